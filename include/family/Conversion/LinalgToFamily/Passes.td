@@ -1,0 +1,8 @@
+// Recognition of linalg ops as nodes.
+
+#ifndef FAMILY_CONVERSION_LINALGTOFAMILY_PASSES_TD
+#define FAMILY_CONVERSION_LINALGTOFAMILY_PASSES_TD
+
+include "mlir/Pass/PassBase.td"
+
+#endif // FAMILY_CONVERSION_LINALGTOFAMILY_PASSES_TD

@@ -1,0 +1,1 @@
+family_library(FamilyIR LINK FamilySupport)

@@ -1,0 +1,9 @@
+// The table of embedded files.
+
+#include "family/Kernels/Builtin.h"
+
+using namespace mlir::family;
+
+#include "family/Kernels/Builtin.inc"
+
+llvm::ArrayRef<BuiltinFile> mlir::family::builtinFiles() { return files; }

@@ -1,0 +1,1 @@
+family_library(FamilyManifest LINK FamilyIR FamilyKernels)

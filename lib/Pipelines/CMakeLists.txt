@@ -1,0 +1,3 @@
+family_library(FamilyPipelines LINK
+  FamilyAnalysis FamilyFromLinalg FamilyManifest FamilyPTX FamilySelection
+  FamilyToGPU FamilyToNVVM FamilyTransforms)

@@ -1,0 +1,36 @@
+// Registration of dialects, passes and pipelines.
+
+#include "family/Pipelines/Registration.h"
+
+#include "family/Conversion/FamilyToGPU/Passes.h"
+#include "family/Conversion/FamilyToNVVM/Passes.h"
+#include "family/Conversion/LinalgToFamily/Passes.h"
+#include "family/Dialect/Family/Analysis/Passes.h"
+#include "family/Dialect/Family/IR/FamilyDialect.h"
+#include "family/Dialect/Family/Transforms/Passes.h"
+#include "family/Manifest/Passes.h"
+#include "family/Selection/Passes.h"
+#include "family/Target/PTX/Passes.h"
+#include "mlir/InitAllDialects.h"
+#include "mlir/InitAllExtensions.h"
+#include "mlir/Target/LLVMIR/Dialect/All.h"
+
+using namespace mlir;
+
+void family::registerFamilyDialects(DialectRegistry &registry) {
+  registerAllDialects(registry);
+  registerAllExtensions(registry);
+  registerAllGPUToLLVMIRTranslations(registry);
+  registry.insert<FamilyDialect>();
+}
+
+void family::registerFamilyPasses() {
+  registerManifestPasses();
+  registerSelectionPasses();
+  registerAnalysisPasses();
+  registerTransformsPasses();
+  registerLinalgToFamilyPasses();
+  registerFamilyToGPUPasses();
+  registerFamilyToNVVMPasses();
+  registerPTXPasses();
+}

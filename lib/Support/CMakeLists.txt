@@ -1,0 +1,1 @@
+family_library(FamilySupport NO_MLIR)

@@ -1,0 +1,89 @@
+# The functions that declare Family's libraries, tools and generated headers.
+
+# Flags and include paths that every target takes.
+add_library(FamilyOptions INTERFACE)
+target_include_directories(FamilyOptions INTERFACE
+  ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/lib)
+target_include_directories(FamilyOptions SYSTEM INTERFACE
+  ${PROJECT_BINARY_DIR}/include ${LLVM_INCLUDE_DIRS} ${MLIR_INCLUDE_DIRS})
+target_compile_options(FamilyOptions INTERFACE
+  -Wall -Wextra -Wno-unused-parameter -Wno-missing-field-initializers
+  $<$<BOOL:${FAMILY_WARNINGS_AS_ERRORS}>:-Werror>)
+
+# MLIR's headers take far longer to parse than any file of ours, so everything
+# that uses them shares one precompiled header.
+add_library(FamilyMLIR INTERFACE)
+target_link_libraries(FamilyMLIR INTERFACE FamilyOptions MLIR LLVM)
+set(FAMILY_PCH_OPTIONS -fno-exceptions "SHELL:-Xclang -fno-pch-timestamp")
+file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/Precompiled.cpp CONTENT "")
+add_library(FamilyPrecompiled OBJECT ${PROJECT_BINARY_DIR}/Precompiled.cpp)
+target_link_libraries(FamilyPrecompiled PRIVATE FamilyMLIR)
+target_compile_options(FamilyPrecompiled PRIVATE ${FAMILY_PCH_OPTIONS})
+target_precompile_headers(FamilyPrecompiled PRIVATE
+  ${PROJECT_SOURCE_DIR}/lib/Precompiled.h)
+
+add_custom_target(FamilyGenerated)
+
+# family_use_mlir(<target>): compile with the precompiled header, link MLIR.
+function(family_use_mlir target)
+  target_link_libraries(${target} PUBLIC FamilyMLIR)
+  target_compile_options(${target} PRIVATE ${FAMILY_PCH_OPTIONS})
+  target_precompile_headers(${target} REUSE_FROM FamilyPrecompiled)
+  add_dependencies(${target} FamilyGenerated)
+  get_target_property(type ${target} TYPE)
+  if(type STREQUAL "EXECUTABLE")
+    # The header is compiled as PIC and refuses a PIE translation unit.
+    set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE OFF)
+    target_compile_options(${target} PRIVATE -fPIC)
+  endif()
+endfunction()
+
+# Shared by family_library and family_tool.
+function(family_configure target)
+  cmake_parse_arguments(ARG "NO_MLIR" "" "LINK" ${ARGN})
+  file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+  target_sources(${target} PRIVATE ${sources})
+  target_link_libraries(${target} PUBLIC FamilyOptions ${ARG_LINK})
+  if(NOT ARG_NO_MLIR)
+    family_use_mlir(${target})
+  endif()
+endfunction()
+
+# family_library(<name> [NO_MLIR] [LINK <library>...]): a static library of
+# every .cpp file in the current folder. With NO_MLIR it links no LLVM either:
+# the executable chooses between the shared LLVM and a static LLVMSupport.
+function(family_library name)
+  add_library(${name} STATIC)
+  family_configure(${name} ${ARGN})
+endfunction()
+
+# family_tool(<name> [NO_MLIR] [LINK <library>...]): the same for an executable.
+function(family_tool name)
+  add_executable(${name})
+  family_configure(${name} ${ARGN})
+endfunction()
+
+# family_add_subdirectories(): adds each subfolder that has a CMakeLists.txt.
+function(family_add_subdirectories)
+  file(GLOB lists CONFIGURE_DEPENDS */CMakeLists.txt)
+  foreach(list IN LISTS lists)
+    get_filename_component(folder ${list} DIRECTORY)
+    add_subdirectory(${folder})
+  endforeach()
+endfunction()
+
+# family_tablegen(<source.td> <output> <mlir-tblgen flag>...): paths are
+# relative to include/family. An unchanged output keeps its time stamp.
+function(family_tablegen source output)
+  set(source ${PROJECT_SOURCE_DIR}/include/family/${source})
+  set(output ${PROJECT_BINARY_DIR}/include/family/${output})
+  get_filename_component(folder ${output} DIRECTORY)
+  file(MAKE_DIRECTORY ${folder})
+  list(TRANSFORM MLIR_INCLUDE_DIRS PREPEND -I OUTPUT_VARIABLE includes)
+  add_custom_command(OUTPUT ${output}
+    COMMAND ${LLVM_TOOLS_BINARY_DIR}/mlir-tblgen ${ARGN} ${includes}
+            -I${PROJECT_SOURCE_DIR}/include ${source}
+            --write-if-changed -o ${output} -d ${output}.d
+    DEPENDS ${source} DEPFILE ${output}.d VERBATIM)
+  set_property(GLOBAL APPEND PROPERTY FAMILY_GENERATED ${output})
+endfunction()
