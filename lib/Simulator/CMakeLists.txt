@@ -1,0 +1,1 @@
+family_library(FamilySimulator NO_MLIR LINK FamilySupport)
