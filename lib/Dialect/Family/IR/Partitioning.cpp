@@ -1,0 +1,446 @@
+// The queries of a partitioning, and its level table.
+
+#include "family/Dialect/Family/IR/Partitioning.h"
+
+#include "family/Support/Chip.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FormatVariadic.h"
+#include "llvm/Support/MathExtras.h"
+#include "llvm/Support/Unicode.h"
+
+using namespace mlir;
+using namespace mlir::family;
+
+static int64_t ceilDiv(int64_t a, int64_t b) {
+  return llvm::divideCeilSigned(a, b);
+}
+
+//===----------------------------------------------------------------------===//
+// Levels
+//===----------------------------------------------------------------------===//
+
+const Cut *Level::cutOf(unsigned axis) const {
+  const Cut *found =
+      llvm::find_if(cuts, [&](const Cut &cut) { return cut.axis == axis; });
+  return found == cuts.end() ? nullptr : found;
+}
+
+const Cut *Level::acrossCut() const {
+  const Cut *found = llvm::find_if(
+      cuts, [](const Cut &cut) { return cut.kind == CountKind::Across; });
+  return found == cuts.end() ? nullptr : found;
+}
+
+int64_t Level::bundleSize() const {
+  // Saturates, since the rules ask before they have limited the size.
+  int64_t size = 1;
+  for (const Cut &cut : cuts)
+    size = std::min(size * cut.bundle, Partitioning::maxNumber + 1);
+  return size;
+}
+
+unsigned Level::gridDimension(const Cut &cut) const {
+  return cut.batch ? 2 : cutOf(cut.axis) - cuts.begin();
+}
+
+const Cut &Level::spareCut() const {
+  return cuts.size() == 2 && order == CubeOrder::SwizzleRow ? cuts.front()
+                                                            : cuts.back();
+}
+
+//===----------------------------------------------------------------------===//
+// Parts, boxes and counts
+//===----------------------------------------------------------------------===//
+
+std::optional<unsigned> Partitioning::findAxis(StringRef name) const {
+  for (auto [index, axis] : llvm::enumerate(axisNames))
+    if (axis.getValue() == name)
+      return index;
+  return std::nullopt;
+}
+
+SmallVector<unsigned> Partitioning::walks() const {
+  return llvm::filter_to_vector(llvm::seq(numLevels()), [&](unsigned depth) {
+    return level(depth).isWalk();
+  });
+}
+
+std::optional<unsigned> Partitioning::levelDistributed(Scope scope) const {
+  for (auto [depth, level] : llvm::enumerate(levelList))
+    if (level.scope == scope && !level.isWalk())
+      return depth;
+  return std::nullopt;
+}
+
+Partitioning Partitioning::allDynamic() const {
+  Partitioning dynamic = *this;
+  dynamic.extents.assign(extents.size(), ShapedType::kDynamic);
+  return dynamic;
+}
+
+Box Partitioning::boxAt(unsigned depth) const {
+  Box box = extents;
+  for (const Level &level : levels().take_front(depth))
+    for (const Cut &cut : level.cuts)
+      box[cut.axis] = cut.tile;
+  return box;
+}
+
+std::optional<Box> Partitioning::boxOf(Scope scope) const {
+  if (std::optional<unsigned> depth = levelDistributed(scope))
+    return boxAt(*depth + 1);
+  return std::nullopt;
+}
+
+std::optional<int64_t> Partitioning::tiles(unsigned depth,
+                                           unsigned axis) const {
+  const Cut *cut = level(depth).cutOf(axis);
+  if (!cut)
+    return 1;
+  if (cut->kind == CountKind::Stated || cut->kind == CountKind::InTurns)
+    return cut->count;
+  int64_t extent = boxAt(depth)[axis];
+  if (ShapedType::isDynamic(extent))
+    return std::nullopt;
+  return ceilDiv(extent, cut->tile);
+}
+
+std::optional<int64_t> Partitioning::tiles(unsigned depth) const {
+  int64_t product = 1;
+  for (const Cut &cut : level(depth).cuts) {
+    std::optional<int64_t> count = tiles(depth, cut.axis);
+    if (!count)
+      return std::nullopt;
+    product *= *count;
+  }
+  return product;
+}
+
+std::optional<int64_t> Partitioning::workers(unsigned depth,
+                                             const Cut &cut) const {
+  if (cut.kind == CountKind::InTurns)
+    return Chip::planeSize;
+  return cut.kind == CountKind::All ? tiles(depth, cut.axis) : cut.count;
+}
+
+std::optional<int64_t> Partitioning::launchWorkers() const {
+  int64_t product = 1;
+  for (const Cut &cut : level(0).cuts) {
+    std::optional<int64_t> count = tiles(0, cut.axis);
+    if (!count)
+      return std::nullopt;
+    product *= llvm::alignTo(*count, cut.bundle);
+  }
+  return product;
+}
+
+/// Inner levels divide their boxes exactly, so only the outermost cut counts.
+bool Partitioning::reachesPastEdge(unsigned axis) const {
+  for (const Level &level : levelList) {
+    const Cut *cut = level.cutOf(axis);
+    if (!cut)
+      continue;
+    if (cut->kind == CountKind::Stated || cut->kind == CountKind::InTurns)
+      return cut->count * cut->tile != extents[axis];
+    int64_t stride =
+        cut->tile * (cut->kind == CountKind::All ? cut->bundle : 1);
+    return ShapedType::isDynamic(extents[axis]) ? stride > 1
+                                                : extents[axis] % stride != 0;
+  }
+  return false;
+}
+
+static bool isSpareAxis(ArrayRef<Level> levels, unsigned axis) {
+  return !levels.empty() && levels[0].spansLaunch() &&
+         levels[0].spareCut().axis == axis;
+}
+
+std::optional<bool> Partitioning::overhangs(unsigned axis) const {
+  if (ShapedType::isDynamic(extents[axis]))
+    return std::nullopt;
+  if (!isSpareAxis(levelList, axis) || reachesPastEdge(axis))
+    return reachesPastEdge(axis);
+  auto grid = cubeCount();
+  return !grid ||
+         (*grid)[0] * (*grid)[1] * level(0).workersPerCube > *launchWorkers();
+}
+
+bool Partitioning::mayOverhang(unsigned axis) const {
+  if (!isSpareAxis(levelList, axis) || reachesPastEdge(axis))
+    return reachesPastEdge(axis);
+  return launchWorkers().value_or(level(0).bundleSize()) %
+             level(0).workersPerCube !=
+         0;
+}
+
+//===----------------------------------------------------------------------===//
+// The launch
+//===----------------------------------------------------------------------===//
+
+/// Folds `cubes` into two dimensions of at most 65,535, exactly if it can.
+static std::array<int64_t, 3> foldIntoGrid(int64_t cubes) {
+  constexpr int64_t side = 65535;
+  int64_t least = ceilDiv(cubes, side);
+  for (int64_t y = least; y <= side; ++y)
+    if (cubes % y == 0)
+      return {cubes / y, y, 1};
+  return {side, least, 1};
+}
+
+std::optional<std::array<int64_t, 3>> Partitioning::cubeCount() const {
+  if (!levelList.empty() && level(0).spansLaunch()) {
+    std::optional<int64_t> needed = launchWorkers();
+    if (!needed)
+      return std::nullopt;
+    return foldIntoGrid(
+        std::max<int64_t>(1, ceilDiv(*needed, level(0).workersPerCube)));
+  }
+  std::array<int64_t, 3> grid = {1, 1, 1};
+  std::optional<unsigned> depth = levelDistributed(Scope::Cube);
+  if (!depth)
+    return grid;
+  const Level &cubes = level(*depth);
+  if (ShapedType::isDynamic(cubes.sharedBy))
+    return std::nullopt;
+  if (cubes.isShared())
+    return {{cubes.sharedBy, 1, 1}};
+  for (const Cut &cut : cubes.cuts) {
+    std::optional<int64_t> count = workers(*depth, cut);
+    if (!count)
+      return std::nullopt;
+    grid[cubes.gridDimension(cut)] *= llvm::alignTo(*count, cut.bundle);
+  }
+  return grid;
+}
+
+LaunchSize Partitioning::launchSize(MLIRContext *context) const {
+  AffineExpr product = getAffineConstantExpr(1, context);
+  bool spans = !levelList.empty() && level(0).spansLaunch();
+  std::optional<unsigned> depth = spans ? 0 : levelDistributed(Scope::Cube);
+  if (!depth)
+    return {LaunchSize::Kind::Exact, product};
+  const Level &outer = level(*depth);
+  if (outer.sharedBy > 0)
+    return {LaunchSize::Kind::Exact, product * outer.sharedBy};
+
+  for (const Cut &cut : outer.cuts) {
+    std::optional<int64_t> count = workers(*depth, cut);
+    AffineExpr bundles =
+        count ? getAffineConstantExpr(ceilDiv(*count, cut.bundle), context)
+              : getAffineSymbolExpr(cut.axis, context)
+                    .ceilDiv(cut.tile * cut.bundle);
+    product = product * bundles;
+  }
+  product = product * outer.bundleSize();
+  if (spans)
+    return {LaunchSize::Kind::Exact, product.ceilDiv(outer.workersPerCube)};
+  return {outer.isShared()   ? LaunchSize::Kind::Resident
+          : outer.persistent ? LaunchSize::Kind::AtMostResident
+                             : LaunchSize::Kind::Exact,
+          product};
+}
+
+std::array<int64_t, 3> Partitioning::cubeDim(int64_t planeSize) const {
+  return {unitCube() ? planeWidth() : planeSize, planesPerCube(), 1};
+}
+
+int64_t Partitioning::fillers() const {
+  int64_t sum = 0;
+  for (const Level &level : levelList)
+    sum += level.fillers;
+  return sum;
+}
+
+/// The workers of a level inside a cube, whose counts are all numbers.
+static int64_t statedWorkers(const Level &level) {
+  int64_t product = 1;
+  for (const Cut &cut : level.cuts)
+    product *= cut.kind == CountKind::InTurns ? 1 : cut.count;
+  return product;
+}
+
+int64_t Partitioning::planesPerCube() const {
+  if (auto cube = unitCube())
+    return (*cube)[1];
+  for (const Level &level : levelList) {
+    if (level.scope != Scope::Plane && level.scope != Scope::PlaneGroup)
+      continue;
+    if (level.spansLaunch())
+      return level.workersPerCube;
+    return fillers() + (level.isShared()
+                            ? level.sharedBy
+                            : level.groupSize * statedWorkers(level));
+  }
+  return 1 + fillers();
+}
+
+int64_t Partitioning::units() const {
+  std::optional<unsigned> depth = levelDistributed(Scope::Unit);
+  return depth ? statedWorkers(level(*depth)) : 1;
+}
+
+std::optional<std::array<int64_t, 2>> Partitioning::unitCube() const {
+  if (levelList.empty() || level(0).planeWidth == 0)
+    return std::nullopt;
+  return {{level(0).planeWidth, level(0).workersPerCube / level(0).planeWidth}};
+}
+
+int64_t Partitioning::planeWidth() const {
+  return unitCube() ? level(0).planeWidth : Chip::planeSize;
+}
+
+int64_t Partitioning::clusterSize() const {
+  std::optional<unsigned> depth = levelDistributed(Scope::Cube);
+  return depth ? level(*depth).bundleSize() : 1;
+}
+
+int64_t Partitioning::clusterSide(unsigned axis) const {
+  std::optional<unsigned> depth = levelDistributed(Scope::Cube);
+  const Cut *cut = depth ? level(*depth).cutOf(axis) : nullptr;
+  return cut ? cut->bundle : 1;
+}
+
+int64_t Partitioning::clusterStride(unsigned axis) const {
+  int64_t stride = 1;
+  if (std::optional<unsigned> depth = levelDistributed(Scope::Cube))
+    for (const Cut &cut : level(*depth).cuts) {
+      if (cut.axis == axis)
+        break;
+      stride *= cut.bundle;
+    }
+  return stride;
+}
+
+//===----------------------------------------------------------------------===//
+// Split reductions
+//===----------------------------------------------------------------------===//
+
+std::optional<int64_t> Partitioning::relayCounters() const {
+  if (!levelDistributed(Scope::Cube))
+    return 1;
+  if (auto grid = cubeCount())
+    return (*grid)[0] * (*grid)[1] * (*grid)[2];
+  return std::nullopt;
+}
+
+std::optional<int64_t> Partitioning::arrivalCounters() const {
+  return levelList.empty() ? std::nullopt : tiles(0);
+}
+
+std::optional<Box>
+Partitioning::arrivalSlots(ArrayRef<unsigned> outputAxes) const {
+  if (levelList.empty() || level(0).sharedBy <= 0)
+    return std::nullopt;
+  Box box = boxAt(1), slots;
+  for (unsigned axis : outputAxes) {
+    if (ShapedType::isDynamic(box[axis]))
+      return std::nullopt;
+    slots.push_back(box[axis]);
+  }
+  if (!slots.empty() &&
+      llvm::MulOverflow(slots[0], 2 * level(0).sharedBy, slots[0]))
+    return std::nullopt;
+  return slots;
+}
+
+//===----------------------------------------------------------------------===//
+// The level table
+//===----------------------------------------------------------------------===//
+
+using Cells = SmallVector<std::string>;
+
+static size_t widthOf(StringRef text) {
+  return llvm::sys::unicode::columnWidthUTF8(text);
+}
+
+static std::string alignRight(StringRef text, size_t width) {
+  return std::string(width - widthOf(text), ' ') + text.str();
+}
+
+static std::string spell(std::optional<int64_t> number) {
+  return number && ShapedType::isStatic(*number) ? std::to_string(*number)
+                                                 : "?";
+}
+
+/// Lays out rows of cells as lines of one width, and adds a footer line.
+static Cells formatBlock(ArrayRef<Cells> rows, StringRef name) {
+  SmallVector<size_t> widths(rows.front().size(), 0);
+  for (const Cells &row : rows)
+    for (auto [width, cell] : llvm::zip_equal(widths, row))
+      width = std::max(width, widthOf(cell));
+
+  Cells lines;
+  size_t leastWidth = name.size() + 6;
+  for (const Cells &row : rows) {
+    Cells aligned;
+    for (auto [width, cell] : llvm::zip_equal(widths, row))
+      aligned.push_back(alignRight(cell, width));
+    std::string line = llvm::join(aligned, " × ");
+    lines.push_back(alignRight(line, std::max(leastWidth, widthOf(line))));
+  }
+  std::string footer = "└─ " + name.str() + " ";
+  while (widthOf(footer) + 1 < widthOf(lines.front()))
+    footer += "─";
+  lines.push_back(footer + "┘");
+  return lines;
+}
+
+static std::string levelNote(const Level &level, const std::string &tiles) {
+  static constexpr StringLiteral nouns[] = {"steps", "units", "planes a cube",
+                                            "planes a cube", "cubes"};
+  std::string note = tiles + " ";
+  if (level.scope == Scope::PlaneGroup)
+    note += llvm::formatv("groups of {0} ", level.groupSize);
+  note += nouns[static_cast<int>(level.scope)];
+  if (level.isShared())
+    note =
+        llvm::formatv("{0} {1} sharing {2} boxes", spell(level.sharedBy),
+                      level.scope == Scope::Cube ? "cubes" : "planes", tiles);
+  if (llvm::any_of(level.cuts, [](const Cut &cut) {
+        return cut.spread == Spread::Interleaved;
+      }))
+    note += " interleaved";
+  if (level.fillers)
+    note += llvm::formatv(", {0} filling plane{1}", level.fillers,
+                          level.fillers == 1 ? "" : "s");
+  return note;
+}
+
+std::string Partitioning::table() const {
+  static constexpr StringLiteral glyphs[] = {"↻", "▪", "▤", "▥", "▣"};
+  Cells header;
+  for (StringAttr axis : axisNames)
+    header.push_back(axis.str());
+
+  // The lead of a line is its glyph and note.
+  Cells leads = {""};
+  SmallVector<Cells> counts = {header}, boxes = {header};
+  for (unsigned depth : llvm::reverse(llvm::seq(numLevels() + 1))) {
+    const Level *row = depth < numLevels() ? &level(depth) : nullptr;
+    leads.push_back(row ? llvm::formatv("  {0}  {1}",
+                                        glyphs[static_cast<int>(row->scope)],
+                                        levelNote(*row, spell(tiles(depth))))
+                              .str()
+                        : "  ◦  ");
+    counts.emplace_back();
+    boxes.emplace_back();
+    for (auto [axis, extent] : llvm::enumerate(boxAt(depth))) {
+      counts.back().push_back(
+          row && row->cutOf(axis) ? spell(tiles(depth, axis)) : "·");
+      boxes.back().push_back(spell(extent));
+    }
+  }
+  leads.emplace_back();
+
+  size_t leadWidth = 0;
+  for (const std::string &lead : leads)
+    leadWidth = std::max(leadWidth, widthOf(lead) + 4);
+  Cells lines;
+  for (auto [lead, count, box] : llvm::zip_equal(
+           leads, formatBlock(counts, "count"), formatBlock(boxes, "tile")))
+    lines.push_back(lead + std::string(leadWidth - widthOf(lead), ' ') + count +
+                    "    " + box);
+  lines.insert(lines.begin() + 1, "");
+  lines.insert(lines.end() - 1, "");
+  return llvm::join(lines, "\n");
+}
