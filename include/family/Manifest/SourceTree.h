@@ -1,0 +1,62 @@
+// The files that a manifest's paths refer to.
+
+#ifndef FAMILY_MANIFEST_SOURCETREE_H
+#define FAMILY_MANIFEST_SOURCETREE_H
+
+#include "family/Dialect/Family/IR/ManifestAttrs.h"
+#include "mlir/IR/BuiltinOps.h"
+#include "mlir/IR/OwningOpRef.h"
+#include "llvm/Support/VirtualFileSystem.h"
+
+namespace mlir::family {
+
+/// A folder on disk, or the embedded files. No path or symbolic link can lead
+/// out of it.
+class SourceTree {
+public:
+  /// The folder `root`, or an error if there is none.
+  static llvm::Expected<SourceTree> open(StringRef root);
+  /// The sources of the built-in manifest.
+  static SourceTree builtin();
+
+  enum class Presence { File, Missing, Outside };
+  Presence find(StringRef path) const;
+
+  llvm::Expected<std::unique_ptr<llvm::MemoryBuffer>>
+  read(StringRef path) const;
+
+  /// The paths of all files under `folder` ("" for the root), in no order.
+  /// Links to folders are not followed, and `.git` is left out.
+  std::vector<std::string> list(StringRef folder) const;
+
+  /// The name that diagnostics give to `path`.
+  std::string getDisplayName(StringRef path) const;
+
+  /// The parsed and verified `.mlir` file at `path`, which the tree keeps; or
+  /// null after a diagnostic. A file that cannot be read is an error at `from`.
+  /// Inside a pass, the dialects that the file uses must be loaded already.
+  ModuleOp getModule(StringRef path, Location from);
+
+  /// The op that `point.instance` names, in `getModule` of the point's file; or
+  /// null after a diagnostic at `from`.
+  Operation *getInstance(PointAttr point, Location from);
+
+private:
+  SourceTree(llvm::IntrusiveRefCntPtr<llvm::vfs::FileSystem> files,
+             std::string root, std::string displayRoot);
+
+  llvm::IntrusiveRefCntPtr<llvm::vfs::FileSystem> files;
+  /// Absolute, free of links, and ending in `/`.
+  std::string root;
+  std::string displayRoot;
+  llvm::StringMap<OwningOpRef<ModuleOp>> modules;
+};
+
+/// Fails, with an error in the file `name`, if brackets in the MLIR `text` nest
+/// so deeply that the parser could exhaust its stack.
+LogicalResult checkNesting(StringRef text, StringRef name,
+                           MLIRContext *context);
+
+} // namespace mlir::family
+
+#endif // FAMILY_MANIFEST_SOURCETREE_H
