@@ -1,0 +1,141 @@
+// The attributes of kernels: layouts, launch variants and lowered signatures.
+
+#ifndef FAMILY_KERNELATTRS_TD
+#define FAMILY_KERNELATTRS_TD
+
+include "family/Dialect/Family/IR/FamilyDialect.td"
+
+def Family_LayoutAttr : Family_Attr<"Layout", "layout"> {
+  let summary = "Which register of which unit holds each element of a tile";
+  let description = [{
+    A register number, a unit's place in its plane and a plane's place in its
+    cube are each split into digits, fastest first. A digit `n:4*2` takes 4
+    values and moves 2 along `n` for each; `_:4` takes 4 values that all hold the
+    same elements. An element's coordinate is the sum of its digits' moves.
+
+    This is a 16 x 8 tensor-core accumulator in one plane. A cell shows the unit
+    that holds it:
+
+    ```
+    #family.layout<registers [n:2*1, m:2*8], units [n:4*2, m:8*1], planes []>
+
+          n 0  1  2  3  4  5  6  7
+    m  0    0  0  1  1  2  2  3  3
+       1    4  4  5  5  6  6  7  7
+       ...
+       7   28 28 29 29 30 30 31 31
+       8    0  0  1  1  2  2  3  3     (rows 8 to 15 repeat rows 0 to 7)
+    ```
+
+    Workers beyond the product of the digits hold nothing of their own.
+  }];
+  let parameters = (ins
+    ArrayRefParameter<"::mlir::family::Digit">:$registers,
+    ArrayRefParameter<"::mlir::family::Digit">:$units,
+    ArrayRefParameter<"::mlir::family::Digit">:$planes);
+  let hasCustomAssemblyFormat = 1;
+  let genVerifyDecl = 1;
+  let extraClassDeclaration = [{
+    /// The layout in the form that makes equal placements equal attributes.
+    static LayoutAttr getCanonical(MLIRContext *context, ArrayRef<Digit> registers,
+                                   ArrayRef<Digit> units, ArrayRef<Digit> planes);
+    /// The layout of a tile over `axes` that broadcasts into this one in place.
+    LayoutAttr project(ArrayRef<StringAttr> axes) const;
+    int64_t getRegisterCount() const;
+    /// The coordinate on `axis` that register `index` adds to its unit's.
+    int64_t getOffset(int64_t index, StringAttr axis) const;
+  }];
+}
+
+def Family_StagedAttr : Family_Attr<"Staged", "staged"> {
+  let summary = "How a tile lies in shared memory";
+  let description = [{
+    The tile is cut along the axis `inner` into panels whose rows have `swizzle`
+    bytes: 32, 64 or 128. Within a panel, bits 4 and up of an address are xor-ed
+    with bits 7 and up, as TMA and wgmma expect, so that eight rows of one column
+    fall in different banks. With `swizzle = 0` rows are whole and unpermuted.
+
+    ```mlir
+    #family.staged<inner = "k", swizzle = 128>
+    ```
+  }];
+  let parameters = (ins "::mlir::StringAttr":$inner, "int64_t":$swizzle);
+  let assemblyFormat = "`<` struct(params) `>`";
+  let genVerifyDecl = 1;
+}
+
+def Family_VariantAttr : Family_Attr<"Variant", "variant"> {
+  let summary = "One of the kernels among which a launch picks";
+  let description = [{
+    With an axis, the kernel serves only extents of that axis up to `limit`.
+  }];
+  let parameters = (ins "::mlir::FlatSymbolRefAttr":$kernel,
+    OptionalParameter<"::mlir::StringAttr">:$axis,
+    DefaultValuedParameter<"int64_t", "0">:$limit);
+  let assemblyFormat = "`<` struct(params) `>`";
+}
+
+def Family_ArgumentAttr : Family_Attr<"Argument", "argument"> {
+  let summary = "One parameter of a lowered kernel";
+  let description = [{
+    | Kind | Bytes | Value |
+    |---|---|---|
+    | `pointer` | 8 | the address of operand `index` |
+    | `extent`, `stride` | 8 | that of dimension `dim` of operand `index`, in elements |
+    | `tensor_map` | 128 | a tiled map of operand `index`, with `box` in the operand's order of dimensions |
+    | `space_extent` | 8 | the extent of axis `index` of the space |
+    | `workspace` | 8 | the address of workspace `index` |
+  }];
+  let parameters = (ins "::mlir::family::ArgumentKind":$kind, "int64_t":$index,
+    DefaultValuedParameter<"int64_t", "0">:$dim,
+    OptionalParameter<"::mlir::DenseI64ArrayAttr">:$box,
+    DefaultValuedParameter<"int64_t", "0">:$swizzle);
+  let assemblyFormat = "`<` struct(params) `>`";
+}
+
+def Family_ScratchAttr : Family_Attr<"Scratch", "scratch"> {
+  let summary = "A workspace that the runtime keeps for a kernel";
+  let description = [{
+    The symbols of `bytes` are the extents of the space's axes and then the number
+    of cubes launched. A `zeroed` workspace is all zeros before and after a launch.
+  }];
+  let parameters = (ins "::mlir::AffineMapAttr":$bytes, "bool":$zeroed);
+  let assemblyFormat = "`<` struct(params) `>`";
+}
+
+def Family_SignatureAttr : Family_Attr<"Signature", "signature"> {
+  let summary = "All that a host needs to launch a lowered kernel";
+  let description = [{
+    It is the attribute `family.signature` of a `gpu.module` and of its
+    `gpu.binary`, whose one entry has the module's name.
+
+    `views` has the view type of each launch operand, inputs first. The kernel may
+    run only if each operand has its view's static extents and strides and its
+    alignment, and the extents under a tensor map are below 2^31. An axis of the
+    space takes its extent from the operands that have it, which must agree.
+
+    The launch has one dimension. Symbol i of `cubes` is the extent of axis i. A
+    `persistent` grid has at most as many cubes as the device holds at once, and a
+    `resident` one exactly that many.
+  }];
+  let parameters = (ins
+    "::mlir::Attribute":$partitioning,
+    "::mlir::ArrayAttr":$views,
+    "::mlir::AffineMapAttr":$cubes,
+    "::mlir::family::GridKind":$grid,
+    "int64_t":$units,
+    "int64_t":$cluster,
+    "int64_t":$shared_bytes,
+    OptionalArrayRefParameter<"::mlir::family::ArgumentAttr">:$arguments,
+    OptionalArrayRefParameter<"::mlir::family::ScratchAttr">:$workspaces);
+  let assemblyFormat = [{
+    `<` $partitioning `,` `views` $views `,` $grid `cubes` $cubes `,` `units` $units `,`
+    `cluster` $cluster `,` `shared_bytes` $shared_bytes
+    (`arguments` ` ` `[` $arguments^ `]`)? (`workspaces` ` ` `[` $workspaces^ `]`)? `>`
+  }];
+  let extraClassDeclaration = [{
+    static constexpr llvm::StringLiteral attributeName = "family.signature";
+  }];
+}
+
+#endif // FAMILY_KERNELATTRS_TD

@@ -1,0 +1,200 @@
+// Kernels, their instances and launches, and their loops.
+
+#ifndef FAMILY_KERNELOPS_TD
+#define FAMILY_KERNELOPS_TD
+
+include "family/Dialect/Family/IR/KernelBase.td"
+include "mlir/IR/OpAsmInterface.td"
+include "mlir/IR/SymbolInterfaces.td"
+
+def Family_KernelOp : Family_Op<"kernel", [
+    IsolatedFromAbove, Symbol, HasParent<"::mlir::ModuleOp">,
+    SingleBlockImplicitTerminator<"::mlir::family::YieldOp">]> {
+  let summary = "A kernel: partitioned loops over views";
+  let description = [{
+    The arguments are views. The body runs on every unit of the launch, and
+    `family.for` tells each which boxes are its own.
+
+    A kernel with parameters, open element types or views without extents is a
+    *template*, checked for axes only. `defaults` gives a value to each parameter
+    or element type that neither an instance nor a launch binds.
+
+    ```mlir
+    family.kernel @copy(%x: !family.view<[i], t>, %y: !family.view<[i], t>)
+        over #family.partitioning<space(i=?) leaf(i=line) units(i=32) cubes(i)>
+        defaults {t = f32, line = 4} {
+      family.for %cube {
+        %v = family.load %x at %cube : !family.view<[i], t> -> !family.tile<[i], t>
+        family.store %v, %y at %cube : !family.tile<[i], t>, !family.view<[i], t>
+      }
+    }
+    ```
+  }];
+  let arguments = (ins SymbolNameAttr:$sym_name, Family_Partitioning:$partitioning,
+    OptionalAttr<DictionaryAttr>:$defaults, UnitAttr:$concrete);
+  let regions = (region SizedRegion<1>:$body_region);
+  let hasCustomAssemblyFormat = 1;
+  let hasVerifier = 1;
+  let hasRegionVerifier = 1;
+  let extraClassDeclaration = [{
+    Block::BlockArgListType getViews() { return getBody()->getArguments(); }
+    /// The attribute that carries the partitioning once this is a `gpu.func`.
+    static constexpr llvm::StringLiteral partitioningName = "family.partitioning";
+  }];
+}
+
+def Family_InstanceOp : Family_Op<"instance", [
+    Symbol, DeclareOpInterfaceMethods<SymbolUserOpInterface>]> {
+  let summary = "One member of a family: a kernel with its parameters bound";
+  let description = [{
+    Each binding is an integer for a parameter or a type for an element type.
+    Every parameter without a default must be bound, and no other name may be.
+    A manifest's `mlir` discovery rule finds these ops.
+
+    ```mlir
+    family.instance @copy_wide of @copy {line = 8}
+    ```
+  }];
+  let arguments = (ins SymbolNameAttr:$sym_name, FlatSymbolRefAttr:$kernel,
+    DictionaryAttr:$bindings);
+  let assemblyFormat = "$sym_name `of` $kernel $bindings attr-dict-with-keyword";
+}
+
+def Family_LaunchOp : Family_Op<"launch", [
+    AttrSizedOperandSegments, IsolatedFromAbove, Pure,
+    DeclareOpInterfaceMethods<SymbolUserOpInterface>]> {
+  let summary = "Runs a kernel on tensors";
+  let description = [{
+    Binds `ins` and then `outs` to the kernel's views. Each result starts as the
+    contents of its `outs` operand and ends as what the kernel left there; the
+    kernel must not write to an input.
+
+    The first variant that suits the operands runs. Each names an instance, or a
+    kernel whose parameters all have defaults, and may hold only up to some extent
+    of an axis. After lowering it names a `gpu.module` or a `gpu.binary`.
+
+    `axes` names the dimensions of each operand, and by default follows the
+    kernel's views. Another order means a transposed operand. An operand that
+    leaves an axis out is broadcast along it, and an axis that no operand has gets
+    the extent 1, unless the kernel's space fixes it.
+
+    A `policy` is the scalar body of the `family.policy` ops of that name. Inputs
+    beyond the kernel's own belong to it: its arguments are an element of each
+    tile that the kernel passes, and then an element of each such input.
+
+    ```mlir
+    %y = family.launch @linear_64x64 if m <= 64 else @linear_128x256
+        ins(%x, %w, %bias : tensor<?x512xbf16>, tensor<256x512xbf16>, tensor<256xf32>)
+        outs(%empty : tensor<?x256xf32>) axes [[m, k], [n, k], [n], [m, n]]
+        policy "epilogue" {
+    ^bb0(%sum: f32, %b: f32):
+      %r = arith.addf %sum, %b : f32
+      family.yield %r : f32
+    }
+    ```
+  }];
+  let arguments = (ins
+    TypedArrayAttrBase<Attr<CPred<"::llvm::isa<::mlir::family::VariantAttr>($_self)">,
+                            "a variant">, "a list of variants">:$variants,
+    Variadic<AnyRankedTensor>:$inputs, Variadic<AnyRankedTensor>:$outputs,
+    OptionalAttr<TypedArrayAttrBase<Family_AxisList, "a list of axes per operand">>:$axes,
+    OptionalAttr<StrAttr>:$policy);
+  let results = (outs Variadic<AnyRankedTensor>:$results);
+  let regions = (region MaxSizedRegion<1>:$body);
+  let assemblyFormat = [{
+    custom<Variants>($variants) (`ins` `(` $inputs^ `:` type($inputs) `)`)?
+    `outs` `(` $outputs `:` custom<SameTypes>(type($outputs), type($results)) `)`
+    (`axes` custom<AxisLists>($axes)^)? (`policy` $policy^ $body)? attr-dict-with-keyword
+  }];
+  let hasVerifier = 1;
+  let hasRegionVerifier = 1;
+}
+
+def Family_ForOp : Family_Op<"for", [
+    NativeOpTrait<"InKernel">, AttrSizedOperandSegments, RecursiveMemoryEffects,
+    SingleBlockImplicitTerminator<"::mlir::family::YieldOp">]> {
+  let summary = "Visits this worker's regions of one level";
+  let description = [{
+    Without `in`, the level is the partitioning's outermost; with it, the one
+    below that region's. `carry` threads values from step to step. A kernel need
+    not open every level: a tile op on a region covers all the levels below it.
+
+    On a walk, `range(%from, %count)` makes only those iterations, `route(k = %i)`
+    makes one step on that axis, at tile `%i` clamped to the last, and `unroll`
+    unrolls a static count. Below a level that is `shared_by`, the walk makes only
+    the steps of this cube's portion.
+
+    `over` walks a level of the kernel's own, which is not in its partitioning:
+    the single level of the given one, whose `space` only declares the axes.
+
+    ```mlir
+    family.for %cube {
+      %sum = family.for %step in %cube carry(%acc = %zero) : f32 {
+        ...
+        family.yield %next : f32
+      }
+    }
+    ```
+  }];
+  let arguments = (ins Optional<Family_RegionType>:$outer, Variadic<AnyType>:$inits,
+    Variadic<Index>:$range, Variadic<Index>:$route_tiles,
+    OptionalAttr<Family_AxisList>:$route_axes, OptionalAttr<Family_Partitioning>:$over,
+    UnitAttr:$unroll);
+  let results = (outs Variadic<AnyType>:$results);
+  let regions = (region SizedRegion<1>:$body_region);
+  let hasCustomAssemblyFormat = 1;
+  let hasVerifier = 1;
+  let hasRegionVerifier = 1;
+  let extraClassDeclaration = [{
+    Value getVariable() { return getBody()->getArgument(0); }
+    Block::BlockArgListType getCarried() { return getBody()->getArguments().drop_front(); }
+    /// How many levels of the kernel's partitioning are open inside this loop.
+    unsigned getDepth();
+    /// The loop whose variable `region` is, or null once it is a `family.box`.
+    static ForOp of(Value region);
+  }];
+}
+
+def Family_YieldOp : Family_Op<"yield", [Pure, ReturnLike, Terminator]> {
+  let summary = "Ends a region of a family op";
+  let arguments = (ins Variadic<AnyType>:$values);
+  let builders = [OpBuilder<(ins), [{ build($_builder, $_state, ValueRange()); }]>];
+  let assemblyFormat = "attr-dict ($values^ `:` type($values))?";
+}
+
+def Family_CombineOp : Family_BodyOp<"combine", [RecursiveMemoryEffects]> {
+  let summary = "Merges the partial results of workers that split an axis";
+  let description = [{
+    Workers whose regions differ only along the axes `over` each hold a part of
+    the same result. `by` merges two sets of parts, the earlier first, and `then`
+    runs with the totals. Parts are tiles or scalars. The order of merging is
+    fixed, so the bits of a result do not change from run to run.
+
+    The workers are those of the distributed levels from `at` upward: units,
+    planes, the cubes of a cluster, cubes `across` an axis (Relay) and cubes that
+    share a level (LastArrival). `then` runs for one of the workers that were
+    merged. Where no level splits the axes it simply runs on the parts.
+
+    ```mlir
+    family.combine %sum over [k] at %cube : f32 by {
+    ^bb0(%a: f32, %b: f32):
+      %c = arith.addf %a, %b : f32
+      family.yield %c : f32
+    } then {
+    ^bb0(%total: f32):
+      family.write %total, %y[] : f32, !family.view<[], f32>
+      family.yield
+    }
+    ```
+  }];
+  let arguments = (ins Variadic<AnyType>:$parts, Family_AxisList:$axes,
+    Family_RegionType:$at);
+  let regions = (region SizedRegion<1>:$merge, SizedRegion<1>:$then);
+  let assemblyFormat = [{
+    $parts `over` custom<Axes>($axes) `at` $at attr-dict `:` type($parts)
+    `by` $merge `then` $then
+  }];
+  let hasRegionVerifier = 1;
+}
+
+#endif // FAMILY_KERNELOPS_TD

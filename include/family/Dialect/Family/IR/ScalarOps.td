@@ -1,0 +1,236 @@
+// The ops of scalar kernels, which open their loops down to the unit.
+
+#ifndef FAMILY_SCALAROPS_TD
+#define FAMILY_SCALAROPS_TD
+
+include "family/Dialect/Family/IR/KernelBase.td"
+
+def Family_OriginOp : Family_BodyOp<"origin", [Pure]> {
+  let summary = "Where a region starts on an axis";
+  let description = [{
+    It may lie past the edge; `family.read` and `family.write` are safe there.
+
+    ```mlir
+    %i = family.origin %unit[i]
+    ```
+  }];
+  let arguments = (ins Family_RegionType:$at, StrAttr:$axis);
+  let results = (outs Index:$result);
+  let assemblyFormat = "$at `[` custom<Axis>($axis) `]` attr-dict";
+}
+
+def Family_ParameterOp : Family_BodyOp<"parameter", [Pure]> {
+  let summary = "The value of a parameter";
+  let description = [{
+    Instantiation replaces it with a constant.
+
+    ```mlir
+    %radius = family.parameter radius
+    ```
+  }];
+  let arguments = (ins StrAttr:$parameter);
+  let results = (outs Index:$result);
+  let assemblyFormat = "custom<Axis>($parameter) attr-dict";
+  let hasVerifier = 0;
+}
+
+def Family_BuiltinOp : Family_BodyOp<"builtin", [Pure]> {
+  let summary = "A position or a size of the launch";
+  let description = [{
+    Positions and sizes are flat, and count the units that compute, not fillers.
+
+    ```mlir
+    %u = family.builtin unit_in_cube
+    ```
+  }];
+  let arguments = (ins Family_Builtin:$which);
+  let results = (outs Index:$result);
+  let assemblyFormat = "$which attr-dict";
+  let hasVerifier = 0;
+}
+
+class Family_ViewQueryOp<string mnemonic> : Family_BodyOp<mnemonic, [Pure]> {
+  let arguments = (ins Family_ViewType:$view, StrAttr:$axis);
+  let results = (outs Index:$result);
+  let assemblyFormat = "$view `[` custom<Axis>($axis) `]` attr-dict `:` qualified(type($view))";
+}
+
+def Family_ExtentOp : Family_ViewQueryOp<"extent"> {
+  let summary = "The extent of a view on an axis";
+  let description = [{
+    It is 1 if the launch's operand leaves the axis out.
+
+    ```mlir
+    %n = family.extent %x[i] : !family.view<[i], f32>
+    ```
+  }];
+}
+
+def Family_StrideOp : Family_ViewQueryOp<"stride"> {
+  let summary = "The stride of a view on an axis, in elements";
+  let description = [{
+    It is 0 if the launch's operand leaves the axis out.
+  }];
+}
+
+def Family_RankOp : Family_BodyOp<"rank", [Pure]> {
+  let summary = "The number of axes that a view's operand has";
+  let arguments = (ins Family_ViewType:$view);
+  let results = (outs Index:$result);
+  let assemblyFormat = "$view attr-dict `:` qualified(type($view))";
+  let hasVerifier = 0;
+}
+
+def Family_ArrayOp : Family_BodyOp<"array"> {
+  let summary = "An array that a unit or a cube owns";
+  let description = [{
+    A `local` array belongs to the unit and a `shared` one to the cube. It is dense
+    and starts uninitialised. Each op stands for one array, however often it runs.
+    `shape` has an integer or a parameter for each axis of the view.
+
+    ```mlir
+    %bins = family.array shared [256] : !family.view<[bin], i32>
+    ```
+  }];
+  let arguments = (ins Family_ArraySpace:$space,
+    TypedArrayAttrBase<Family_Count, "a list of extents">:$shape);
+  let results = (outs Res<Family_ViewType, "", [MemAlloc]>:$result);
+  let assemblyFormat = "$space custom<Counts>($shape) attr-dict `:` qualified(type($result))";
+}
+
+def Family_ReadOp : Family_BodyOp<"read", [AttrSizedOperandSegments]> {
+  let summary = "Reads one element";
+  let description = [{
+    There is an index for each axis of the view. Outside a kernel's operand the
+    result is zero, so a negative index is safe too. Arrays and workspaces are not
+    checked, except by the simulator.
+
+    `of` reads the shared array of that cube of the cluster. `acquire` makes the
+    read atomic at device scope, for polling what another cube writes with `release`.
+
+    ```mlir
+    %v = family.read %x[%i, %j] : !family.view<[i, j], f32> -> f32
+    ```
+  }];
+  let arguments = (ins Arg<Family_ViewType, "", [MemRead]>:$view, Variadic<Index>:$indices,
+    Optional<Index>:$cube, UnitAttr:$acquire);
+  let results = (outs Family_Scalar:$result);
+  let assemblyFormat = [{
+    (`acquire` $acquire^)? $view `[` $indices `]` (`of` $cube^)? attr-dict
+    `:` qualified(type($view)) `->` type($result)
+  }];
+}
+
+def Family_WriteOp : Family_BodyOp<"write"> {
+  let summary = "Writes one element";
+  let description = [{
+    A write outside a kernel's operand is dropped.
+
+    ```mlir
+    family.write %v, %y[%i] : f32, !family.view<[i], f32>
+    ```
+  }];
+  let arguments = (ins Family_Scalar:$value, Arg<Family_ViewType, "", [MemWrite]>:$view,
+    Variadic<Index>:$indices, UnitAttr:$release);
+  let assemblyFormat = [{
+    (`release` $release^)? $value `,` $view `[` $indices `]` attr-dict
+    `:` type($value) `,` qualified(type($view))
+  }];
+}
+
+def Family_AtomicOp : Family_BodyOp<"atomic", [AllTypesMatch<["value", "result"]>]> {
+  let summary = "Updates one element atomically and gives its old value";
+  let description = [{
+    It takes i32 and i64, which are signed, and f32 for `add` and `exchange`; there
+    is no `mul`. Outside a kernel's operand it does nothing and gives zero. It
+    orders no other access unless it is `fenced`, which makes it release and
+    acquire at device scope.
+
+    ```mlir
+    %old = family.atomic add %one, %bins[%b] : i32, !family.view<[bin], i32>
+    ```
+  }];
+  let arguments = (ins Family_Combiner:$kind, Family_Scalar:$value,
+    Arg<Family_ViewType, "", [MemRead, MemWrite]>:$view, Variadic<Index>:$indices,
+    UnitAttr:$fenced);
+  let results = (outs Family_Scalar:$result);
+  let assemblyFormat = [{
+    $kind (`fenced` $fenced^)? $value `,` $view `[` $indices `]` attr-dict
+    `:` type($value) `,` qualified(type($view))
+  }];
+}
+
+def Family_BarrierOp : Family_BodyOp<"barrier"> {
+  let summary = "Waits for the other units of a plane, group, cube or cluster";
+  let description = [{
+    What each wrote before the barrier, all can read after it. Fillers take no
+    part. Every participant must reach the same barrier equally often, which
+    `--family-check-convergence` verifies.
+
+    ```mlir
+    family.barrier cube
+    ```
+  }];
+  let arguments = (ins Family_BarrierScope:$scope);
+  let assemblyFormat = "$scope attr-dict";
+  let hasVerifier = 0;
+}
+
+def Family_ShuffleOp : Family_BodyOp<"shuffle", [AllTypesMatch<["value", "result"]>]> {
+  let summary = "Reads a value from another unit of the plane";
+  let description = [{
+    The source is unit `offset` (`index`), this unit xor `offset`, or the unit
+    `offset` below (`up`) or above (`down`). Where the plane has no such unit, the
+    result is this unit's own value. The whole plane must take part.
+
+    ```mlir
+    %other = family.shuffle xor %v, %c1 : f32
+    ```
+  }];
+  let arguments = (ins Family_ShuffleKind:$kind, Family_Scalar:$value, Index:$offset);
+  let results = (outs Family_Scalar:$result);
+  let assemblyFormat = "$kind $value `,` $offset attr-dict `:` type($value)";
+}
+
+class Family_PlaneFoldOp<string mnemonic>
+    : Family_BodyOp<mnemonic, [AllTypesMatch<["value", "result"]>]> {
+  let arguments = (ins Family_Combiner:$kind, Family_Scalar:$value);
+  let results = (outs Family_Scalar:$result);
+  let assemblyFormat = "$kind $value attr-dict `:` type($value)";
+}
+
+def Family_PlaneReduceOp : Family_PlaneFoldOp<"plane_reduce"> {
+  let summary = "Folds a value over the plane, and gives every unit the result";
+  let description = [{
+    Integers are signed, and `max` and `min` of floats propagate NaN. A plane may
+    have any width up to 32. The whole plane must take part.
+
+    ```mlir
+    %sum = family.plane_reduce add %v : f32
+    ```
+  }];
+}
+
+def Family_PlaneScanOp : Family_PlaneFoldOp<"plane_scan"> {
+  let summary = "Folds a value over this unit and those before it in the plane";
+  let description = [{
+    As `family.plane_reduce`, but each unit gets the inclusive prefix.
+  }];
+}
+
+def Family_BroadcastOp : Family_BodyOp<"broadcast", [AllTypesMatch<["value", "result"]>]> {
+  let summary = "Gives every unit the value that the first unit has";
+  let description = [{
+    The scope is a plane, a group or the cube, all of which must take part. The
+    result is uniform over the scope, so it may guard a barrier of that scope.
+
+    ```mlir
+    %ticket = family.broadcast cube %old : i32
+    ```
+  }];
+  let arguments = (ins Family_BarrierScope:$scope, Family_Scalar:$value);
+  let results = (outs Family_Scalar:$result);
+  let assemblyFormat = "$scope $value attr-dict `:` type($value)";
+}
+
+#endif // FAMILY_SCALAROPS_TD

@@ -1,0 +1,44 @@
+// The pass pipelines, as functions that any host compiler can call.
+
+#ifndef FAMILY_PIPELINES_PIPELINES_H
+#define FAMILY_PIPELINES_PIPELINES_H
+
+#include "family/Support/Chip.h"
+
+#include <string>
+
+namespace mlir {
+class OpPassManager;
+
+namespace family {
+
+struct PipelineOptions {
+  std::string chip = Chip::defaultName.str();
+  /// The path of a manifest; empty for the built-in one.
+  std::string manifest;
+  /// The instance to use for every node; empty lets selection choose.
+  std::string point;
+  /// Such as "8.0"; empty for the lowest that serves.
+  std::string ptxVersion;
+  /// Whether a linalg op that Family cannot compile is an error or a remark.
+  bool strict = false;
+};
+
+/// From linalg on tensors to launches of instances.
+void buildSelectionPipeline(OpPassManager &pm, const PipelineOptions &options);
+
+/// From launches of instances to one `gpu.module` of llvm and nvvm ops for each
+/// kernel, which is what the simulator runs.
+void buildKernelPipeline(OpPassManager &pm, const PipelineOptions &options);
+
+/// Selection, then the kernel pipeline.
+void buildFamilyToNVVMPipeline(OpPassManager &pm,
+                               const PipelineOptions &options);
+
+/// Replaces each `gpu.module` with a `gpu.binary` whose one object is PTX.
+void buildSerializePipeline(OpPassManager &pm, const PipelineOptions &options);
+
+} // namespace family
+} // namespace mlir
+
+#endif // FAMILY_PIPELINES_PIPELINES_H
