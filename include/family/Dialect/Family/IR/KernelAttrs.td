@@ -17,7 +17,7 @@ def Family_LayoutAttr : Family_Attr<"Layout", "layout"> {
     that holds it:
 
     ```
-    #family.layout<registers [n:2*1, m:2*8], units [n:4*2, m:8*1], planes []>
+    #family.layout<registers [m:2*8, n:2*1], units [n:4*2, m:8*1], planes []>
 
           n 0  1  2  3  4  5  6  7
     m  0    0  0  1  1  2  2  3  3
@@ -27,7 +27,7 @@ def Family_LayoutAttr : Family_Attr<"Layout", "layout"> {
        8    0  0  1  1  2  2  3  3     (rows 8 to 15 repeat rows 0 to 7)
     ```
 
-    Workers beyond the product of the digits hold nothing of their own.
+    Workers beyond the product of the digits hold copies of what the first ones hold.
   }];
   let parameters = (ins
     ArrayRefParameter<"::mlir::family::Digit">:$registers,

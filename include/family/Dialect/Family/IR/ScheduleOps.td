@@ -13,6 +13,9 @@ def Family_RingOp : Family_BodyOp<"ring"> {
     has a `full` and an `empty` mbarrier. `readers` says who releases a slot: each
     group, when only wgmma reads it, or else each plane. A `multicast` ring is
     refilled only when every cube of the cluster has released the slot.
+
+    Without fillers a ring has one slot, and `readers` is the plane, group or cube
+    that owns and fills it.
   }];
   let arguments = (ins TypeArrayAttr:$tiles, ConfinedAttr<I64Attr, [IntPositive, IntMaxValue<64>]>:$depth,
     Family_Delivery:$delivery, Family_BarrierScope:$readers, UnitAttr:$multicast);

@@ -4,6 +4,7 @@
 #define FAMILY_TILEOPS_TD
 
 include "family/Dialect/Family/IR/KernelBase.td"
+include "mlir/IR/BuiltinAttributeInterfaces.td"
 
 def Family_FillOp : Family_BodyOp<"fill", [Pure]> {
   let summary = "A tile with one constant everywhere";
@@ -53,18 +54,19 @@ def Family_LoadOp : Family_BodyOp<"load"> {
 def Family_StoreOp : Family_BodyOp<"store"> {
   let summary = "Writes a tile to a region of a view";
   let description = [{
-    Elements past the edge are dropped. On a chip with TMA, a 16-bit result of a
-    contraction goes out through shared memory and TMA if the view is aligned and
-    this op is its only use.
+    Elements past the edge are dropped. `--family-pipeline-stages` marks a store
+    `tma` when it can go through `stmatrix` and TMA: a 16-bit tile in wgmma's
+    layout, stored to an aligned view that the kernel uses for nothing else.
 
     ```mlir
     family.store %t, %y at %cube : !family.tile<[m, n], f32>, !family.view<[m, n], f32>
     ```
   }];
   let arguments = (ins Family_TileType:$tile, Arg<Family_ViewType, "", [MemWrite]>:$view,
-    Family_RegionType:$at);
+    Family_RegionType:$at, UnitAttr:$tma);
   let assemblyFormat = [{
-    $tile `,` $view `at` $at attr-dict `:` qualified(type($tile)) `,` qualified(type($view))
+    (`tma` $tma^)? $tile `,` $view `at` $at attr-dict
+    `:` qualified(type($tile)) `,` qualified(type($view))
   }];
 }
 
@@ -241,11 +243,12 @@ def Family_RelayoutOp : Family_BodyOp<"relayout"> {
   let description = [{
     `--family-assign-layouts` inserts it where two uses of a tile disagree. It
     reads a staged tile into registers, or passes a tile through shared memory.
+    `team` is the plane, group or cube that holds the tile.
   }];
-  let arguments = (ins Family_TileType:$source);
+  let arguments = (ins Family_TileType:$source, Family_BarrierScope:$team);
   let results = (outs Family_TileType:$result);
   let assemblyFormat = [{
-    $source attr-dict `:` qualified(type($source)) `to` qualified(type($result))
+    $source `in` $team attr-dict `:` qualified(type($source)) `to` qualified(type($result))
   }];
 }
 

@@ -1,0 +1,427 @@
+// Verification of the tile and scalar ops.
+
+#include "Dialect/Family/IR/KernelGeometry.h"
+#include "Dialect/Family/IR/KernelVerifiers.h"
+
+using namespace mlir;
+using namespace mlir::family;
+
+static TileType tileOf(Value value) { return cast<TileType>(value.getType()); }
+
+static SmallVector<Type> elementsOf(ValueRange tiles) {
+  return llvm::map_to_vector(
+      tiles, [](Value tile) { return tileOf(tile).getElementType(); });
+}
+
+static bool covers(TileType whole, TileType part) {
+  return llvm::all_of(part.getAxes(),
+                      [&](StringAttr a) { return whole.hasAxis(a); });
+}
+
+static bool haveSameAxes(TileType a, TileType b) {
+  return covers(a, b) && covers(b, a);
+}
+
+/// Checks that the tiles of `op` agree on the extent of each axis.
+static LogicalResult verifyExtentsAgree(Operation *op) {
+  llvm::SmallDenseMap<StringAttr, int64_t> extents;
+  for (ValueRange values :
+       {ValueRange(op->getOperands()), ValueRange(op->getResults())})
+    for (Type type : values.getTypes())
+      if (auto tile = dyn_cast<TileType>(type))
+        for (auto [axis, extent] : llvm::zip(tile.getAxes(), tile.getExtents()))
+          if (int64_t first = extents.try_emplace(axis, extent).first->second;
+              first != extent)
+            return op->emitOpError() << "has tiles of extents " << first
+                                     << " and " << extent << " on axis " << axis
+                                     << "; they come from different levels";
+  return success();
+}
+
+/// The box of `region`, if the kernel is concrete and still has its loops.
+static std::optional<std::pair<KernelGeometry, Box>> findBox(Operation *op,
+                                                             Value region) {
+  Operation *kernel = getEnclosingKernel(op);
+  if (!isConcrete(kernel) || !ForOp::of(region))
+    return std::nullopt;
+  KernelGeometry geometry(kernel);
+  return std::pair(geometry, geometry.boxOf(region));
+}
+
+/// Checks that `tile` has the extents of the box of `region`.
+static LogicalResult verifyAt(Operation *op, TileType tile, Value region) {
+  auto found = findBox(op, region);
+  if (!found)
+    return success();
+  for (auto [axis, extent] : llvm::zip(tile.getAxes(), tile.getExtents()))
+    if (found->first.extentOf(found->second, axis) != extent)
+      return op->emitOpError()
+             << "has a tile of extent " << extent << " on axis " << axis
+             << ", which is not that of its region";
+  return success();
+}
+
+static LogicalResult verifyConstant(Operation *op, Attribute constant,
+                                    Type element) {
+  if (isa<IntegerAttr, FloatAttr>(constant) &&
+      (isa<ElementType>(element) ||
+       cast<TypedAttr>(constant).getType() == element))
+    return success();
+  return op->emitOpError() << "needs a constant of type " << element << ", not "
+                           << constant;
+}
+
+LogicalResult family::verifyAccess(Operation *op, TileType tile, Value view,
+                                   Value region) {
+  auto type = cast<ViewType>(view.getType());
+  if (tile.getElementType() != type.getElementType())
+    return op->emitOpError()
+           << "needs one element type, but has " << tile << " and " << type;
+  auto argument = dyn_cast<BlockArgument>(view);
+  if (!argument || argument.getOwner()->getParentOp() != getEnclosingKernel(op))
+    return op->emitOpError("needs a view that is an argument of the kernel");
+  auto found = findBox(op, region);
+  for (StringAttr axis : type.getAxes()) {
+    if (failed(verifyInSpace(op, axis)))
+      return failure();
+    if (found && !tile.hasAxis(axis) &&
+        found->first.extentOf(found->second, axis) != 1)
+      return op->emitOpError() << "has a tile without axis " << axis
+                               << ", on which the region's extent is not 1";
+  }
+  return verifyAt(op, tile, region);
+}
+
+//===----------------------------------------------------------------------===//
+// Tile ops
+//===----------------------------------------------------------------------===//
+
+LogicalResult FillOp::verify() {
+  if (failed(verifyConstant(*this, getValue(), getType().getElementType())))
+    return failure();
+  return verifyAt(*this, getType(), getAt());
+}
+
+LogicalResult CoordinatesOp::verify() {
+  if (getType().getAxes().size() != 1 ||
+      !getType().getElementType().isIntOrIndex())
+    return emitOpError() << "gives a tile of integers on one axis, not "
+                         << getType();
+  return verifyAt(*this, getType(), getAt());
+}
+
+LogicalResult LoadOp::verify() {
+  return verifyAccess(*this, getType(), getView(), getAt());
+}
+
+LogicalResult StoreOp::verify() {
+  TileType tile = getTile().getType();
+  ViewType view = getView().getType();
+  for (StringAttr axis : tile.getAxes())
+    if (!llvm::is_contained(view.getAxes(), axis) &&
+        (!tile.hasExtents() || tile.getExtent(axis) != 1))
+      return emitOpError() << "has a tile with axis " << axis << ", which "
+                           << view << " lacks";
+  return verifyAccess(*this, tile, getView(), getAt());
+}
+
+LogicalResult StageOp::verify() {
+  if (getType().getAxes().size() != 2)
+    return emitOpError() << "gives a tile of two axes, not " << getType();
+  auto depth = dyn_cast<IntegerAttr>(getDepth());
+  if (depth ? depth.getInt() < 1 || depth.getInt() > 64
+            : isConcrete(getEnclosingKernel(*this)))
+    return emitOpError() << "needs a depth from 1 to 64, not " << getDepth();
+  if (isWritten(getView()))
+    return emitOpError("reads ahead in a view that the kernel also writes");
+  return verifyAccess(*this, getType(), getView(), getAt());
+}
+
+LogicalResult CastOp::verify() {
+  if (!haveSameAxes(getSource().getType(), getType()))
+    return emitOpError("changes the element type only, and must keep the axes");
+  return verifyExtentsAgree(*this);
+}
+
+LogicalResult MapOp::verify() {
+  if (getInputs().empty() || getResults().empty())
+    return emitOpError("needs at least one input and one result");
+  llvm::SetVector<StringAttr> axes;
+  for (Value input : getInputs())
+    axes.insert_range(tileOf(input).getAxes());
+  for (Value result : getResults())
+    if (tileOf(result).getAxes().size() != axes.size() ||
+        !llvm::all_of(axes,
+                      [&](StringAttr a) { return tileOf(result).hasAxis(a); }))
+      return emitOpError() << "gives " << result.getType()
+                           << ", but its inputs have the axes "
+                           << axes.getArrayRef();
+  return verifyExtentsAgree(*this);
+}
+
+LogicalResult MapOp::verifyRegions() {
+  if (failed(verifyBody(*this, getBody(), elementsOf(getInputs()),
+                        elementsOf(getResults()))))
+    return failure();
+  return verifyScalarOps(getBody());
+}
+
+LogicalResult ReduceOp::verify() {
+  if (getInputs().empty() || getIdentities().size() != getInputs().size() ||
+      elementsOf(getInputs()) != elementsOf(getResults()))
+    return emitOpError(
+        "needs, for each input, an identity and a result of its element type");
+  TileType input = tileOf(getInputs()[0]), result = tileOf(getResults()[0]);
+  for (auto [in, out, identity] :
+       llvm::zip(getInputs(), getResults(), getIdentities())) {
+    if (!haveSameAxes(tileOf(in), input) ||
+        !haveSameAxes(tileOf(out), result) || !covers(input, result))
+      return emitOpError("needs inputs with the same axes, and results with "
+                         "the same subset of them");
+    if (failed(verifyConstant(*this, identity, tileOf(in).getElementType())))
+      return failure();
+  }
+  return success(succeeded(verifyExtentsAgree(*this)) &&
+                 succeeded(verifyAt(*this, input, getAt())));
+}
+
+LogicalResult ReduceOp::verifyRegions() {
+  SmallVector<Type> elements = elementsOf(getInputs()), twice = elements;
+  twice.append(elements);
+  if (failed(verifyBody(*this, getBody(), twice, elements)))
+    return failure();
+  return verifyScalarOps(getBody());
+}
+
+OpOperand &ContractOp::getRowOperand() {
+  return getLhs().getType().hasAxis(getRowsAttr()) ? getLhsMutable()
+                                                   : getRhsMutable();
+}
+
+OpOperand &ContractOp::getColumnOperand() {
+  return getLhs().getType().hasAxis(getRowsAttr()) ? getRhsMutable()
+                                                   : getLhsMutable();
+}
+
+static StringAttr otherAxis(TileType tile, StringAttr axis) {
+  return tile.getAxes()[tile.getAxes()[0] == axis];
+}
+
+StringAttr ContractOp::getColumnAxis() {
+  return otherAxis(getType(), getRowsAttr());
+}
+
+StringAttr ContractOp::getSummedAxis() {
+  return otherAxis(tileOf(getRowOperand().get()), getRowsAttr());
+}
+
+LogicalResult ContractOp::verify() {
+  for (Value operand : getOperands())
+    if (tileOf(operand).getAxes().size() != 2)
+      return emitOpError() << "needs tiles of two axes, not "
+                           << operand.getType();
+  if (!getType().hasAxis(getRowsAttr()))
+    return emitOpError() << "takes its rows from " << getRowsAttr()
+                         << ", which the accumulator lacks";
+  TileType rows = tileOf(getRowOperand().get()),
+           columns = tileOf(getColumnOperand().get());
+  if (!rows.hasAxis(getRowsAttr()) || getType().hasAxis(getSummedAxis()) ||
+      !columns.hasAxis(getSummedAxis()) || !columns.hasAxis(getColumnAxis()))
+    return emitOpError()
+           << "needs operands that share one axis and have one each of "
+           << "the accumulator's, but has [" << rows.getAxes() << "] and ["
+           << columns.getAxes() << "] for [" << getType().getAxes() << "]";
+  Type element = rows.getElementType();
+  if (isConcrete(getEnclosingKernel(*this)) &&
+      (!isa<BFloat16Type, Float16Type>(element) ||
+       columns.getElementType() != element ||
+       !getType().getElementType().isF32()))
+    return emitOpError()
+           << "multiplies two bf16 or two f16 tiles into f32, not " << element
+           << " and " << columns.getElementType() << " into "
+           << getType().getElementType();
+  return verifyExtentsAgree(*this);
+}
+
+LogicalResult PolicyOp::verify() {
+  if (isConcrete(getEnclosingKernel(*this)))
+    return emitOpError("cannot be in a concrete kernel");
+  if (getInputs().empty() || getResults().empty())
+    return emitOpError("needs at least one input and one result");
+  return success();
+}
+
+LogicalResult MaskOp::verify() {
+  for (StringAttr axis : getAxes().getAsRange<StringAttr>())
+    if (!getType().hasAxis(axis))
+      return emitOpError() << "checks axis " << axis
+                           << ", which the tile lacks";
+  if (failed(verifyConstant(*this, getValue(), getType().getElementType())))
+    return failure();
+  return verifyAt(*this, getType(), getAt());
+}
+
+static bool isInRegisters(TileType tile) {
+  return isa_and_nonnull<LayoutAttr>(tile.getLayout());
+}
+
+LogicalResult RelayoutOp::verify() {
+  TileType source = getSource().getType();
+  if (!source.getLayout() || !isInRegisters(getType()) ||
+      source.withLayout({}) != getType().withLayout({}))
+    return emitOpError("changes only the layout, to one in registers");
+  return success();
+}
+
+static LogicalResult verifyRegisters(Operation *op, TileType tile,
+                                     TypeRange elements) {
+  if (!isInRegisters(tile) ||
+      int64_t(elements.size()) != tile.getRegisterCount() ||
+      !llvm::all_of(elements,
+                    [&](Type t) { return t == tile.getElementType(); }))
+    return op->emitOpError() << "needs a scalar for each register of " << tile;
+  return success();
+}
+
+void UnpackOp::build(OpBuilder &builder, OperationState &state, Value tile) {
+  build(builder, state,
+        SmallVector<Type>(tileOf(tile).getRegisterCount(),
+                          tileOf(tile).getElementType()),
+        tile);
+}
+
+LogicalResult UnpackOp::verify() {
+  return verifyRegisters(*this, getTile().getType(), getResultTypes());
+}
+
+LogicalResult PackOp::verify() {
+  return verifyRegisters(*this, getType(), getOperandTypes());
+}
+
+//===----------------------------------------------------------------------===//
+// Scalar ops
+//===----------------------------------------------------------------------===//
+
+LogicalResult OriginOp::verify() { return verifyInSpace(*this, getAxisAttr()); }
+
+static LogicalResult verifyViewAxis(Operation *op, ViewType view,
+                                    StringAttr axis) {
+  if (!llvm::is_contained(view.getAxes(), axis))
+    return op->emitOpError()
+           << "names axis " << axis << ", which " << view << " lacks";
+  return success();
+}
+
+LogicalResult ExtentOp::verify() {
+  return verifyViewAxis(*this, getView().getType(), getAxisAttr());
+}
+
+LogicalResult StrideOp::verify() {
+  return verifyViewAxis(*this, getView().getType(), getAxisAttr());
+}
+
+LogicalResult ArrayOp::verify() {
+  constexpr int64_t maxElements = int64_t{1} << 24;
+  ViewType view = getType();
+  if (int64_t(getShape().size()) != view.getRank())
+    return emitOpError() << "needs an extent for each axis of " << view;
+  SmallVector<int64_t> extents;
+  int64_t elements = 1;
+  for (Attribute count : getShape()) {
+    auto extent = dyn_cast<IntegerAttr>(count);
+    if (!extent)
+      continue;
+    if (extent.getInt() < 1 || extent.getInt() > maxElements / elements)
+      return emitOpError() << "needs between 1 and " << maxElements
+                           << " elements";
+    elements *= extents.emplace_back(extent.getInt());
+  }
+  if (view.isConcrete() && (int64_t(extents.size()) != view.getRank() ||
+                            view != ViewType::getDense(view.getAxes(), extents,
+                                                       view.getElementType())))
+    return emitOpError("must give the dense view of its shape");
+  return success();
+}
+
+static LogicalResult verifyElementAccess(Operation *op, ViewType view,
+                                         ValueRange indices, Type element) {
+  if (int64_t(indices.size()) != view.getRank())
+    return op->emitOpError()
+           << "has " << indices.size() << " indices for " << view;
+  if (!isa<ElementType>(view.getElementType()) &&
+      view.getElementType() != element)
+    return op->emitOpError() << "moves " << element << ", but the view holds "
+                             << view.getElementType();
+  return success();
+}
+
+static LogicalResult verifyOrdered(Operation *op, Value view, Type element) {
+  auto array = view.getDefiningOp<ArrayOp>();
+  if (array && array.getSpace() == ArraySpace::Local)
+    return op->emitOpError("cannot be atomic on a local array");
+  if (!element.isInteger(32) && !element.isInteger(64) && !element.isF32())
+    return op->emitOpError()
+           << "is atomic on i32, i64 and f32, not on " << element;
+  return success();
+}
+
+LogicalResult ReadOp::verify() {
+  auto array = getView().getDefiningOp<ArrayOp>();
+  if (getCube() &&
+      (getAcquire() || !array || array.getSpace() != ArraySpace::Shared))
+    return emitOpError(
+        "reads another cube only in a shared array, without 'acquire'");
+  if (getAcquire() && failed(verifyOrdered(*this, getView(), getType())))
+    return failure();
+  return verifyElementAccess(*this, getView().getType(), getIndices(),
+                             getType());
+}
+
+LogicalResult WriteOp::verify() {
+  Type element = getValue().getType();
+  if (getRelease() && failed(verifyOrdered(*this, getView(), element)))
+    return failure();
+  return verifyElementAccess(*this, getView().getType(), getIndices(), element);
+}
+
+LogicalResult AtomicOp::verify() {
+  if (failed(verifyOrdered(*this, getView(), getType())))
+    return failure();
+  bool anyType = getKind() == Combiner::Add || getKind() == Combiner::Exchange;
+  if (getKind() == Combiner::Mul || (getType().isF32() && !anyType))
+    return emitOpError() << "has no '" << stringifyEnum(getKind()) << "' for "
+                         << getType();
+  return verifyElementAccess(*this, getView().getType(), getIndices(),
+                             getType());
+}
+
+static LogicalResult verifyShuffled(Operation *op, Type type) {
+  if (getScalarBytes(type) > 8)
+    return op->emitOpError() << "moves at most 64 bits, not " << type;
+  return success();
+}
+
+LogicalResult ShuffleOp::verify() { return verifyShuffled(*this, getType()); }
+
+static LogicalResult verifyPlaneFold(Operation *op, Combiner kind, Type type) {
+  bool bitwise =
+      llvm::is_contained({Combiner::And, Combiner::Or, Combiner::Xor}, kind);
+  if (kind == Combiner::Exchange || (bitwise && isa<FloatType>(type)))
+    return op->emitOpError()
+           << "has no '" << stringifyEnum(kind) << "' for " << type;
+  return verifyShuffled(op, type);
+}
+
+LogicalResult PlaneReduceOp::verify() {
+  return verifyPlaneFold(*this, getKind(), getType());
+}
+
+LogicalResult PlaneScanOp::verify() {
+  return verifyPlaneFold(*this, getKind(), getType());
+}
+
+LogicalResult BroadcastOp::verify() {
+  if (getScope() == BarrierScope::Cluster)
+    return emitOpError("reaches at most the cube");
+  return verifyShuffled(*this, getType());
+}

@@ -1,0 +1,86 @@
+// The boxes and teams of a concrete kernel's regions.
+
+#include "Dialect/Family/IR/KernelGeometry.h"
+
+using namespace mlir;
+using namespace mlir::family;
+
+BarrierScope Team::barrierScope() const {
+  if (scope == Scope::Cube)
+    return BarrierScope::Cube;
+  return scope == Scope::PlaneGroup ? BarrierScope::Group : BarrierScope::Plane;
+}
+
+KernelGeometry::KernelGeometry(Operation *kernel)
+    : levels(getKernelPartitioning(kernel).resolve()),
+      overhangingAxes(kernel->getAttrOfType<ArrayAttr>(overhangsName)) {}
+
+bool KernelGeometry::overhangs(StringAttr axis) const {
+  return !overhangingAxes || llvm::is_contained(overhangingAxes, axis);
+}
+
+int64_t KernelGeometry::computingPlanes() const {
+  return levels.planesPerCube() - levels.fillers();
+}
+
+int64_t KernelGeometry::groupSize() const {
+  std::optional<unsigned> depth = levels.levelDistributed(Scope::PlaneGroup);
+  return depth ? levels.level(*depth).groupSize : 1;
+}
+
+int64_t KernelGeometry::planesIn(BarrierScope scope) const {
+  if (scope == BarrierScope::Plane)
+    return 1;
+  return scope == BarrierScope::Group ? groupSize() : computingPlanes();
+}
+
+unsigned KernelGeometry::depthOf(Value region) {
+  if (auto box = region.getDefiningOp<BoxOp>())
+    return box.getDepth();
+  return ForOp::of(region).getDepth();
+}
+
+Team KernelGeometry::teamOf(Value region) const {
+  Scope scope = Scope::Cube;
+  for (const Level &level : levels.levels().take_front(depthOf(region)))
+    if (!level.isWalk())
+      scope = std::min(scope, level.scope);
+  return {scope, planesIn(Team{scope, 1}.barrierScope())};
+}
+
+Box KernelGeometry::boxOf(Value region) const {
+  if (!region)
+    return levels.space();
+  ForOp loop = ForOp::of(region);
+  Box box = boxOf(loop.getOuter());
+  if (!loop.getOverAttr()) {
+    for (const Cut &cut : levels.level(loop.getDepth() - 1).cuts)
+      box[cut.axis] = cut.tile;
+    return box;
+  }
+  Partitioning own = loop.getOverAttr().resolve();
+  for (const Cut &cut : own.level(0).cuts)
+    box[*levels.findAxis(own.axes()[cut.axis])] = cut.tile;
+  return box;
+}
+
+int64_t KernelGeometry::extentOf(const Box &box, StringAttr axis) const {
+  return box[*levels.findAxis(axis)];
+}
+
+Value KernelGeometry::findRegion(Operation *op, TileType tile) const {
+  for (auto loop = op->getParentOfType<ForOp>(); loop;
+       loop = loop->getParentOfType<ForOp>()) {
+    Box box = boxOf(loop.getVariable());
+    if (llvm::all_of(tile.getAxes(), [&](StringAttr axis) {
+          return extentOf(box, axis) == tile.getExtent(axis);
+        }))
+      return loop.getVariable();
+  }
+  return {};
+}
+
+bool family::isWritten(Value view) {
+  return llvm::any_of(view.getUsers(),
+                      llvm::IsaPred<StoreOp, WriteOp, AtomicOp>);
+}

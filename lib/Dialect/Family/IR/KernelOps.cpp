@@ -1,0 +1,458 @@
+// Verification of kernels, instances, launches, loops and schedules.
+
+#include "family/Dialect/Family/IR/KernelOps.h"
+
+#include "Dialect/Family/IR/KernelVerifiers.h"
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
+
+using namespace mlir;
+using namespace mlir::family;
+
+/// Passes recurse over a kernel's nested regions.
+static constexpr unsigned maxNesting = 200;
+
+Operation *family::getEnclosingKernel(Operation *op) {
+  Operation *parent = op->getParentWithTrait<OpTrait::IsIsolatedFromAbove>();
+  return parent && getKernelPartitioning(parent) ? parent : nullptr;
+}
+
+PartitioningAttr family::getKernelPartitioning(Operation *kernel) {
+  if (auto op = dyn_cast<KernelOp>(kernel))
+    return op.getPartitioningAttr();
+  if (!isa<gpu::GPUFuncOp>(kernel))
+    return {};
+  auto attr =
+      kernel->getAttrOfType<PartitioningAttr>(KernelOp::partitioningName);
+  return attr && !attr.isTemplate() ? attr : PartitioningAttr();
+}
+
+bool family::isConcrete(Operation *kernel) {
+  auto op = dyn_cast<KernelOp>(kernel);
+  return !op || op.getConcrete();
+}
+
+LogicalResult family::verifyInSpace(Operation *op, StringAttr axis) {
+  Operation *kernel = getEnclosingKernel(op);
+  SmallVector<StringAttr> space = getKernelPartitioning(kernel).getAxisNames();
+  if (llvm::is_contained(space, axis))
+    return success();
+  InFlightDiagnostic diag = op->emitOpError();
+  diag << "names axis " << axis << ", but the kernel's space has " << space;
+  diag.attachNote(kernel->getLoc()) << "the space is declared here";
+  return diag;
+}
+
+/// Checks a type of `op` against how far its kernel has been instantiated.
+static LogicalResult verifyKernelType(Operation *op, Type type, bool concrete) {
+  auto tile = dyn_cast<TileType>(type);
+  auto view = dyn_cast<ViewType>(type);
+  if (tile)
+    for (StringAttr axis : tile.getAxes())
+      if (failed(verifyInSpace(op, axis)))
+        return failure();
+  bool open =
+      (view && !view.isConcrete()) ||
+      (tile && (!tile.hasExtents() || isa<ElementType>(tile.getElementType())));
+  if (concrete && open)
+    return op->emitOpError() << "is in a concrete kernel, but " << type
+                             << " lacks extents or an element type";
+  if (!concrete && tile && !tile.getExtents().empty())
+    return op->emitOpError() << "is in a template, whose tiles name axes only, "
+                             << "but has the type " << type;
+  return success();
+}
+
+LogicalResult family::verifyInKernel(Operation *op) {
+  Operation *kernel = getEnclosingKernel(op);
+  if (!kernel)
+    return op->emitOpError("must be inside a kernel");
+  for (Value operand : op->getOperands())
+    if (isa<RegionType>(operand.getType()) && !ForOp::of(operand) &&
+        (isa<KernelOp>(kernel) || !operand.getDefiningOp<BoxOp>()))
+      return op->emitOpError("needs a region that is the variable of a loop");
+  for (TypeRange types :
+       {TypeRange(op->getOperands()), TypeRange(op->getResults())})
+    for (Type type : types)
+      if (failed(verifyKernelType(op, type, isConcrete(kernel))))
+        return failure();
+  return success();
+}
+
+LogicalResult family::verifyBody(Operation *op, Region &region,
+                                 TypeRange arguments, TypeRange results) {
+  auto matches = [](TypeRange found, TypeRange expected) {
+    return llvm::equal(found, expected, [](Type a, Type b) {
+      return a == b || isa<ElementType>(b);
+    });
+  };
+  Block &block = region.front();
+  if (!matches(block.getArgumentTypes(), arguments))
+    return op->emitOpError()
+           << "has a body that takes (" << TypeRange(block.getArguments())
+           << "), but must take (" << arguments << ")";
+  auto yield =
+      dyn_cast_or_null<YieldOp>(block.empty() ? nullptr : &block.back());
+  if (!yield)
+    return op->emitOpError("has a body that does not end in 'family.yield'");
+  if (!matches(yield.getOperandTypes(), results))
+    return yield.emitOpError() << "gives (" << TypeRange(yield.getOperands())
+                               << "), but its parent needs (" << results << ")";
+  return success();
+}
+
+static bool isScalar(Type type) { return type.isSignlessIntOrIndexOrFloat(); }
+
+static bool isFrom(Operation *op, ArrayRef<StringRef> dialects) {
+  return llvm::is_contained(dialects, op->getName().getDialectNamespace());
+}
+
+LogicalResult family::verifyScalarOps(Region &region) {
+  for (Operation &op : region.front().without_terminator())
+    if (!isFrom(&op, {"arith", "math"}) ||
+        !llvm::all_of(op.getResultTypes(), isScalar))
+      return op.emitOpError(
+          "cannot be in an elementwise body, which holds only "
+          "'arith' and 'math' ops on scalars");
+  return success();
+}
+
+//===----------------------------------------------------------------------===//
+// KernelOp and InstanceOp
+//===----------------------------------------------------------------------===//
+
+/// Checks that each entry binds a parameter or an element type.
+static LogicalResult verifyBindingKinds(Operation *op,
+                                        DictionaryAttr bindings) {
+  for (NamedAttribute binding : bindings) {
+    auto number = dyn_cast<IntegerAttr>(binding.getValue());
+    if (!isa<TypeAttr>(binding.getValue()) &&
+        !(number && number.getType().isSignlessInteger(64)))
+      return op->emitOpError()
+             << "binds " << binding.getName() << " to " << binding.getValue()
+             << ", which is neither an i64 integer nor a type";
+  }
+  return success();
+}
+
+LogicalResult KernelOp::verify() {
+  for (BlockArgument argument : getViews()) {
+    auto view = dyn_cast<ViewType>(argument.getType());
+    if (!view)
+      return emitOpError() << "takes " << argument.getType()
+                           << ", but a kernel's arguments are views";
+    if (getConcrete() && !view.isConcrete())
+      return emitOpError() << "is concrete, but " << view << " is not";
+  }
+  if (getConcrete() && getPartitioning().isTemplate())
+    return emitOpError("is concrete, but its partitioning has parameters");
+  return getDefaultsAttr() ? verifyBindingKinds(*this, getDefaultsAttr())
+                           : success();
+}
+
+static LogicalResult verifyKernelBlock(Block &block, unsigned nesting) {
+  for (Operation &op : block) {
+    if (nesting > maxNesting)
+      return op.emitOpError()
+             << "is nested more than " << maxNesting << " deep";
+    if (!op.hasTrait<OpTrait::InKernel>() && !isa<YieldOp>(op)) {
+      if (!isFrom(&op, {"arith", "math"}) &&
+          !llvm::is_contained<StringRef>(
+              {"scf.for", "scf.if", "scf.while", "scf.yield", "scf.condition"},
+              op.getName().getStringRef()))
+        return op.emitOpError(
+            "cannot be in a kernel, which holds its own ops, "
+            "'arith', 'math', and scf's 'for', 'if' and 'while'");
+      if (!llvm::all_of(op.getOperandTypes(), isScalar) ||
+          !llvm::all_of(op.getResultTypes(), isScalar))
+        return op.emitOpError("takes and gives only scalars inside a kernel");
+    }
+    for (Region &region : op.getRegions())
+      for (Block &nested : region)
+        if (failed(verifyKernelBlock(nested, nesting + 1)))
+          return failure();
+  }
+  return success();
+}
+
+LogicalResult KernelOp::verifyRegions() {
+  if (failed(verifyBody(*this, getBodyRegion(), getBody()->getArgumentTypes(),
+                        {})))
+    return failure();
+  return verifyKernelBlock(*getBody(), 0);
+}
+
+OpenNames family::collectOpenNames(KernelOp kernel) {
+  OpenNames names;
+  auto visit = [&](auto item) {
+    item.walk(
+        [&](ElementType open) { names.elements.insert(open.getSymbol()); },
+        [&](PartitioningAttr partitioning) {
+          names.parameters.insert_range(partitioning.getParameterNames());
+        });
+  };
+  auto addCount = [&](Attribute count) {
+    if (auto name = dyn_cast<StringAttr>(count))
+      names.parameters.insert(name);
+  };
+  for (Type view : kernel.getBody()->getArgumentTypes())
+    visit(view);
+  kernel->walk<WalkOrder::PreOrder>([&](Operation *op) {
+    visit(Attribute(op->getAttrDictionary()));
+    for (Type type : op->getResultTypes())
+      visit(type);
+    if (auto stage = dyn_cast<StageOp>(op))
+      addCount(stage.getDepth());
+    else if (auto parameter = dyn_cast<ParameterOp>(op))
+      addCount(parameter.getParameterAttr());
+    else if (auto array = dyn_cast<ArrayOp>(op))
+      llvm::for_each(array.getShape(), addCount);
+  });
+  return names;
+}
+
+LogicalResult InstanceOp::verifySymbolUses(SymbolTableCollection &symbols) {
+  auto kernel =
+      symbols.lookupNearestSymbolFrom<KernelOp>(*this, getKernelAttr());
+  if (!kernel)
+    return emitOpError() << "names " << getKernelAttr()
+                         << ", which is not a 'family.kernel'";
+  if (failed(verifyBindingKinds(*this, getBindings())))
+    return failure();
+  auto fail = [&](InFlightDiagnostic diag) -> LogicalResult {
+    diag.attachNote(kernel.getLoc()) << "the kernel is defined here";
+    return diag;
+  };
+  OpenNames names = collectOpenNames(kernel);
+  for (NamedAttribute binding : getBindings()) {
+    bool isType = isa<TypeAttr>(binding.getValue());
+    auto &declared = isType ? names.elements : names.parameters;
+    if (!declared.contains(binding.getName()))
+      return fail(emitOpError()
+                  << "binds " << binding.getName() << ", but the kernel's "
+                  << (isType ? "element types" : "parameters") << " are ["
+                  << declared.getArrayRef() << "]");
+  }
+  DictionaryAttr defaults = kernel.getDefaultsAttr();
+  for (StringAttr name : names.parameters)
+    if (!getBindings().contains(name) && !(defaults && defaults.contains(name)))
+      return fail(emitOpError() << "leaves parameter " << name << " unbound");
+  return success();
+}
+
+//===----------------------------------------------------------------------===//
+// LaunchOp
+//===----------------------------------------------------------------------===//
+
+LogicalResult LaunchOp::verify() {
+  if (getVariants().empty() || getOutputs().empty())
+    return emitOpError("needs at least one kernel and one output");
+  if (!llvm::equal(getOutputs().getTypes(), getResultTypes()))
+    return emitOpError("must have one result of each output's type");
+  if (getPolicy().has_value() == getBody().empty())
+    return emitOpError("needs both a name and a body for a policy");
+  ArrayAttr lists = getAxesAttr();
+  if (!lists)
+    return success();
+  if (lists.size() != getNumOperands())
+    return emitOpError() << "has " << getNumOperands() << " operands, but "
+                         << lists.size() << " lists of axes";
+  for (auto [i, type, axes] :
+       llvm::enumerate(getOperandTypes(), lists.getAsRange<ArrayAttr>()))
+    if (cast<ShapedType>(type).getRank() != int64_t(axes.size()))
+      return emitOpError() << "gives operand " << i << " the axes " << axes
+                           << ", but its type is " << type;
+  return success();
+}
+
+LogicalResult LaunchOp::verifyRegions() {
+  if (getBody().empty())
+    return success();
+  Block &block = getBody().front();
+  if (block.empty() || !isa<YieldOp>(block.back()))
+    return emitOpError("has a policy that does not end in 'family.yield'");
+  return verifyScalarOps(getBody());
+}
+
+LogicalResult LaunchOp::verifySymbolUses(SymbolTableCollection &symbols) {
+  for (VariantAttr variant : getVariants().getAsRange<VariantAttr>())
+    if (!isa_and_nonnull<InstanceOp, KernelOp, gpu::GPUModuleOp, gpu::BinaryOp>(
+            symbols.lookupNearestSymbolFrom(*this, variant.getKernel())))
+      return emitOpError() << "names " << variant.getKernel()
+                           << ", which is not a kernel or an instance";
+  return success();
+}
+
+//===----------------------------------------------------------------------===//
+// ForOp and CombineOp
+//===----------------------------------------------------------------------===//
+
+ForOp ForOp::of(Value region) {
+  auto argument = dyn_cast<BlockArgument>(region);
+  if (!argument || argument.getArgNumber() != 0)
+    return {};
+  return dyn_cast_or_null<ForOp>(argument.getOwner()->getParentOp());
+}
+
+unsigned ForOp::getDepth() {
+  unsigned depth = 0;
+  for (ForOp loop = *this; loop;
+       loop = loop.getOuter() ? of(loop.getOuter()) : ForOp())
+    depth += !loop.getOverAttr();
+  return depth;
+}
+
+static bool isCarriable(Type type) {
+  return isa<TileType>(type) || isScalar(type);
+}
+
+LogicalResult ForOp::verify() {
+  auto kernel = dyn_cast<KernelOp>(getEnclosingKernel(*this));
+  if (!kernel)
+    return emitOpError("cannot be in a kernel that is already distributed");
+  if (!llvm::equal(getInits().getTypes(), getResultTypes()) ||
+      !llvm::all_of(getResultTypes(), isCarriable))
+    return emitOpError("carries tiles and scalars, and has a result for each");
+  if (getDepth() > kernel.getPartitioning().getNumLevels()) {
+    InFlightDiagnostic diag = emitOpError();
+    diag << "opens level " << getDepth() << ", but the partitioning has "
+         << kernel.getPartitioning().getNumLevels();
+    diag.attachNote(kernel.getLoc()) << "the partitioning is given here";
+    return diag;
+  }
+  SmallVector<StringAttr> named;
+  if (PartitioningAttr over = getOverAttr()) {
+    if (over.getNumLevels() != 1)
+      return emitOpError() << "needs exactly one level after 'over', not "
+                           << over.getNumLevels();
+    if (kernel.getConcrete() && over.isTemplate())
+      return emitOpError(
+          "is in a concrete kernel, but its level has parameters");
+    named = over.getAxisNames();
+  }
+  size_t routes = getRouteAxesAttr() ? getRouteAxesAttr().size() : 0;
+  if (routes != getRouteTiles().size() ||
+      (!getRange().empty() && getRange().size() != 2))
+    return emitOpError(
+        "needs a tile for each routed axis, and two values for a range");
+  if (routes)
+    llvm::append_range(named, getRouteAxesAttr().getAsRange<StringAttr>());
+  return success(llvm::all_of(named, [&](StringAttr axis) {
+    return succeeded(verifyInSpace(*this, axis));
+  }));
+}
+
+LogicalResult ForOp::verifyRegions() {
+  SmallVector<Type> arguments = {RegionType::get(getContext())};
+  llvm::append_range(arguments, getResultTypes());
+  return verifyBody(*this, getBodyRegion(), arguments, getResultTypes());
+}
+
+LogicalResult CombineOp::verify() {
+  if (getParts().empty() || !llvm::all_of(getParts().getTypes(), isCarriable))
+    return emitOpError("needs one or more tiles or scalars to merge");
+  for (StringAttr axis : getAxes().getAsRange<StringAttr>()) {
+    if (failed(verifyInSpace(*this, axis)))
+      return failure();
+    for (Type type : getParts().getTypes())
+      if (auto tile = dyn_cast<TileType>(type); tile && tile.hasAxis(axis))
+        return emitOpError() << "merges over " << axis << ", which " << type
+                             << " still has; reduce it first";
+  }
+  return success();
+}
+
+LogicalResult CombineOp::verifyRegions() {
+  SmallVector<Type> parts(getParts().getTypes()), twice = parts;
+  twice.append(parts);
+  return success(succeeded(verifyBody(*this, getMerge(), twice, parts)) &&
+                 succeeded(verifyBody(*this, getThen(), parts, {})));
+}
+
+//===----------------------------------------------------------------------===//
+// Schedules
+//===----------------------------------------------------------------------===//
+
+LogicalResult RingOp::verify() {
+  for (Type type : getTiles().getAsValueRange<TypeAttr>()) {
+    auto tile = dyn_cast<TileType>(type);
+    if (!tile || !isa_and_nonnull<StagedAttr>(tile.getLayout()))
+      return emitOpError() << "holds " << type
+                           << ", which is not a staged tile";
+    if (failed(verifyKernelType(*this, type, /*concrete=*/true)))
+      return failure();
+  }
+  return success();
+}
+
+static LogicalResult verifyRingUser(Operation *op) {
+  if (!op->getOperand(0).getDefiningOp<RingOp>())
+    return op->emitOpError("needs the result of a 'family.ring'");
+  return success();
+}
+
+LogicalResult ProduceOp::verify() {
+  if (failed(verifyRingUser(*this)))
+    return failure();
+  ArrayAttr tiles = getRing().getDefiningOp<RingOp>().getTiles();
+  if (tiles.size() != getViews().size())
+    return emitOpError() << "needs a view for each of its ring's "
+                         << tiles.size() << " tiles";
+  for (auto [tile, view] :
+       llvm::zip(tiles.getAsValueRange<TypeAttr>(), getViews()))
+    if (failed(verifyAccess(*this, cast<TileType>(tile), view, getAt())))
+      return failure();
+  return success();
+}
+
+LogicalResult ConsumeOp::verify() {
+  if (failed(verifyRingUser(*this)))
+    return failure();
+  ArrayAttr tiles = getRing().getDefiningOp<RingOp>().getTiles();
+  if (!llvm::equal(tiles.getAsValueRange<TypeAttr>(), getResultTypes()))
+    return emitOpError() << "must give the tiles of its ring, " << tiles;
+  return success();
+}
+
+LogicalResult RetireOp::verify() { return verifyRingUser(*this); }
+
+LogicalResult ReleaseOp::verify() { return verifyRingUser(*this); }
+
+LogicalResult AwaitOp::verify() {
+  if (!llvm::equal(getTiles().getTypes(), getResultTypes()))
+    return emitOpError("must have one result of each operand's type");
+  return success();
+}
+
+LogicalResult RolesOp::verify() {
+  Operation *kernel = getEnclosingKernel(*this);
+  if (!isConcrete(kernel) || (*this)->getParentOfType<RolesOp>() ||
+      getKernelPartitioning(kernel).resolve().fillers() == 0)
+    return emitOpError("needs a concrete kernel with fillers, and cannot nest");
+  return success();
+}
+
+LogicalResult BoxOp::verify() {
+  PartitioningAttr partitioning =
+      getKernelPartitioning(getEnclosingKernel(*this));
+  if (getOrigins().size() != partitioning.getAxisNames().size() ||
+      getDepth() > partitioning.getNumLevels())
+    return emitOpError() << "needs " << partitioning.getAxisNames().size()
+                         << " origins and a depth of at most "
+                         << partitioning.getNumLevels();
+  return success();
+}
+
+LogicalResult SpaceExtentOp::verify() {
+  return verifyInSpace(*this, getAxisAttr());
+}
+
+LogicalResult WorkspaceOp::verify() {
+  size_t axes =
+      getKernelPartitioning(getEnclosingKernel(*this)).getAxisNames().size();
+  AffineMap map = getElements();
+  if (map.getNumDims() != 0 || map.getNumSymbols() != axes + 1 ||
+      map.getNumResults() != 1 || getType().getRank() != 1)
+    return emitOpError() << "needs a view of one axis, and a map from "
+                         << axes + 1 << " symbols to one size";
+  return success();
+}

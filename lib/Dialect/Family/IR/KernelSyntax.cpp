@@ -1,0 +1,265 @@
+// The custom syntax of the kernel ops.
+
+#include "Dialect/Family/IR/KernelSyntax.h"
+
+#include "family/Dialect/Family/IR/KernelOps.h"
+
+using namespace mlir;
+using namespace mlir::family;
+
+ParseResult family::parseAxis(AsmParser &parser, StringAttr &axis) {
+  std::string name;
+  if (parser.parseKeywordOrString(&name))
+    return failure();
+  axis = parser.getBuilder().getStringAttr(name);
+  return success();
+}
+
+void family::printAxis(AsmPrinter &printer, StringAttr axis) {
+  printer.printKeywordOrString(axis.getValue());
+}
+
+template <typename Element>
+static ParseResult parseList(AsmParser &parser, ArrayAttr &list,
+                             ParseResult (*parse)(AsmParser &, Element &)) {
+  SmallVector<Attribute> elements;
+  ParseResult result =
+      parser.parseCommaSeparatedList(AsmParser::Delimiter::Square, [&] {
+        Element element;
+        ParseResult parsed = parse(parser, element);
+        elements.push_back(element);
+        return parsed;
+      });
+  if (succeeded(result))
+    list = parser.getBuilder().getArrayAttr(elements);
+  return result;
+}
+
+template <typename Element>
+static void printList(AsmPrinter &printer, ArrayAttr list,
+                      void (*print)(AsmPrinter &, Operation *, Element)) {
+  printer << '[';
+  llvm::interleaveComma(list, printer, [&](Attribute element) {
+    print(printer, nullptr, cast<Element>(element));
+  });
+  printer << ']';
+}
+
+ParseResult family::parseAxes(AsmParser &parser, ArrayAttr &axes) {
+  return parseList(parser, axes, parseAxis);
+}
+
+void family::printAxes(AsmPrinter &printer, Operation *, ArrayAttr axes) {
+  printList<StringAttr>(printer, axes, printAxis);
+}
+
+ParseResult family::parseAxisLists(AsmParser &parser, ArrayAttr &lists) {
+  return parseList(parser, lists, parseAxes);
+}
+
+void family::printAxisLists(AsmPrinter &printer, Operation *, ArrayAttr lists) {
+  printList(printer, lists, printAxes);
+}
+
+ParseResult family::parseCount(AsmParser &parser, Attribute &count) {
+  std::string name;
+  if (succeeded(parser.parseOptionalKeywordOrString(&name))) {
+    count = parser.getBuilder().getStringAttr(name);
+    return success();
+  }
+  int64_t value = 0;
+  if (parser.parseInteger(value))
+    return failure();
+  count = parser.getBuilder().getI64IntegerAttr(value);
+  return success();
+}
+
+void family::printCount(AsmPrinter &printer, Operation *, Attribute count) {
+  if (auto name = dyn_cast<StringAttr>(count))
+    printAxis(printer, name);
+  else
+    printer << cast<IntegerAttr>(count).getInt();
+}
+
+ParseResult family::parseCounts(AsmParser &parser, ArrayAttr &counts) {
+  return parseList(parser, counts, parseCount);
+}
+
+void family::printCounts(AsmPrinter &printer, Operation *, ArrayAttr counts) {
+  printList(printer, counts, printCount);
+}
+
+ParseResult family::parseVariants(AsmParser &parser, ArrayAttr &variants) {
+  SmallVector<Attribute> list;
+  do {
+    StringAttr kernel, axis;
+    int64_t limit = 0;
+    if (parser.parseSymbolName(kernel) ||
+        (succeeded(parser.parseOptionalKeyword("if")) &&
+         (parseAxis(parser, axis) || parser.parseLess() ||
+          parser.parseEqual() || parser.parseInteger(limit))))
+      return failure();
+    list.push_back(VariantAttr::get(
+        parser.getContext(), FlatSymbolRefAttr::get(kernel), axis, limit));
+  } while (succeeded(parser.parseOptionalKeyword("else")));
+  variants = parser.getBuilder().getArrayAttr(list);
+  return success();
+}
+
+void family::printVariants(AsmPrinter &printer, Operation *,
+                           ArrayAttr variants) {
+  auto print = [&](VariantAttr variant) {
+    printer.printSymbolName(variant.getKernel().getValue());
+    if (variant.getAxis()) {
+      printAxis(printer << " if ", variant.getAxis());
+      printer << " <= " << variant.getLimit();
+    }
+  };
+  llvm::interleave(variants.getAsRange<VariantAttr>(), printer, print,
+                   " else ");
+}
+
+ParseResult family::parseSameTypes(AsmParser &parser,
+                                   SmallVectorImpl<Type> &first,
+                                   SmallVectorImpl<Type> &second) {
+  ParseResult result = parser.parseTypeList(first);
+  second = first;
+  return result;
+}
+
+void family::printSameTypes(AsmPrinter &printer, Operation *, TypeRange first,
+                            TypeRange) {
+  llvm::interleaveComma(first, printer);
+}
+
+//===----------------------------------------------------------------------===//
+// KernelOp
+//===----------------------------------------------------------------------===//
+
+ParseResult KernelOp::parse(OpAsmParser &parser, OperationState &state) {
+  Properties &properties = state.getOrAddProperties<Properties>();
+  SmallVector<OpAsmParser::Argument> views;
+  if (succeeded(parser.parseOptionalKeyword("concrete")))
+    properties.concrete = parser.getBuilder().getUnitAttr();
+  if (parser.parseSymbolName(properties.sym_name) ||
+      parser.parseArgumentList(views, AsmParser::Delimiter::Paren,
+                               /*allowType=*/true) ||
+      parser.parseKeyword("over") ||
+      parser.parseAttribute(properties.partitioning) ||
+      (succeeded(parser.parseOptionalKeyword("defaults")) &&
+       parser.parseAttribute(properties.defaults)) ||
+      parser.parseOptionalAttrDictWithKeyword(state.attributes) ||
+      parser.parseRegion(*state.addRegion(), views))
+    return failure();
+  ensureTerminator(*state.regions.front(), parser.getBuilder(), state.location);
+  return success();
+}
+
+void KernelOp::print(OpAsmPrinter &printer) {
+  printer << (getConcrete() ? " concrete " : " ");
+  printer.printSymbolName(getSymName());
+  printer << '(';
+  llvm::interleaveComma(getViews(), printer, [&](BlockArgument view) {
+    printer.printRegionArgument(view);
+  });
+  printer << ") over " << Attribute(getPartitioning());
+  if (getDefaultsAttr())
+    printer << " defaults " << getDefaultsAttr();
+  printer.printOptionalAttrDictWithKeyword(
+      (*this)->getDiscardableAttrDictionary().getValue());
+  printer << ' ';
+  printer.printRegion(getBodyRegion(), /*printEntryBlockArgs=*/false,
+                      /*printBlockTerminators=*/false);
+}
+
+//===----------------------------------------------------------------------===//
+// ForOp
+//===----------------------------------------------------------------------===//
+
+ParseResult ForOp::parse(OpAsmParser &parser, OperationState &state) {
+  Builder &builder = parser.getBuilder();
+  Properties &properties = state.getOrAddProperties<Properties>();
+  Type regionType = RegionType::get(builder.getContext());
+  SmallVector<OpAsmParser::Argument> arguments(1);
+  SmallVector<OpAsmParser::UnresolvedOperand> outer, inits, range, routes;
+  SmallVector<Attribute> routeAxes;
+  auto has = [&](StringRef keyword) {
+    return succeeded(parser.parseOptionalKeyword(keyword));
+  };
+  auto parseRoute = [&] {
+    StringAttr axis;
+    bool bad = parseAxis(parser, axis) || parser.parseEqual() ||
+               parser.parseOperand(routes.emplace_back());
+    routeAxes.push_back(axis);
+    return failure(bad);
+  };
+
+  arguments[0].type = regionType;
+  if (parser.parseArgument(arguments[0]) ||
+      (has("in") && parser.parseOperand(outer.emplace_back())) ||
+      (has("over") && parser.parseAttribute(properties.over)) ||
+      (has("range") &&
+       parser.parseOperandList(range, 2, AsmParser::Delimiter::Paren)) ||
+      (has("route") &&
+       parser.parseCommaSeparatedList(AsmParser::Delimiter::Paren, parseRoute)))
+    return failure();
+  if (has("unroll"))
+    properties.unroll = builder.getUnitAttr();
+  SMLoc carryLoc = parser.getCurrentLocation();
+  if (has("carry") && (parser.parseAssignmentList(arguments, inits) ||
+                       parser.parseColonTypeList(state.types)))
+    return failure();
+  if (parser.resolveOperands(outer, regionType, state.operands) ||
+      parser.resolveOperands(inits, state.types, carryLoc, state.operands) ||
+      parser.resolveOperands(range, builder.getIndexType(), state.operands) ||
+      parser.resolveOperands(routes, builder.getIndexType(), state.operands))
+    return failure();
+  for (auto [argument, type] :
+       llvm::zip(llvm::drop_begin(arguments), state.types))
+    argument.type = type;
+  if (!routeAxes.empty())
+    properties.route_axes = builder.getArrayAttr(routeAxes);
+  properties.operandSegmentSizes = {
+      int32_t(outer.size()), int32_t(inits.size()), int32_t(range.size()),
+      int32_t(routes.size())};
+  if (parser.parseOptionalAttrDictWithKeyword(state.attributes) ||
+      parser.parseRegion(*state.addRegion(), arguments))
+    return failure();
+  ensureTerminator(*state.regions.front(), builder, state.location);
+  return success();
+}
+
+void ForOp::print(OpAsmPrinter &printer) {
+  printer << ' ' << getVariable();
+  if (getOuter())
+    printer << " in " << getOuter();
+  if (getOverAttr())
+    printer << " over " << Attribute(getOverAttr());
+  if (!getRange().empty())
+    printer << " range(" << getRange() << ')';
+  if (!getRouteTiles().empty()) {
+    printer << " route(";
+    llvm::interleaveComma(llvm::zip(getRouteAxesAttr(), getRouteTiles()),
+                          printer, [&](auto route) {
+                            printAxis(printer,
+                                      cast<StringAttr>(std::get<0>(route)));
+                            printer << " = " << std::get<1>(route);
+                          });
+    printer << ')';
+  }
+  if (getUnroll())
+    printer << " unroll";
+  if (!getInits().empty()) {
+    printer << " carry(";
+    llvm::interleaveComma(
+        llvm::zip(getCarried(), getInits()), printer, [&](auto pair) {
+          printer << std::get<0>(pair) << " = " << std::get<1>(pair);
+        });
+    printer << ") : " << getResultTypes();
+  }
+  printer.printOptionalAttrDictWithKeyword(
+      (*this)->getDiscardableAttrDictionary().getValue());
+  printer << ' ';
+  printer.printRegion(getBodyRegion(), /*printEntryBlockArgs=*/false,
+                      /*printBlockTerminators=*/!getInits().empty());
+}

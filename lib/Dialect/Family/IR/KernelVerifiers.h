@@ -1,0 +1,37 @@
+// Checks that the verifiers of several kernel ops share.
+
+#ifndef FAMILY_LIB_DIALECT_FAMILY_IR_KERNELVERIFIERS_H
+#define FAMILY_LIB_DIALECT_FAMILY_IR_KERNELVERIFIERS_H
+
+#include "family/Dialect/Family/IR/KernelOps.h"
+#include "llvm/ADT/SetVector.h"
+
+namespace mlir::family {
+
+/// Whether what `getEnclosingKernel` returned has been instantiated.
+bool isConcrete(Operation *kernel);
+
+/// The names that a template leaves open, in order of first use.
+struct OpenNames {
+  llvm::SetVector<StringAttr> parameters;
+  llvm::SetVector<StringAttr> elements;
+};
+OpenNames collectOpenNames(KernelOp kernel);
+
+LogicalResult verifyInSpace(Operation *op, StringAttr axis);
+
+/// Checks a region's arguments and what it yields. An open element type among
+/// the expected ones matches any.
+LogicalResult verifyBody(Operation *op, Region &region, TypeRange arguments,
+                         TypeRange results);
+
+/// Checks that an elementwise body holds nothing but scalar arithmetic.
+LogicalResult verifyScalarOps(Region &region);
+
+/// Checks that `tile` can be the part of `view` at `region`.
+LogicalResult verifyAccess(Operation *op, TileType tile, Value view,
+                           Value region);
+
+} // namespace mlir::family
+
+#endif // FAMILY_LIB_DIALECT_FAMILY_IR_KERNELVERIFIERS_H
