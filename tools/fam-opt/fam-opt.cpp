@@ -1,14 +1,167 @@
-// fam-opt: MLIR's optimiser driver with Family's dialect and passes.
+// fam-opt: MLIR's optimiser driver with Family's dialect and passes. It also
+// reads and writes manifests as TOML.
 
+#include "family/Manifest/Manifest.h"
+#include "family/Manifest/SourceTree.h"
 #include "family/Pipelines/Registration.h"
+#include "mlir/Bytecode/BytecodeReader.h"
+#include "mlir/Bytecode/BytecodeWriter.h"
+#include "mlir/Debug/CLOptionsSetup.h"
+#include "mlir/Parser/Parser.h"
+#include "mlir/Pass/PassManager.h"
+#include "mlir/Support/FileUtilities.h"
+#include "mlir/Support/Timing.h"
+#include "mlir/Support/ToolUtilities.h"
 #include "mlir/Tools/mlir-opt/MlirOptMain.h"
 #include "mlir/Transforms/Passes.h"
+#include "llvm/Support/CommandLine.h"
+#include "llvm/Support/InitLLVM.h"
+#include "llvm/Support/Process.h"
+#include "llvm/Support/SourceMgr.h"
+#include "llvm/Support/ToolOutputFile.h"
+
+using namespace mlir;
+using namespace mlir::family;
+using Buffer = std::unique_ptr<llvm::MemoryBuffer>;
+
+static llvm::cl::opt<bool>
+    emitToml("emit-toml",
+             llvm::cl::desc("Write the module's manifest as TOML, not as IR"));
+
+static OwningOpRef<ModuleOp> readToml(const llvm::MemoryBuffer &buffer,
+                                      MLIRContext &context) {
+  OwningOpRef<ManifestOp> manifest =
+      parseManifest(buffer.getBuffer(), buffer.getBufferIdentifier(), &context);
+  if (!manifest)
+    return nullptr;
+  OwningOpRef<ModuleOp> module =
+      ModuleOp::create(manifest->getPlace().getLoc());
+  module->push_back(manifest.release());
+  return module;
+}
+
+static LogicalResult writeToml(ModuleOp module, raw_ostream &os) {
+  auto manifests = llvm::to_vector(module.getOps<ManifestOp>());
+  if (manifests.size() != 1)
+    return emitError(module.getLoc())
+           << "--emit-toml needs one family.manifest, but the module has "
+           << manifests.size();
+  return exportManifest(manifests.front(), os);
+}
+
+/// Reads the main buffer of `sources`, runs the passes and writes the result.
+static LogicalResult transform(llvm::SourceMgr &sources, bool isToml,
+                               MLIRContext &context,
+                               const MlirOptMainConfig &config,
+                               raw_ostream &os) {
+  DefaultTimingManager timer;
+  applyDefaultTimingManagerCLOptions(timer);
+  TimingScope timing = timer.getRootScope();
+
+  TimingScope reading = timing.nest("Parser");
+  OwningOpRef<ModuleOp> module =
+      isToml
+          ? readToml(*sources.getMemoryBuffer(sources.getMainFileID()), context)
+          : parseSourceFile<ModuleOp>(sources, &context);
+  reading.stop();
+  if (!module)
+    return failure();
+
+  PassManager passes(module.get()->getName(), PassManager::Nesting::Implicit);
+  passes.enableVerifier(config.shouldVerifyPasses());
+  if (failed(applyPassManagerCLOptions(passes)))
+    return failure();
+  passes.enableTiming(timing);
+  if (failed(config.setupPassPipeline(passes)) || failed(passes.run(*module)))
+    return failure();
+
+  TimingScope writing = timing.nest("Output");
+  if (emitToml)
+    return writeToml(*module, os);
+  if (config.shouldEmitBytecode())
+    return writeBytecodeToFile(*module, os);
+  module->print(os, OpPrintingFlags().assumeVerified());
+  return success();
+}
+
+/// What MlirOptMain does with one chunk of input. It has no way to plug in
+/// another reader or writer.
+static LogicalResult processToml(Buffer chunk, bool isToml,
+                                 DialectRegistry &registry,
+                                 const MlirOptMainConfig &config,
+                                 raw_ostream &os) {
+  llvm::SourceMgr sources;
+  sources.AddNewSourceBuffer(std::move(chunk), SMLoc());
+  MLIRContext context(registry);
+  context.allowUnregisteredDialects(config.shouldAllowUnregisteredDialects());
+  tracing::InstallDebugHandler debugging(context, config.getDebugConfig());
+  if (!config.shouldVerifyDiagnostics()) {
+    SourceMgrDiagnosticHandler printer(sources, &context);
+    return transform(sources, isToml, context, config, os);
+  }
+  context.printOpOnDiagnostic(false);
+  SourceMgrDiagnosticVerifierHandler verifier(sources, &context,
+                                              config.verifyDiagnosticsLevel());
+  (void)transform(sources, isToml, context, config, os);
+  return verifier.verify();
+}
+
+static LogicalResult process(Buffer input, DialectRegistry &registry,
+                             const MlirOptMainConfig &config, raw_ostream &os) {
+  bool isToml = input->getBufferIdentifier().ends_with_insensitive(".toml");
+  if (!isToml && !isBytecode(*input)) {
+    MLIRContext context(MLIRContext::Threading::DISABLED);
+    if (failed(checkNesting(input->getBuffer(), input->getBufferIdentifier(),
+                            &context)))
+      return failure();
+  }
+  if (!isToml && !emitToml)
+    return MlirOptMain(os, std::move(input), registry, config);
+  return splitAndProcessBuffer(
+      std::move(input),
+      [&](Buffer chunk, raw_ostream &chunkOs) {
+        return processToml(std::move(chunk), isToml, registry, config, chunkOs);
+      },
+      os, config.inputSplitMarker(), config.outputSplitMarker());
+}
+
+static int fail(const Twine &message) {
+  llvm::errs() << "error: " << message << "\n";
+  return EXIT_FAILURE;
+}
 
 int main(int argc, char **argv) {
-  mlir::DialectRegistry registry;
-  mlir::family::registerFamilyDialects(registry);
-  mlir::family::registerFamilyPasses();
+  DialectRegistry registry;
+  registerFamilyDialects(registry);
+  registerFamilyPasses();
   mlir::registerTransformsPasses();
-  return mlir::asMainReturnCode(
-      mlir::MlirOptMain(argc, argv, "Family optimiser driver\n", registry));
+  auto [inputName, outputName] = registerAndParseCLIOptions(
+      argc, argv, "Family optimiser driver\n", registry);
+  MlirOptMainConfig config = MlirOptMainConfig::createFromCLOptions();
+  if (config.shouldShowDialects() || config.shouldListPasses())
+    return asMainReturnCode(
+        MlirOptMain(argc, argv, inputName, outputName, registry));
+
+  llvm::InitLLVM init(argc, argv);
+  if (inputName == "-" && llvm::sys::Process::StandardInIsUserInput())
+    llvm::errs() << "(reading standard input; end it with Ctrl-D)\n";
+  std::string message;
+  Buffer input = openInputFile(inputName, &message);
+  if (!input)
+    return fail(message);
+
+  // The output may be the input, so it is replaced only once all went well.
+  std::string result;
+  llvm::raw_string_ostream buffered(result);
+  raw_ostream &os =
+      outputName == "-" ? static_cast<raw_ostream &>(llvm::outs()) : buffered;
+  if (failed(process(std::move(input), registry, config, os)))
+    return EXIT_FAILURE;
+  std::unique_ptr<llvm::ToolOutputFile> output =
+      openOutputFile(outputName, &message);
+  if (!output)
+    return fail(message);
+  output->os() << result;
+  output->keep();
+  return EXIT_SUCCESS;
 }

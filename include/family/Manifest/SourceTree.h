@@ -19,15 +19,17 @@ public:
   /// The sources of the built-in manifest.
   static SourceTree builtin();
 
-  enum class Presence { File, Missing, Outside };
+  enum class Presence { File, Folder, Missing, Outside };
   Presence find(StringRef path) const;
+  /// Why `path` cannot be read, given what `find` said of it.
+  static llvm::Error explain(StringRef path, Presence presence);
 
   llvm::Expected<std::unique_ptr<llvm::MemoryBuffer>>
   read(StringRef path) const;
 
   /// The paths of all files under `folder` ("" for the root), in no order.
   /// Links to folders are not followed, and `.git` is left out.
-  std::vector<std::string> list(StringRef folder) const;
+  llvm::Expected<std::vector<std::string>> list(StringRef folder) const;
 
   /// The name that diagnostics give to `path`.
   std::string getDisplayName(StringRef path) const;
@@ -44,6 +46,8 @@ public:
 private:
   SourceTree(llvm::IntrusiveRefCntPtr<llvm::vfs::FileSystem> files,
              std::string root, std::string displayRoot);
+
+  bool leadsOutside(StringRef path) const;
 
   llvm::IntrusiveRefCntPtr<llvm::vfs::FileSystem> files;
   /// Absolute, free of links, and ending in `/`.

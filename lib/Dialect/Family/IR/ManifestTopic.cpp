@@ -355,8 +355,6 @@ bool PointAttr::allowsChip(StringRef chip) const {
   return chips.empty() || llvm::is_contained(chips, chip);
 }
 
-LogicalResult ManifestOp::verify() { return success(); }
-
 #define GET_ATTRDEF_CLASSES
 #include "family/Dialect/Family/IR/ManifestAttrs.cpp.inc"
 

@@ -1,0 +1,242 @@
+// Reads a manifest from TOML, checking the keys and types of every table.
+
+#include "Dialect/Family/IR/ManifestRules.h"
+#include "Manifest/Toml.h"
+#include "family/Kernels/Builtin.h"
+#include "family/Manifest/Manifest.h"
+#include "family/Manifest/SourceTree.h"
+#include "mlir/IR/Builders.h"
+
+using namespace mlir;
+using namespace mlir::family;
+using Kind = KeyShape::Kind;
+
+static std::string describe(const KeyShape &shape) {
+  switch (shape.kind) {
+  case Kind::Text:
+  case Kind::Value:
+    return "a string";
+  case Kind::Integer:
+    return "an integer of 0 or more";
+  case Kind::Number:
+    return "a number";
+  case Kind::Boolean:
+    return "true or false";
+  case Kind::Range:
+    return "a list of two integers";
+  case Kind::List:
+    return shape.element->kind == Kind::Record ? "a list of tables" : "a list";
+  case Kind::TextOr:
+    return "a string or " + describe(*shape.element);
+  case Kind::Map:
+  case Kind::Record:
+    return "a table";
+  }
+  llvm_unreachable("unknown shape");
+}
+
+static std::string describe(const toml::node &node) {
+  if (const auto *text = node.as_string())
+    return "the string " + quoteToml(text->get());
+  if (const auto *integer = node.as_integer())
+    return "the integer " + std::to_string(integer->get());
+  if (const auto *list = node.as_array())
+    return "a list of " + std::to_string(list->size());
+  if (node.is_floating_point())
+    return "a floating-point number";
+  if (node.is_boolean())
+    return "a boolean";
+  return node.is_table() ? "a table" : "a date or time";
+}
+
+namespace {
+
+/// Turns TOML into attributes. What it cannot read it reports, marks and
+/// replaces by something empty, so that the rules can still check the rest.
+class Importer {
+public:
+  Importer(StringAttr file, RuleReporter &report)
+      : file(file), builder(file.getContext()), report(report) {}
+
+  Attribute readRecord(const toml::table &table, const RecordSchema &schema,
+                       const Place &place) {
+    SmallVector<Attribute, 20> fields(schema.keys.size());
+    for (const auto &[key, node] : table) {
+      if (report.isFull())
+        break;
+      StringRef name = key.str();
+      if (std::optional<size_t> index = schema.find(name))
+        fields[*index] = read(node, *schema.keys[*index].shape, name,
+                              key.source(), place[name]);
+      else
+        report.error("M1", getTomlLoc(file, key.source()),
+                     schema.describeUnknownKey(name));
+    }
+    for (auto [key, field] : llvm::zip(schema.keys, fields))
+      if (key.isRequired && !field && !table.contains(key.name))
+        refuse(table.source(), place[key.name],
+               "the " + schema.mnemonic + " lacks the key '" + key.name + "'");
+    return schema.get(builder.getContext(), fields);
+  }
+
+  PlaceRecorder places;
+
+private:
+  Attribute refuse(const toml::source_region &region, const Place &place,
+                   const Twine &message) {
+    report.error("M1", getTomlLoc(file, region), message);
+    report.markUnreadable(place);
+    return {};
+  }
+
+  /// The value of the key `name`, or of an element of it; null after an error.
+  Attribute read(const toml::node &node, const KeyShape &shape, StringRef name,
+                 const toml::source_region &region, const Place &place) {
+    places.record(place, region.begin.line, region.begin.column);
+    if (Attribute value = convert(node, shape, name, place))
+      return value;
+    bool wantsQuotes = shape.kind == Kind::Value && node.is_value();
+    return refuse(node.source(), place,
+                  "expected " + describe(shape) + " in '" + name +
+                      "', but found " + describe(node) +
+                      (wantsQuotes ? ", which has several spellings as text; "
+                                     "put it in quotes"
+                                   : ""));
+  }
+
+  /// Null if `node` has another type than `shape`.
+  Attribute convert(const toml::node &node, const KeyShape &shape,
+                    StringRef name, const Place &place) {
+    const auto *integer = node.as_integer();
+    const auto *boolean = node.as_boolean();
+    const toml::table *table = node.as_table();
+    const toml::array *list = node.as_array();
+    switch (shape.kind) {
+    case Kind::Value:
+      if (integer && integer->flags() == toml::value_flags::none)
+        return builder.getStringAttr(Twine(integer->get()));
+      if (boolean)
+        return builder.getStringAttr(boolean->get() ? "true" : "false");
+      [[fallthrough]];
+    case Kind::Text:
+    case Kind::TextOr:
+      if (const auto *text = node.as_string())
+        return builder.getStringAttr(text->get());
+      return shape.element ? convert(node, *shape.element, name, place)
+                           : nullptr;
+    case Kind::Integer:
+      return integer && integer->get() >= 0
+                 ? builder.getI64IntegerAttr(integer->get())
+                 : nullptr;
+    case Kind::Number:
+      if (const auto *number = node.as_floating_point())
+        return builder.getF64FloatAttr(number->get());
+      return integer ? builder.getF64FloatAttr(double(integer->get()))
+                     : nullptr;
+    case Kind::Boolean:
+      return boolean ? builder.getBoolAttr(boolean->get()) : nullptr;
+    case Kind::Range:
+    case Kind::List:
+      if (!list || (shape.kind == Kind::Range && list->size() != 2))
+        return {};
+      return readList(*list, *shape.element, name, place);
+    case Kind::Map:
+      return table ? readMap(*table, *shape.element, place) : nullptr;
+    case Kind::Record:
+      return table ? readRecord(*table, shape.record(), place) : nullptr;
+    }
+    llvm_unreachable("unknown shape");
+  }
+
+  Attribute readList(const toml::array &list, const KeyShape &shape,
+                     StringRef name, const Place &place) {
+    SmallVector<Attribute> elements;
+    for (const toml::node &node : list) {
+      Attribute element =
+          read(node, shape, name, node.source(), place[elements.size()]);
+      if (report.isFull())
+        break;
+      elements.push_back(element ? element : getEmpty(shape));
+    }
+    return builder.getArrayAttr(elements);
+  }
+
+  Attribute readMap(const toml::table &table, const KeyShape &shape,
+                    const Place &place) {
+    SmallVector<NamedAttribute> entries;
+    for (const auto &[key, node] : table) {
+      if (report.isFull())
+        break;
+      StringRef name = key.str();
+      if (name.empty()) {
+        refuse(key.source(), place[name], "a key must not be empty");
+        continue;
+      }
+      Attribute value = read(node, shape, name, key.source(), place[name]);
+      entries.emplace_back(name, value ? value : getEmpty(shape));
+    }
+    return builder.getDictionaryAttr(entries);
+  }
+
+  /// A stand-in for an element of a list or a map.
+  Attribute getEmpty(const KeyShape &shape) {
+    switch (shape.kind) {
+    case Kind::Integer:
+      return builder.getI64IntegerAttr(0);
+    case Kind::List:
+      return builder.getArrayAttr({});
+    case Kind::Map:
+      return builder.getDictionaryAttr({});
+    case Kind::Record:
+      return shape.record().get(
+          builder.getContext(),
+          SmallVector<Attribute>(shape.record().keys.size()));
+    default:
+      return builder.getStringAttr("");
+    }
+  }
+
+  StringAttr file;
+  Builder builder;
+  RuleReporter &report;
+};
+
+} // namespace
+
+OwningOpRef<ManifestOp> family::parseManifest(StringRef text, StringRef name,
+                                              MLIRContext *context) {
+  context->getOrLoadDialect<FamilyDialect>();
+  auto file = StringAttr::get(context, name);
+  std::optional<toml::table> table = parseToml(text, file);
+  if (!table)
+    return nullptr;
+
+  Location loc = FileLineColLoc::get(file, 1, 1);
+  RuleReporter report;
+  Importer importer(file, report);
+  auto manifest = cast<ManifestAttr>(
+      importer.readRecord(*table, ManifestAttr::getRecordSchema(), Place(loc)));
+  loc = importer.places.attachTo(loc);
+  verifyManifest(manifest, Place(loc), report);
+  if (failed(report.getResult()))
+    return nullptr;
+  OpBuilder builder(context);
+  return ManifestOp::create(builder, loc, manifest);
+}
+
+OwningOpRef<ManifestOp> family::loadManifest(StringRef path, Location from) {
+  auto buffer = llvm::MemoryBuffer::getFile(path);
+  if (!buffer) {
+    emitError(from) << "cannot read the manifest '" << path
+                    << "': " << buffer.getError().message();
+    return nullptr;
+  }
+  return parseManifest((*buffer)->getBuffer(), path, from.getContext());
+}
+
+OwningOpRef<ManifestOp> family::loadBuiltinManifest(MLIRContext *context) {
+  SourceTree tree = SourceTree::builtin();
+  auto buffer = llvm::cantFail(tree.read(builtinManifestPath));
+  return parseManifest(buffer->getBuffer(),
+                       tree.getDisplayName(builtinManifestPath), context);
+}

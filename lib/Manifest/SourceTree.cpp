@@ -1,0 +1,197 @@
+// Access to the files under a root.
+
+#include "family/Manifest/SourceTree.h"
+
+#include "family/Dialect/Family/IR/KernelOps.h"
+#include "family/Dialect/Family/IR/ManifestGrammar.h"
+#include "family/Kernels/Builtin.h"
+#include "mlir/Parser/Parser.h"
+#include "llvm/Support/Path.h"
+
+using namespace mlir;
+using namespace mlir::family;
+using llvm::createStringError;
+using llvm::sys::fs::file_type;
+
+static constexpr uint64_t maxSourceBytes = 64 << 20;
+static constexpr unsigned maxBracketDepth = 500;
+
+SourceTree::SourceTree(llvm::IntrusiveRefCntPtr<llvm::vfs::FileSystem> files,
+                       std::string root, std::string displayRoot)
+    : files(std::move(files)), root(std::move(root)),
+      displayRoot(std::move(displayRoot)) {}
+
+llvm::Expected<SourceTree> SourceTree::open(StringRef root) {
+  auto files = llvm::vfs::getRealFileSystem();
+  SmallString<256> real;
+  std::error_code error = files->getRealPath(root.empty() ? "." : root, real);
+  if (!error && !llvm::sys::fs::is_directory(real))
+    error = std::make_error_code(std::errc::not_a_directory);
+  if (error)
+    return createStringError("cannot open the root '" + root +
+                             "': " + error.message());
+  auto withSlash = [](StringRef folder) {
+    return folder.rtrim('/').str() + "/";
+  };
+  return SourceTree(files, withSlash(real),
+                    root.empty() || root == "." ? "" : withSlash(root));
+}
+
+SourceTree SourceTree::builtin() {
+  auto files = llvm::makeIntrusiveRefCnt<llvm::vfs::InMemoryFileSystem>();
+  std::string root = "/builtin/";
+  files->setCurrentWorkingDirectory(root);
+  for (const BuiltinFile &file : builtinFiles())
+    files->addFile(root + file.path, /*ModificationTime=*/0,
+                   llvm::MemoryBuffer::getMemBuffer(file.text));
+  return SourceTree(files, root, "<builtin>/");
+}
+
+std::string SourceTree::getDisplayName(StringRef path) const {
+  return displayRoot + path.str();
+}
+
+bool SourceTree::leadsOutside(StringRef path) const {
+  SmallString<256> plain(path), real;
+  llvm::sys::path::remove_dots(plain, /*remove_dot_dot=*/true);
+  if (plain.starts_with("/") || plain == ".." || plain.starts_with("../"))
+    return true;
+  return !files->getRealPath(root + path, real) &&
+         !(real + "/").str().starts_with(root);
+}
+
+SourceTree::Presence SourceTree::find(StringRef path) const {
+  if (path.contains('\0'))
+    return Presence::Missing;
+  if (leadsOutside(path))
+    return Presence::Outside;
+  llvm::ErrorOr<llvm::vfs::Status> status = files->status(root + path);
+  if (status && status->isDirectory())
+    return Presence::Folder;
+  return status && status->isRegularFile() ? Presence::File : Presence::Missing;
+}
+
+llvm::Error SourceTree::explain(StringRef path, Presence presence) {
+  switch (presence) {
+  case Presence::File:
+    return llvm::Error::success();
+  case Presence::Folder:
+    return createStringError("'" + path + "' is a folder, not a file");
+  case Presence::Missing:
+    return createStringError("there is no file '" + path + "'");
+  case Presence::Outside:
+    return createStringError("'" + path + "' leads outside the root");
+  }
+  llvm_unreachable("unknown presence");
+}
+
+llvm::Expected<std::unique_ptr<llvm::MemoryBuffer>>
+SourceTree::read(StringRef path) const {
+  if (llvm::Error error = explain(path, find(path)))
+    return error;
+  llvm::ErrorOr<llvm::vfs::Status> status = files->status(root + path);
+  if (status && status->getSize() > maxSourceBytes)
+    return createStringError("'" + path + "' has " + Twine(status->getSize()) +
+                             " bytes; the limit is " + Twine(maxSourceBytes));
+  auto buffer = files->getBufferForFile(root + path);
+  if (!buffer)
+    return createStringError("cannot read '" + path +
+                             "': " + buffer.getError().message());
+  return std::move(*buffer);
+}
+
+llvm::Expected<std::vector<std::string>>
+SourceTree::list(StringRef folder) const {
+  std::vector<std::string> paths, pending;
+  if (find(folder) == Presence::Folder)
+    pending.push_back(root + folder.str());
+  while (!pending.empty()) {
+    std::string current = std::move(pending.back());
+    pending.pop_back();
+    std::error_code error;
+    for (llvm::vfs::directory_iterator entry = files->dir_begin(current, error),
+                                       end;
+         !error && entry != end; entry.increment(error)) {
+      if (llvm::sys::path::filename(entry->path()) == ".git")
+        continue;
+      file_type type = entry->type();
+      // Some file systems do not say what an entry is.
+      if (type == file_type::type_unknown)
+        type = llvm::sys::fs::get_file_type(entry->path(), /*Follow=*/false);
+      if (type == file_type::directory_file)
+        pending.emplace_back(entry->path());
+      else
+        paths.emplace_back(entry->path().drop_front(root.size()));
+    }
+    if (error)
+      return createStringError("cannot list '" +
+                               getDisplayName(current.substr(root.size())) +
+                               "': " + error.message());
+  }
+  return paths;
+}
+
+ModuleOp SourceTree::getModule(StringRef path, Location from) {
+  auto [entry, isNew] = modules.try_emplace(path);
+  if (!isNew)
+    return *entry->second;
+  auto buffer = read(path);
+  if (!buffer) {
+    emitError(from, llvm::toString(buffer.takeError()));
+    return {};
+  }
+  StringRef text = (*buffer)->getBuffer();
+  text.consume_front("\xEF\xBB\xBF");
+  std::string name = getDisplayName(path);
+  if (succeeded(checkNesting(text, name, from.getContext())))
+    entry->second = parseSourceString<ModuleOp>(text, from.getContext(), name);
+  return *entry->second;
+}
+
+Operation *SourceTree::getInstance(PointAttr point, Location from) {
+  if (!point.hasInstance()) {
+    emitError(from, "the point has no 'instance', so it cannot be compiled");
+    return nullptr;
+  }
+  ModuleOp module = getModule(point.getInstanceFile(), from);
+  if (!module)
+    return nullptr;
+  SmallVector<StringRef> names;
+  for (auto instance : module.getOps<InstanceOp>()) {
+    if (instance.getSymName() == point.getInstance())
+      return instance;
+    names.push_back(instance.getSymName());
+  }
+  emitError(from) << "'" << point.getInstanceFile()
+                  << "' has no family.instance @" << point.getInstance()
+                  << suggestName(point.getInstance(), names);
+  return nullptr;
+}
+
+LogicalResult family::checkNesting(StringRef text, StringRef name,
+                                   MLIRContext *context) {
+  unsigned depth = 0;
+  bool isInString = false;
+  for (size_t i = 0; i < text.size(); ++i) {
+    char c = text[i];
+    StringRef pair = text.substr(i, 2);
+    if (isInString) {
+      isInString = c != '"' && c != '\n';
+      i += c == '\\';
+    } else if (c == '"') {
+      isInString = true;
+    } else if (pair == "//") {
+      i = std::min(text.find_first_of("\r\n", i), text.size());
+    } else if (pair == "->" || pair == "<=" || pair == ">=") {
+      ++i;
+    } else if (c == ')' || c == ']' || c == '}' || c == '>') {
+      depth -= depth > 0;
+    } else if ((c == '(' || c == '[' || c == '{' || c == '<') &&
+               ++depth > maxBracketDepth) {
+      unsigned line = text.take_front(i).count('\n') + 1;
+      return emitError(FileLineColLoc::get(context, name, line, 1))
+             << "brackets nest more than " << maxBracketDepth << " deep";
+    }
+  }
+  return success();
+}
