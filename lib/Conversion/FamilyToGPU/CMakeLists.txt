@@ -1,1 +1,1 @@
-family_library(FamilyToGPU LINK FamilyIR)
+family_library(FamilyToGPU LINK FamilyAnalysis FamilyIR)
