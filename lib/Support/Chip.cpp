@@ -30,10 +30,8 @@ llvm::Expected<const Chip &> mlir::family::findChip(llvm::StringRef name) {
 }
 
 const Chip *mlir::family::chipForCapability(int capability) {
-  // The driver compiles PTX for any later device, unless it uses wgmma.
   for (const Chip &chip : llvm::reverse(chips))
-    if (chip.hasWgmma ? chip.capability == capability
-                      : chip.capability <= capability)
+    if (chip.runsOn(capability))
       return &chip;
   return nullptr;
 }

@@ -28,6 +28,9 @@ struct SimulatorOptions {
 /// error that starts with the source location of the op at fault.
 class Simulator : public Driver {
 public:
+  /// Replaces `SimulatorOptions::seed` for the launches that follow.
+  virtual void setSeed(uint64_t seed) = 0;
+
   /// One entry for each kernel name, in the order of first launch. Empty unless
   /// `SimulatorOptions::statistics` is set.
   virtual llvm::ArrayRef<KernelStatistics> statistics() const = 0;

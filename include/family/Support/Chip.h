@@ -29,6 +29,12 @@ struct Chip {
   bool hasWgmma;
   bool hasSetMaxRegisters;
 
+  /// The driver compiles PTX for any later device, unless it uses wgmma.
+  bool runsOn(int deviceCapability) const {
+    return hasWgmma ? capability == deviceCapability
+                    : capability <= deviceCapability;
+  }
+
   static constexpr int64_t planeSize = 32;
   static constexpr int64_t maxUnitsPerCube = 1024;
   static constexpr int64_t maxRegistersPerUnit = 255;

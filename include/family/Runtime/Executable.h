@@ -1,0 +1,92 @@
+// Runs the entries of a bundle on a driver.
+
+#ifndef FAMILY_RUNTIME_EXECUTABLE_H
+#define FAMILY_RUNTIME_EXECUTABLE_H
+
+#include "family/Runtime/Bundle.h"
+#include "family/Runtime/Driver.h"
+
+namespace mlir::family::inline runtime {
+
+/// Device memory that is freed with its owner.
+class DeviceBuffer {
+public:
+  DeviceBuffer() = default;
+  /// Takes at least 16 bytes.
+  static llvm::Expected<DeviceBuffer> allocate(Driver &driver, uint64_t bytes);
+  DeviceBuffer(DeviceBuffer &&other) noexcept { *this = std::move(other); }
+  DeviceBuffer &operator=(DeviceBuffer &&other) noexcept;
+  ~DeviceBuffer();
+
+  DevicePointer pointer() const { return address; }
+  uint64_t size() const { return bytes; }
+
+private:
+  Driver *driver = nullptr;
+  DevicePointer address = 0;
+  uint64_t bytes = 0;
+};
+
+/// An entry with its dynamic sizes known and its guards checked.
+class Call {
+public:
+  static llvm::Expected<Call> bind(const Entry &entry,
+                                   llvm::ArrayRef<Extents> inputShapes);
+
+  const Entry &entry() const { return *bound; }
+  int64_t operator[](Scalar scalar) const { return *values.lookup(scalar); }
+  Extents operator[](llvm::ArrayRef<Scalar> scalars) const;
+  Extents shape(int64_t buffer) const;
+  uint64_t bytes(int64_t buffer) const { return bufferBytes[buffer]; }
+  /// Text such as `@f(3x4xf32) -> (3xf32)`.
+  std::string describe() const;
+
+private:
+  const Entry *bound = nullptr;
+  FormulaValues values;
+  llvm::SmallVector<uint64_t, 8> bufferBytes;
+};
+
+/// Gives each size that `shape` fixes its value in `sizes`, which has an
+/// element for each of the entry's. It is an error if the shape does not suit
+/// the input, or contradicts a value that is already there.
+llvm::Error
+matchInputShape(const Entry &entry, size_t input, llvm::ArrayRef<int64_t> shape,
+                llvm::MutableArrayRef<std::optional<int64_t>> sizes);
+
+struct RunOptions {
+  Stream stream = 0;
+  /// Fill temporaries with NaNs first, so that a missing write shows.
+  bool poisonTemporaries = false;
+  /// Told of each launch, and of the variant that it picked.
+  llvm::function_ref<void(const KernelSpec &, const LaunchShape &)> onLaunch;
+};
+
+/// A bundle on a device. It owns the constants, and a set of temporaries and
+/// workspaces for each stream. Kernels load and memory grows on first use, so a
+/// repeated call only enqueues work, and may be captured in a CUDA graph.
+/// One thread at a time may use it.
+class Executable {
+public:
+  /// The bundle and the driver must outlive the result.
+  static llvm::Expected<std::unique_ptr<Executable>> load(const Bundle &bundle,
+                                                          Driver &driver);
+  virtual ~Executable() = default;
+
+  virtual Driver &driver() const = 0;
+
+  /// Enqueues a call. Each pointer is to a dense row-major tensor; that of an
+  /// empty tensor is ignored. No output may overlap another tensor.
+  virtual llvm::Error run(const Call &call,
+                          llvm::ArrayRef<DevicePointer> inputs,
+                          llvm::ArrayRef<DevicePointer> outputs,
+                          const RunOptions &options = {}) = 0;
+
+  /// Waits for the stream. After a fault, here or in `run`, the stream's
+  /// counters are zeroed again before their next use.
+  virtual llvm::Error synchronize(Stream stream = 0) = 0;
+};
+
+} // namespace mlir::family::inline runtime
+
+#endif // FAMILY_RUNTIME_EXECUTABLE_H
