@@ -1,0 +1,31 @@
+// Turns a host function into an entry of a bundle.
+
+#ifndef FAMILY_TARGET_BUNDLE_HOSTEXPORT_H
+#define FAMILY_TARGET_BUNDLE_HOSTEXPORT_H
+
+#include "family/Dialect/Family/IR/KernelTypes.h"
+#include "family/Runtime/Bundle.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+
+namespace mlir::family {
+
+/// A bundle in the making.
+struct BundleBuilder {
+  struct LoweredKernel {
+    /// Its place in the program's kernels.
+    int64_t index;
+    SignatureAttr signature;
+  };
+
+  Bundle bundle;
+  DenseMap<StringAttr, LoweredKernel> kernels;
+  /// Equal constants share a file.
+  DenseMap<Attribute, FileName> constants;
+};
+
+/// Every kernel that `function` launches must be in `builder`.
+FailureOr<Entry> exportEntry(func::FuncOp function, BundleBuilder &builder);
+
+} // namespace mlir::family
+
+#endif // FAMILY_TARGET_BUNDLE_HOSTEXPORT_H

@@ -1,0 +1,122 @@
+// MLIR's types, constants and affine expressions in the runtime's terms.
+
+#include "Target/Bundle/FormulaBuilder.h"
+#include "family/Target/Bundle/Export.h"
+#include "mlir/IR/AsmState.h"
+#include "mlir/IR/DialectResourceBlobManager.h"
+#include "mlir/Support/DebugStringHelper.h"
+#include "llvm/Support/FormatVariadic.h"
+
+using namespace mlir;
+using namespace mlir::family;
+
+std::string family::describeLocation(Location loc) {
+  auto place = loc->findInstanceOf<FileLineColLoc>();
+  if (!place)
+    return "<unknown>";
+  return llvm::formatv("{0}:{1}:{2}", place.getFilename().getValue(),
+                       place.getLine(), place.getColumn());
+}
+
+std::optional<DataType> family::convertDataType(Type type) {
+  std::string name = debugString(type);
+  return DataType::named(StringRef(name).drop_front(type.isSignedInteger()));
+}
+
+FailureOr<HostTensor> family::convertConstant(ElementsAttr constant,
+                                              Location loc) {
+  std::optional<DataType> type = convertDataType(constant.getElementType());
+  if (!type)
+    return emitError(loc) << "a bundle cannot hold a constant of "
+                          << constant.getType();
+  llvm::Expected<HostTensor> tensor =
+      HostTensor::zeros(*type, constant.getShapedType().getShape());
+  if (!tensor)
+    return emitError(loc) << llvm::toString(tensor.takeError());
+
+  if (auto resource = dyn_cast<DenseResourceElementsAttr>(constant)) {
+    const AsmResourceBlob *blob = resource.getRawHandle().getBlob();
+    if (!blob || blob->getData().size() != tensor->data.size())
+      return emitError(loc)
+             << "the resource '" << resource.getRawHandle().getKey() << "' has "
+             << (blob ? blob->getData().size() : 0) << " bytes, but "
+             << constant.getType() << " needs " << tensor->data.size();
+    llvm::copy(blob->getData(), tensor->data.begin());
+  } else if (auto floats = dyn_cast<DenseFPElementsAttr>(constant)) {
+    for (auto [index, value] : llvm::enumerate(floats))
+      tensor->setBits(index, value.bitcastToAPInt().getZExtValue());
+  } else if (auto integers = dyn_cast<DenseIntElementsAttr>(constant)) {
+    for (auto [index, value] : llvm::enumerate(integers))
+      tensor->setBits(index, value.getZExtValue());
+  } else {
+    return emitError(loc) << "a bundle holds only `dense` and `dense_resource` "
+                             "constants";
+  }
+  return std::move(*tensor);
+}
+
+Scalar FormulaBuilder::emit(Operator op, std::vector<Scalar> operands) {
+  if (llvm::all_of(operands, std::mem_fn(&Scalar::isConstant))) {
+    auto numbers = llvm::map_to_vector(operands, std::mem_fn(&Scalar::number));
+    if (std::optional<int64_t> folded = applyOperator(op, numbers))
+      return *folded;
+  }
+  bool commutes = op == Operator::Add || op == Operator::Mul;
+  if (commutes && operands[0].isConstant)
+    std::swap(operands[0], operands[1]);
+  Scalar a = operands.front(), b = operands.back();
+  if (commutes && b == Scalar(op == Operator::Mul))
+    return a;
+  if (op == Operator::Mul && b == 0)
+    return 0;
+  if (op == Operator::Equal && a == b)
+    return 1;
+
+  auto [it, isNew] = emitted.try_emplace(Term{op, std::move(operands)},
+                                         Scalar::value(trailingZeros.size()));
+  if (isNew) {
+    formula.push_back(it->first);
+    int zeros = op == Operator::Mul   ? countZeros(a) + countZeros(b)
+                : op == Operator::Add ? std::min(countZeros(a), countZeros(b))
+                                      : 0;
+    trailingZeros.push_back(std::min(zeros, 64));
+  }
+  return it->second;
+}
+
+Scalar FormulaBuilder::lower(AffineExpr expr, ArrayRef<Scalar> dims,
+                             ArrayRef<Scalar> symbols) {
+  if (auto constant = dyn_cast<AffineConstantExpr>(expr))
+    return constant.getValue();
+  if (auto dim = dyn_cast<AffineDimExpr>(expr))
+    return dims[dim.getPosition()];
+  if (auto symbol = dyn_cast<AffineSymbolExpr>(expr))
+    return symbols[symbol.getPosition()];
+  AffineExprKind kind = expr.getKind();
+  Operator op = kind == AffineExprKind::Add        ? Operator::Add
+                : kind == AffineExprKind::Mul      ? Operator::Mul
+                : kind == AffineExprKind::Mod      ? Operator::Mod
+                : kind == AffineExprKind::FloorDiv ? Operator::FloorDiv
+                                                   : Operator::CeilDiv;
+  auto binary = cast<AffineBinaryOpExpr>(expr);
+  return emit(op, {lower(binary.getLHS(), dims, symbols),
+                   lower(binary.getRHS(), dims, symbols)});
+}
+
+std::vector<Scalar> FormulaBuilder::denseStrides(ArrayRef<Scalar> extents) {
+  std::vector<Scalar> strides(extents.size(), 1);
+  for (size_t dim = extents.size(); dim-- > 1;)
+    strides[dim - 1] = mul(strides[dim], extents[dim]);
+  return strides;
+}
+
+int FormulaBuilder::countZeros(Scalar scalar) const {
+  return scalar.isConstant ? llvm::countr_zero(uint64_t(scalar.number))
+                           : trailingZeros[scalar.number];
+}
+
+bool FormulaBuilder::isMultiple(Scalar scalar, int64_t factor,
+                                int64_t divisor) const {
+  return llvm::isPowerOf2_64(divisor) &&
+         countZeros(scalar) + countZeros(factor) >= countZeros(divisor);
+}
