@@ -1,0 +1,1 @@
+family_library(FamilyCheck LINK FamilyBundle MLIRExecutionEngineShared)
