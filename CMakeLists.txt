@@ -10,6 +10,7 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
 option(FAMILY_WARNINGS_AS_ERRORS "Treat compiler warnings as errors" OFF)
+option(FAMILY_FUZZ "Instrument for libFuzzer and build the fuzz targets" OFF)
 option(FAMILY_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 
 find_package(MLIR 22.1 REQUIRED CONFIG)

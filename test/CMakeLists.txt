@@ -10,5 +10,17 @@ function(family_unit_test name)
     RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/test/unit)
 endfunction()
 
+# family_fuzzer(<name> [NO_MLIR] [LINK <library>...]): a libFuzzer program of
+# every .cpp file in the current folder. It is part of the default build only
+# with FAMILY_FUZZ, which also gives it coverage of the libraries.
+function(family_fuzzer name)
+  family_tool(${name} ${ARGN})
+  target_compile_options(${name} PRIVATE -fsanitize=fuzzer)
+  target_link_options(${name} PRIVATE -fsanitize=fuzzer)
+  if(NOT FAMILY_FUZZ)
+    set_target_properties(${name} PROPERTIES EXCLUDE_FROM_ALL ON)
+  endif()
+endfunction()
+
 configure_file(lit.site.cfg.py.in lit.site.cfg.py @ONLY)
 family_add_subdirectories()

@@ -1,3 +1,9 @@
-# Finds `cuda.h` (FAMILY_CUDA_INCLUDE_DIR) and `ptxas` (FAMILY_PTXAS).
-find_program(FAMILY_PTXAS ptxas PATHS /usr/local/cuda/bin)
-find_path(FAMILY_CUDA_INCLUDE_DIR cuda.h PATHS /usr/local/cuda/include REQUIRED)
+# Finds `cuda.h` (FAMILY_CUDA_INCLUDE_DIR), `ptxas` (FAMILY_PTXAS) and, for
+# tests, `nvdisasm` (FAMILY_NVDISASM). A CUDA Toolkit is preferred to the wheels
+# that tools/dev puts in build/venv. Only the header is required.
+file(GLOB wheels ${PROJECT_SOURCE_DIR}/build/venv/lib/python*/site-packages/nvidia/cu13)
+set(roots $ENV{CUDA_HOME} $ENV{CUDA_PATH} /usr/local/cuda ${wheels})
+find_program(FAMILY_PTXAS ptxas PATHS ${roots} PATH_SUFFIXES bin)
+find_program(FAMILY_NVDISASM nvdisasm PATHS ${roots} PATH_SUFFIXES bin)
+find_path(FAMILY_CUDA_INCLUDE_DIR cuda.h PATHS ${roots} PATH_SUFFIXES include
+  REQUIRED)

@@ -9,6 +9,10 @@ target_include_directories(FamilyOptions SYSTEM INTERFACE
 target_compile_options(FamilyOptions INTERFACE
   -Wall -Wextra -Wno-unused-parameter -Wno-missing-field-initializers
   $<$<BOOL:${FAMILY_WARNINGS_AS_ERRORS}>:-Werror>)
+if(FAMILY_FUZZ)
+  target_compile_options(FamilyOptions INTERFACE -fsanitize=fuzzer-no-link)
+  target_link_options(FamilyOptions INTERFACE -fsanitize=fuzzer-no-link)
+endif()
 
 # MLIR's headers take far longer to parse than any file of ours, so everything
 # that uses them shares one precompiled header.
@@ -21,6 +25,14 @@ target_link_libraries(FamilyPrecompiled PRIVATE FamilyMLIR)
 target_compile_options(FamilyPrecompiled PRIVATE ${FAMILY_PCH_OPTIONS})
 target_precompile_headers(FamilyPrecompiled PRIVATE
   ${PROJECT_SOURCE_DIR}/lib/Precompiled.h)
+
+# For what must run on a machine without LLVM. LLVM's own target for these
+# archives would also bring in the shared zlib, zstd and Z3.
+add_library(FamilyStaticSupport INTERFACE)
+target_link_libraries(FamilyStaticSupport INTERFACE
+  $<TARGET_FILE:LLVMSupport> $<TARGET_FILE:LLVMDemangle>)
+target_link_options(FamilyStaticSupport INTERFACE
+  -static-libstdc++ -static-libgcc LINKER:--gc-sections)
 
 add_custom_target(FamilyGenerated)
 

@@ -1,0 +1,2 @@
+family_library(FamilyCommand LINK FamilyBundle)
+target_include_directories(FamilyCommand PUBLIC .)

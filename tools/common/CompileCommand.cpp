@@ -1,0 +1,103 @@
+// Compiles a file as the command line asks.
+
+#include "CompileCommand.h"
+
+#include "family/Manifest/SourceTree.h"
+#include "family/Pipelines/Registration.h"
+#include "mlir/Bytecode/BytecodeReader.h"
+#include "mlir/Parser/Parser.h"
+#include "mlir/Support/FileUtilities.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/SourceMgr.h"
+#include "llvm/Support/WithColor.h"
+
+using namespace mlir;
+using namespace mlir::family;
+namespace cl = llvm::cl;
+
+CompileCommand::CompileCommand(cl::OptionCategory &category)
+    : chip("chip", cl::desc("The chip to compile for (the GPU's, else sm_90a)"),
+           cl::value_desc("sm_NN"), cl::cat(category)),
+      entry("entry", cl::desc("Take only this function (all public ones)"),
+            cl::value_desc("name"), cl::cat(category)),
+      manifest("manifest",
+               cl::desc("Select from this manifest (the built-in one)"),
+               cl::value_desc("file.toml"), cl::cat(category)),
+      point("point",
+            cl::desc("Use this instance in place of selection's choice"),
+            cl::value_desc("instance"), cl::cat(category)),
+      ptxVersion("ptx-version",
+                 cl::desc("The PTX version to write (the lowest that serves)"),
+                 cl::value_desc("8.0"), cl::cat(category)),
+      ptxas("ptxas", cl::desc("The assembler that makes cubins, or 'none'"),
+            cl::value_desc("path"), cl::cat(category)),
+      verbose("verbose", cl::desc("Show remarks, and what ptxas -v says"),
+              cl::cat(category)) {
+  registerAsmPrinterCLOptions();
+  registerMLIRContextCLOptions();
+  registerPassManagerCLOptions();
+  registerDefaultTimingManagerCLOptions();
+}
+
+MLIRContext &CompileCommand::context() {
+  if (!lazyContext) {
+    DialectRegistry registry;
+    registerFamilyDialects(registry);
+    lazyContext = std::make_unique<MLIRContext>(registry);
+    lazyContext->printOpOnDiagnostic(false);
+  }
+  return *lazyContext;
+}
+
+FailureOr<Bundle> CompileCommand::compile(StringRef path, StringRef defaultChip,
+                                          Code code) {
+  std::string problem;
+  std::unique_ptr<llvm::MemoryBuffer> file = openInputFile(path, &problem);
+  if (!file) {
+    llvm::WithColor::error() << problem << "\n";
+    return failure();
+  }
+  if (StringRef text = file->getBuffer(); text.consume_front("\xEF\xBB\xBF"))
+    file = llvm::MemoryBuffer::getMemBufferCopy(text, path);
+  auto sources = std::make_shared<llvm::SourceMgr>();
+  sources->AddNewSourceBuffer(std::move(file), SMLoc());
+  SourceMgrDiagnosticHandler handler(*sources, &context());
+  ScopedDiagnosticHandler dropRemarks(&context(), [&](Diagnostic &diagnostic) {
+    return success(!verbose &&
+                   diagnostic.getSeverity() == DiagnosticSeverity::Remark);
+  });
+
+  DefaultTimingManager timings;
+  applyDefaultTimingManagerCLOptions(timings);
+  TimingScope timing = timings.getRootScope();
+  TimingScope parsing = timing.nest("Parser");
+  StringRef text =
+      sources->getMemoryBuffer(sources->getMainFileID())->getBuffer();
+  if (!isBytecode({text, path}) && failed(checkNesting(text, path, &context())))
+    return failure();
+  OwningOpRef<ModuleOp> module = parseSourceFile<ModuleOp>(sources, &context());
+  parsing.stop();
+  if (!module)
+    return failure();
+
+  CompileOptions options;
+  options.pipeline = {chip.empty() ? defaultChip.str() : chip, manifest, point,
+                      ptxVersion};
+  options.entry = entry;
+  options.emitPtx = code == Code::PtxAndCubin;
+  if (ptxas != "none")
+    options.ptxas = ptxas.empty() ? findPtxas() : ptxas;
+  options.ptxasReport = verbose ? &llvm::outs() : nullptr;
+  options.timing = &timing;
+  options.configure = applyPassManagerCLOptions;
+  return compileToBundle(*module, options);
+}
+
+void family::printKernel(const KernelSpec &kernel, raw_ostream &os) {
+  os << "kernel " << kernel.name;
+  if (!kernel.origin.empty())
+    os << ": " << kernel.origin;
+  os << "\n";
+  for (StringRef row : llvm::split(StringRef(kernel.levels).rtrim(), '\n'))
+    os << "  " << row << "\n";
+}

@@ -1,0 +1,37 @@
+// The options and steps that fam-compile and fam-run share.
+
+#ifndef FAMILY_TOOLS_COMPILECOMMAND_H
+#define FAMILY_TOOLS_COMPILECOMMAND_H
+
+#include "family/Target/Bundle/Export.h"
+#include "llvm/Support/CommandLine.h"
+
+namespace mlir::family {
+
+/// Make one before parsing the command line.
+class CompileCommand {
+public:
+  CompileCommand(llvm::cl::OptionCategory &category);
+
+  /// What to make besides the simulator's form of each kernel.
+  enum class Code { None, PtxAndCubin };
+
+  /// Compiles a file, printing any diagnostics. `defaultChip` serves unless
+  /// `--chip` was given.
+  FailureOr<Bundle> compile(StringRef path, StringRef defaultChip, Code code);
+
+  MLIRContext &context();
+
+  llvm::cl::opt<std::string> chip, entry, manifest, point, ptxVersion, ptxas;
+  llvm::cl::opt<bool> verbose;
+
+private:
+  std::unique_ptr<MLIRContext> lazyContext;
+};
+
+/// Prints where a kernel comes from, and its level table.
+void printKernel(const KernelSpec &kernel, raw_ostream &os);
+
+} // namespace mlir::family
+
+#endif // FAMILY_TOOLS_COMPILECOMMAND_H

@@ -1,0 +1,1 @@
+family_tool(fam-compile LINK FamilyCommand)

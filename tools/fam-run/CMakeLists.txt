@@ -1,0 +1,1 @@
+family_tool(fam-run LINK FamilyCheck FamilyCommand FamilySimulator)
