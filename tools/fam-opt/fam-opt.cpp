@@ -81,6 +81,7 @@ static LogicalResult transform(llvm::SourceMgr &sources, bool isToml,
   if (config.shouldEmitBytecode())
     return writeBytecodeToFile(*module, os);
   module->print(os, OpPrintingFlags().assumeVerified());
+  os << '\n';
   return success();
 }
 

@@ -57,17 +57,19 @@ std::string family::suggestName(StringRef name,
   constexpr size_t longestName = 128, mostCandidates = 2000;
   if (name.size() > longestName)
     return {};
-  unsigned limit = name.size() / 3 + 1;
+  unsigned limit = (name.size() + 2) / 3, bestScore = UINT_MAX;
   StringRef best;
   for (StringRef candidate : candidates.take_front(mostCandidates)) {
     unsigned distance = name.edit_distance_insensitive(
         candidate, /*AllowReplacements=*/true, limit + 1);
     if (distance > limit || distance >= std::max(name.size(), candidate.size()))
       continue;
-    best = candidate;
-    if (distance == 0)
-      break;
-    limit = distance - 1;
+    // Of two that are equally near, the one that completes the name wins.
+    unsigned score = 2 * distance + !candidate.starts_with(name);
+    if (score < bestScore) {
+      best = candidate;
+      bestScore = score;
+    }
   }
   return best.empty() ? "" : ("; did you mean '" + best + "'?").str();
 }

@@ -8,6 +8,8 @@
 #include "llvm/ADT/TypeSwitch.h"
 #include "llvm/Support/xxhash.h"
 
+#include <charconv>
+
 using namespace mlir;
 using namespace mlir::family;
 using Kind = KeyShape::Kind;
@@ -253,6 +255,18 @@ static void printItems(AsmPrinter &printer, Range &&items, bool asLines,
   printer.decreaseIndent();
 }
 
+/// Prints 123.7 as that, where MLIR would print 1.237000e+02.
+static void printNumber(AsmPrinter &printer, FloatAttr number) {
+  char digits[24];
+  auto [end, error] =
+      std::to_chars(digits, std::end(digits), number.getValueAsDouble(),
+                    std::chars_format::fixed);
+  if (error != std::errc() || !number.getValue().isFinite())
+    return printer.printFloat(number.getValue());
+  StringRef text(digits, end - digits);
+  printer << text << (text.contains('.') ? "" : ".0");
+}
+
 static void printRecord(AsmPrinter &printer, const RecordSchema &schema,
                         Attribute record);
 
@@ -283,6 +297,8 @@ static void printValue(AsmPrinter &printer, const KeyShape &shape,
       printValue(printer, *shape.element, entry.getValue());
     });
     printer << '}';
+  } else if (shape.kind == Kind::Number) {
+    printNumber(printer, cast<FloatAttr>(value));
   } else {
     printer.printAttributeWithoutType(value);
   }

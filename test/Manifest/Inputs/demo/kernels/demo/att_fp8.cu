@@ -1,0 +1,1 @@
+// Attention over an fp8 cache.
