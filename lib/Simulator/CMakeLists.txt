@@ -1,1 +1,2 @@
-family_library(FamilySimulator NO_MLIR LINK FamilySupport)
+family_add_subdirectories()
+family_library(FamilySimulator LINK FamilySimulatorJit)

@@ -21,7 +21,7 @@ struct SimulatorOptions {
   /// Count memory traffic for `Simulator::statistics`.
   bool statistics = false;
   /// A thread that takes more loop iterations than this is reported.
-  uint64_t loopLimit = uint64_t{1} << 30;
+  uint64_t loopLimit = uint64_t{1} << 24;
 };
 
 /// Launches run to their end inside `launch`, which returns any fault as an
@@ -34,6 +34,9 @@ public:
   /// One entry for each kernel name, in the order of first launch. Empty unless
   /// `SimulatorOptions::statistics` is set.
   virtual llvm::ArrayRef<KernelStatistics> statistics() const = 0;
+
+  /// Replaces `SimulatorOptions::seed` for later launches.
+  virtual void setSeed(uint64_t seed) = 0;
 };
 
 llvm::Expected<std::unique_ptr<Simulator>>

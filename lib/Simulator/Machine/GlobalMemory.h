@@ -1,0 +1,95 @@
+// The device's global memory: lazily backed allocations that know which of
+// their bytes were written.
+
+#ifndef FAMILY_SIMULATOR_MACHINE_GLOBALMEMORY_H
+#define FAMILY_SIMULATOR_MACHINE_GLOBALMEMORY_H
+
+#include "Simulator/Machine/Program.h"
+
+#include "llvm/ADT/bit.h"
+#include "llvm/Support/Error.h"
+#include "llvm/Support/Memory.h"
+
+namespace mlir::family::sim {
+
+/// Zeroed pages that cost nothing until touched. Empty if the host refuses.
+llvm::sys::OwningMemoryBlock mapPages(uint64_t bytes);
+
+struct Allocation {
+  /// Where an allocation starts in its window: aligned to 256 bytes, no more.
+  static constexpr uint64_t start = (uint64_t{1} << (window::shift - 2)) + 256;
+  static constexpr uint64_t maxBytes = uint64_t{1} << (window::shift - 1);
+
+  static uint64_t offsetOf(uint64_t address) {
+    return (address & ((uint64_t{1} << window::shift) - 1)) - start;
+  }
+  char *data() const { return static_cast<char *>(pages.base()); }
+
+  void markWritten(uint64_t offset, uint64_t count) {
+    forEachWord(offset, count, [&](uint64_t &word, uint64_t mask) {
+      unwrittenBytes -=
+          word & mask ? llvm::popcount(mask & ~word)
+                      : 64 - llvm::countl_zero(mask) - llvm::countr_zero(mask);
+      word |= mask;
+    });
+  }
+
+  bool isWritten(uint64_t offset, uint64_t count) {
+    uint64_t missing = 0;
+    forEachWord(offset, count, [&](uint64_t &word, uint64_t mask) {
+      missing |= mask & ~word;
+    });
+    return missing == 0;
+  }
+
+  /// Zero once freed.
+  uint64_t bytes = 0;
+  /// Zero when writes are not tracked, or no longer need to be.
+  uint64_t unwrittenBytes = 0;
+  llvm::sys::OwningMemoryBlock pages, writtenBits;
+
+private:
+  template <typename Visit>
+  void forEachWord(uint64_t offset, uint64_t count, Visit visit) {
+    auto *words = static_cast<uint64_t *>(writtenBits.base());
+    while (count && unwrittenBytes) {
+      uint64_t bit = offset % 64, taken = std::min(count, 64 - bit);
+      visit(words[offset / 64], ~uint64_t{0} >> (64 - taken) << bit);
+      offset += taken;
+      count -= taken;
+    }
+  }
+};
+
+class GlobalMemory {
+public:
+  explicit GlobalMemory(bool tracksWrites) : tracksWrites(tracksWrites) {}
+
+  llvm::Expected<uint64_t> allocate(uint64_t bytes);
+  llvm::Error free(uint64_t address);
+
+  /// The allocation that holds all of the range, or null.
+  Allocation *find(uint64_t address, uint64_t bytes) {
+    uint64_t index = (address >> window::shift) - window::firstGlobal;
+    if (index >= allocations.size())
+      return nullptr;
+    Allocation &allocation = allocations[index];
+    uint64_t offset = Allocation::offsetOf(address);
+    bool fits = offset < allocation.bytes && bytes <= allocation.bytes - offset;
+    return fits ? &allocation : nullptr;
+  }
+
+  /// The host's view of a range, which `writes` marks as written.
+  llvm::Expected<char *> view(uint64_t address, uint64_t bytes, bool writes);
+
+  /// Such as "offset 64 of an allocation of 64 bytes".
+  std::string describe(uint64_t address) const;
+
+private:
+  bool tracksWrites;
+  std::vector<Allocation> allocations;
+};
+
+} // namespace mlir::family::sim
+
+#endif // FAMILY_SIMULATOR_MACHINE_GLOBALMEMORY_H

@@ -1,0 +1,377 @@
+// The state of a running launch: threads, warps, cubes, clusters and their
+// scheduler.
+
+#ifndef FAMILY_SIMULATOR_MACHINE_MACHINE_H
+#define FAMILY_SIMULATOR_MACHINE_MACHINE_H
+
+#include "Simulator/Machine/Launch.h"
+#include "Simulator/Machine/Operations.h"
+#include "Simulator/Machine/Sanitizer.h"
+#include "Simulator/Machine/TrafficLog.h"
+
+#include "llvm/ADT/FunctionExtras.h"
+#include "llvm/ADT/Twine.h"
+
+#include <random>
+
+namespace mlir::family::sim {
+
+using llvm::Twine;
+
+constexpr uint32_t warpSize = 32, warpsPerGroup = 4, allLanes = ~0U;
+constexpr uint32_t namedBarrierCount = 16;
+
+class Machine;
+struct Cluster;
+struct Cube;
+struct Warp;
+
+/// A host stack. A thread borrows one from its start to its exit.
+struct Fiber {
+  void *context = nullptr;
+  llvm::sys::OwningMemoryBlock stack;
+  /// The local arrays, then a flag for each byte that says it was written.
+  std::vector<char> locals;
+};
+
+/// Asynchronous work that is committed in groups, counted from one.
+struct AsyncGroups {
+  void commit() { commits.push_back(issued); }
+  /// Completes all but the latest `pending` groups.
+  void wait(uint64_t pending) {
+    if (commits.size() <= pending)
+      return;
+    auto end = commits.end() - static_cast<ptrdiff_t>(pending);
+    completed = end[-1];
+    commits.erase(commits.begin(), end);
+  }
+
+  uint32_t issued = 0, completed = 0;
+  std::vector<uint32_t> commits;
+};
+
+/// A `cp.async` whose data has not landed.
+struct PendingCopy {
+  uint32_t number;
+  char *to;
+  uint32_t bytes;
+  std::array<char, 16> data;
+};
+
+/// A TMA store: pieces of at most 16 bytes, read and then written late.
+struct PendingStore {
+  struct Piece {
+    const char *from;
+    uint64_t to;
+    uint32_t bytes;
+    std::array<char, 16> data;
+  };
+  uint32_t number;
+  const Site *site;
+  std::vector<Piece> pieces;
+  bool isRead = false;
+};
+
+/// The part of a thread that only the GPU's own operations change.
+struct ThreadState {
+  ThreadOrder order;
+  AsyncGroups products, copies, storeReads, storeWrites;
+  std::vector<PendingCopy> pendingCopies;
+  std::vector<PendingStore> pendingStores;
+  /// Whether a `wgmma.fence` came after the last `wgmma.wait_group`.
+  bool productsAreFenced = false;
+  /// The phase of the cluster barrier that it arrived at, plus one, or zero.
+  uint32_t clusterArrival = 0;
+  /// The addresses that it polled last.
+  std::array<uint64_t, 4> polled = {};
+  /// When it last ran a device-scope fence, and last read a global atomic.
+  uint64_t deviceFenceTime = 0, atomicReadTime = 0;
+  bool hasFenced = false, hasReadAtomic = false;
+};
+
+enum class Status : uint8_t {
+  Running,
+  WaitsForWarp,
+  WaitsForWarpGroup,
+  WaitsAtBarrier,
+  WaitsForCluster,
+  WaitsAtMBarrier,
+  WaitsForRegisters,
+  Polls,
+  Exited
+};
+
+/// What a warp does once the lanes in `members` have all reached an operation.
+using Collective = void(Warp &warp, uint32_t members);
+
+struct Thread : ThreadState {
+  Machine *machine = nullptr;
+  Cube *cube = nullptr;
+  Warp *warp = nullptr;
+  UnitRegisters registers = {};
+  uint32_t index = 0;
+
+  Status status = Status::Running;
+  /// Null until the thread starts.
+  Fiber *fiber = nullptr;
+  /// The latest call to the machine.
+  const Site *site = nullptr;
+  uint64_t *slots = nullptr;
+  /// The collective that it waits in.
+  Collective *collective = nullptr;
+  uint32_t memberMask = 0;
+};
+
+struct Warp {
+  Thread &operator[](unsigned lane) const { return threads[lane]; }
+  Thread &first(uint32_t lanes) const {
+    return threads[llvm::countr_zero(lanes)];
+  }
+  template <typename Visit>
+  void forEach(uint32_t lanes, Visit visit) const {
+    for (; lanes; lanes &= lanes - 1)
+      visit(first(lanes));
+  }
+
+  Thread *threads = nullptr;
+  /// Masks of lanes.
+  uint32_t present = 0, alive = 0, waiting = 0;
+  uint32_t registers = 0;
+  TrafficLog traffic;
+};
+
+struct NamedBarrier {
+  uint32_t arrivedWarps = 0;
+  /// Zero stands for every thread that has not exited.
+  uint32_t expectedThreads = 0;
+  const Site *site = nullptr;
+  std::vector<Thread *> waiters;
+  SyncPoint released;
+};
+
+struct MBarrier {
+  uint32_t expected = 0, pending = 0, phase = 0;
+  int64_t pendingBytes = 0;
+  /// Whether a wait has failed in this phase, and one has passed.
+  bool isAwaited = false, isObserved = true;
+  std::vector<Thread *> waiters;
+
+  Stamp initialisation;
+  bool isInitialisationFenced = false;
+  /// The agent of the TMA loads that signal it, and their count.
+  uint32_t agent = 0, loads = 0;
+  SyncPoint released;
+  Past completed;
+};
+
+struct Cube {
+  uint32_t rank() const { return registers.idInCluster[0]; }
+
+  Cluster *cluster = nullptr;
+  CubeRegisters registers = {};
+  std::vector<Thread> threads;
+  std::vector<Warp> warps;
+  uint32_t aliveThreads = 0, aliveWarps = 0;
+  /// Indexed by offset, the reserved start included.
+  std::vector<char> shared;
+
+  std::array<NamedBarrier, namedBarrierCount> barriers;
+  std::map<uint32_t, MBarrier> mbarriers;
+  uint32_t freeRegisters = 0;
+  std::vector<Warp *> registerWaiters;
+
+  SharedShadow shadow;
+  /// The latest access by each agent of another cube, and what this cube's
+  /// threads knew as they exited.
+  llvm::DenseMap<uint32_t, Stamp> remoteAccesses;
+  SyncPoint exits;
+};
+
+/// Work that signals an mbarrier and is put off until nothing else can run.
+struct Deferred {
+  Cube *cube;
+  MBarrier *barrier;
+  /// The thread and site that issued it.
+  Thread *thread;
+  const Site *site;
+  bool isTensorLoad;
+  llvm::unique_function<void()> complete;
+};
+
+struct Cluster {
+  uint64_t index = 0;
+  std::vector<Cube> cubes;
+  uint32_t aliveThreads = 0;
+
+  /// A ring of the threads that can run.
+  std::vector<Thread *> ready;
+  uint64_t readyBegin = 0, readyEnd = 0;
+  std::vector<Thread *> pollers;
+  std::deque<Deferred> deferred;
+
+  /// The cluster barrier.
+  uint32_t phase = 0, missingThreads = 0;
+  std::vector<Thread *> waiters;
+  SyncPoint released;
+  Past completed;
+
+  /// A thread of each agent, and what was released through atomics.
+  std::vector<const Thread *> agents;
+  SyncPoint atomics;
+  uint64_t acquireTime = 0;
+};
+
+class Machine {
+public:
+  Machine(const Launch &launch, GlobalMemory &memory);
+  llvm::Error run();
+
+  /// Runs other threads until `wake` is called on this one.
+  void suspend(Thread &thread);
+  void suspend(Thread &thread, Status status) {
+    thread.status = status;
+    suspend(thread);
+  }
+  void wake(Thread &thread) {
+    Cluster &cluster = *thread.cube->cluster;
+    thread.status = Status::Running;
+    cluster.ready[cluster.readyEnd++ & (cluster.ready.size() - 1)] = &thread;
+  }
+  /// Lets other threads run first, and with `acrossClusters` other clusters.
+  void yield(Thread &thread, bool acrossClusters);
+  /// Resumes the thread, which found `address` unchanged, once the rest of its
+  /// cluster can do no more.
+  void poll(Thread &thread, uint64_t address);
+  void wakePollers(Cluster &cluster);
+  /// Records that something happened which a polling thread may wait for.
+  void noteProgress() { idleRounds = 0; }
+
+  /// Ends the launch with an error.
+  [[noreturn]] void fail(std::string message);
+
+  const Launch &launch;
+  const Program &program;
+  GlobalMemory &memory;
+  const bool sanitizes;
+  KernelStatistics *const statistics;
+  std::unique_ptr<HandOffChecker> handOffs;
+
+  /// The atomic between `access` and `finishAtomic`.
+  struct {
+    const char *data;
+    uint64_t address;
+    bool isGlobal;
+    std::array<char, 16> before;
+  } atomic = {};
+
+private:
+  void buildCluster(Cluster &cluster);
+  void startCluster(Cluster &cluster);
+  void startCube(Cube &cube, uint64_t linearId);
+  void finish(Thread &thread);
+  void replaceCluster();
+  void rotate();
+  bool completeDeferred(Cluster &cluster);
+  Thread *next();
+  Thread *nextAfterStall();
+
+  Fiber &idleFiber();
+  void switchTo(Fiber &fiber);
+  void work();
+
+  std::mt19937_64 random;
+  uint64_t clusterCount, startedClusters = 0;
+  /// The next cluster to start, and the step to the one after.
+  uint64_t nextCluster = 0, clusterStep = 1;
+  std::vector<std::unique_ptr<Cluster>> resident;
+  size_t current = 0;
+  uint64_t idleRounds = 0;
+  std::vector<const char *> parameters;
+
+  Fiber host;
+  std::deque<Fiber> fibers;
+  std::vector<Fiber *> idleFibers;
+  Fiber *running = &host, *leaving = nullptr;
+  /// The thread that the fiber being entered is to start.
+  Thread *toStart = nullptr;
+  std::string failure;
+};
+
+// Reports.cpp
+
+/// Such as "thread 5 of cube 2".
+std::string describe(const Thread &thread);
+/// Such as "the store at f.mlir:3:1 by thread 5 of cube 2".
+std::string describe(const Cluster &cluster, Stamp stamp);
+/// Ends the launch with an error at the thread's current site.
+[[noreturn]] void fault(const Thread &thread, const Twine &message);
+[[noreturn]] void fault(const Thread &thread, const Site &site,
+                        const Twine &message);
+/// Ends the launch with a list of what each thread of the clusters waits for.
+[[noreturn]] void reportDeadlock(llvm::ArrayRef<const Cluster *> clusters,
+                                 const Twine &title);
+
+// Memory.cpp
+
+struct SharedAddress {
+  char *data() const { return cube->shared.data() + offset; }
+  Cube *cube;
+  uint32_t offset;
+};
+/// Faults unless the range is aligned and within a live cube: the thread's own,
+/// or with `Space::Cluster` any in its cluster.
+SharedAddress resolveShared(Thread &thread, uint64_t address, uint32_t bytes,
+                            uint32_t alignment, Space space = Space::Shared);
+/// The host address of a range of global memory; faults if there is none.
+char *resolveGlobal(Thread &thread, uint64_t address, uint32_t bytes,
+                    bool reads, bool writes);
+/// The bytes of a tensor map, in a parameter or in global memory.
+const char *resolveTensorMap(Thread &thread, uint64_t address);
+void checkAlignment(Thread &thread, uint64_t address, uint32_t alignment);
+/// Adds an access by the thread to the statistics.
+void countAccess(Thread &thread, bool isShared, bool writes, uint64_t address,
+                 uint32_t bytes);
+
+// Sanitizer.cpp
+
+uint32_t createAgent(const Thread &thread);
+/// A stamp for the thread's current site, on one of its streams.
+Stamp stampOn(Thread &thread, ThreadOrder::StreamKind stream, uint32_t time,
+              AccessKind kind = AccessKind::Plain);
+Stamp stampOwn(Thread &thread, AccessKind kind = AccessKind::Plain);
+/// Remembers an access to another cube, which must not exit before it.
+void noteRemote(const Thread &thread, Cube &cube, Stamp stamp);
+void checkRemoteAccesses(Cube &cube);
+
+// Warps.cpp
+
+/// Waits for the live lanes of `mask`, then runs `collective` once, which must
+/// see to it that they are woken.
+void gather(Thread &thread, uint32_t mask, Collective *collective);
+/// Faults unless `members` are at one site and, with `whole`, are 32 lanes.
+void checkAligned(Warp &warp, uint32_t members, bool whole);
+void wakeLanes(Warp &warp, uint32_t members);
+void leaveCollectives(Thread &exited);
+
+// Barriers.cpp
+
+void leaveBarriers(Thread &exited);
+
+/// Faults unless an initialised mbarrier is there.
+MBarrier &findMBarrier(Thread &thread, SharedAddress address);
+/// Counts arrivals and changes the pending bytes, on behalf of `site`.
+void updateMBarrier(const Thread &thread, const Site &site, MBarrier &barrier,
+                    uint32_t arrivals, int64_t bytes);
+
+// Copies.cpp
+
+void finishStores(Thread &exited);
+/// The offset at which a swizzle of 32, 64 or 128 bytes keeps `offset`: the
+/// index of its 16-byte chunk is xor-ed with that of its 128-byte line.
+inline uint32_t swizzle(uint32_t offset, uint32_t swizzleBytes) {
+  return swizzleBytes ? offset ^ (offset >> 3 & (swizzleBytes - 16)) : offset;
+}
+
+} // namespace mlir::family::sim
+
+#endif // FAMILY_SIMULATOR_MACHINE_MACHINE_H

@@ -1,0 +1,413 @@
+// Tensor-core operations: `ldmatrix`, `stmatrix`, `mma.sync` and `wgmma`. The
+// layouts are those of the PTX ISA manual's fragment figures and its table of
+// canonical shared-memory layouts.
+
+#include "Simulator/Machine/Machine.h"
+
+#include <cmath>
+#include <cstring>
+
+using namespace mlir::family;
+using namespace mlir::family::sim;
+
+/// Every operand here is made of 16-byte chunks.
+static constexpr uint32_t chunkBytes = 16;
+
+static float asFloat(uint64_t slot) {
+  return llvm::bit_cast<float>(static_cast<uint32_t>(slot));
+}
+
+static uint32_t asSlot(float value) { return llvm::bit_cast<uint32_t>(value); }
+
+static float decodeHalf(uint32_t bits) {
+  uint32_t sign = (bits & 0x8000) << 16, magnitude = (bits & 0x7FFF) << 13;
+  if ((bits & 0x7C00) == 0x7C00)
+    return asFloat(sign | magnitude | 0x7F800000);
+  // Scaling moves the exponent's bias, and normalises a subnormal.
+  return asFloat(sign | magnitude) * 0x1p112F;
+}
+
+static uint32_t bytesOf(Format format) {
+  if (format == Format::TF32)
+    return 4;
+  return format == Format::F16 || format == Format::BF16 ? 2 : 1;
+}
+
+/// Element `index` of the ones packed in a register.
+static float decode(Format format, uint32_t word, uint32_t index) {
+  uint32_t bits = word >> index * 8 * bytesOf(format);
+  switch (format) {
+  case Format::F16:
+    return decodeHalf(bits);
+  case Format::BF16:
+    return asFloat(bits << 16);
+  case Format::TF32:
+    return asFloat(bits & 0xFFFFE000);
+  case Format::E5M2:
+    return decodeHalf(bits << 8);
+  case Format::E4M3:
+    if ((bits & 0x7F) == 0x7F)
+      return NAN;
+    return asFloat((bits & 0x80) << 24 | (bits & 0x7F) << 20) * 0x1p120F;
+  }
+  llvm_unreachable("unknown format");
+}
+
+/// Gives the threads one agent for a stream that they share.
+static Stamp stampShared(llvm::MutableArrayRef<Thread> threads,
+                         ThreadOrder::StreamKind stream, uint32_t time,
+                         AccessKind kind) {
+  bool isNew = !threads[0].order.streams[stream].agent;
+  Stamp stamp = stampOn(threads[0], stream, time, kind);
+  if (isNew)
+    for (Thread &thread : threads)
+      thread.order.streams[stream].agent = stamp.agent;
+  return stamp;
+}
+
+/// Lanes 8i to 8i + 7 give the addresses of the rows of matrix i. Lane l holds
+/// elements 2 (l mod 4) and the next of row l / 4, or of that column.
+static void moveMatrices(Warp &warp, uint32_t members, bool stores) {
+  checkAligned(warp, members, true);
+  uint32_t count = warp[0].slots[0];
+  bool isTransposed = warp[0].slots[1];
+  bool sanitizes = warp[0].machine->sanitizes;
+  Stamp stamp;
+  if (sanitizes) {
+    constexpr auto stream = ThreadOrder::Matrices;
+    stamp =
+        stampShared({warp.threads, warpSize}, stream,
+                    warp[0].order.streams[stream].done + 1, AccessKind::Plain);
+  }
+
+  std::array<char *, warpSize> rows;
+  for (uint32_t lane = 0; lane < 8 * count; ++lane) {
+    Thread &thread = warp[lane];
+    SharedAddress row =
+        resolveShared(thread, thread.slots[2], chunkBytes, chunkBytes);
+    countAccess(thread, true, stores, row.offset, chunkBytes);
+    if (sanitizes && stores)
+      row.cube->shadow.write(thread, row.offset, chunkBytes, stamp);
+    else if (sanitizes)
+      row.cube->shadow.read(thread, row.offset, chunkBytes, stamp);
+    rows[lane] = row.data();
+  }
+
+  for (uint32_t lane = 0; lane < warpSize; ++lane) {
+    Thread &thread = warp[lane];
+    thread.order.streams[ThreadOrder::Matrices].done = stamp.time;
+    for (uint32_t matrix = 0; matrix < count; ++matrix) {
+      auto *held =
+          reinterpret_cast<char *>(thread.slots + matrix + (stores ? 3 : 0));
+      for (size_t half = 0; half < 2; ++half) {
+        size_t row = lane / 4, column = size_t{2} * (lane % 4) + half;
+        if (isTransposed)
+          std::swap(row, column);
+        char *element = rows[size_t{8} * matrix + row] + 2 * column;
+        if (stores)
+          std::memcpy(element, held + 2 * half, 2);
+        else
+          std::memcpy(held + 2 * half, element, 2);
+      }
+    }
+  }
+  wakeLanes(warp, members);
+}
+
+void sim::loadMatrices(Thread &thread, uint64_t *) {
+  gather(thread, allLanes, [](Warp &warp, uint32_t members) {
+    moveMatrices(warp, members, false);
+  });
+}
+
+void sim::storeMatrices(Thread &thread, uint64_t *) {
+  gather(thread, allLanes, [](Warp &warp, uint32_t members) {
+    moveMatrices(warp, members, true);
+  });
+}
+
+namespace {
+/// An operand as floats, by k and then by row of A or column of B.
+template <size_t Width>
+using Operand = std::array<std::array<float, Width>, 32>;
+} // namespace
+
+/// The k extent of every instruction here is two chunks.
+static uint32_t depthOf(Format format) {
+  return 2 * chunkBytes / bytesOf(format);
+}
+
+/// Puts the elements of a register in `line`, as word `word` of its k extent.
+template <size_t Width>
+static void unpack(Operand<Width> &operand, Format format, uint32_t line,
+                   uint32_t word, uint32_t bits) {
+  uint32_t count = 4 / bytesOf(format);
+  for (uint32_t i = 0; i < count; ++i)
+    operand[word * count + i][line] = decode(format, bits, i);
+}
+
+/// Reads a warp's 16 rows of A from four registers a lane. Registers 1 and 3
+/// are eight rows down, and 2 and 3 are the second chunk of k.
+template <size_t Width>
+static void unpackA(Operand<Width> &a, Format format, const Warp &warp,
+                    uint32_t firstRow, uint32_t firstSlot) {
+  for (uint32_t lane = 0; lane < warpSize; ++lane)
+    for (uint32_t i = 0; i < 4; ++i)
+      unpack(a, format, firstRow + lane / 4 + i % 2 * 8, lane % 4 + i / 2 * 4,
+             warp[lane].slots[firstSlot + i]);
+}
+
+/// Adds a warp's 16 rows of the product to its accumulators. Register i of lane
+/// l is row l / 4 + 8 (i / 2 mod 2), column 8 (i / 4) + 2 (l mod 4) + i mod 2.
+template <size_t Rows, size_t Columns>
+static void accumulate(const Operand<Rows> &a, const Operand<Columns> &b,
+                       uint32_t depth, uint32_t columns, const Warp &warp,
+                       uint32_t firstRow, uint32_t firstSlot, float scale,
+                       bool keeps) {
+  for (uint32_t row = 0; row < 16; ++row) {
+    std::array<float, Columns> sums;
+    std::fill_n(sums.begin(), columns, 0.0F);
+    for (uint32_t k = 0; k < depth; ++k) {
+      float factor = a[k][firstRow + row];
+      for (size_t block = 0; block < columns; block += 8)
+        for (size_t column = block; column < block + 8; ++column)
+          sums[column] += factor * b[k][column];
+    }
+    for (uint32_t column = 0; column < columns; ++column) {
+      uint64_t &slot =
+          warp[row % 8 * 4 + column % 8 / 2]
+              .slots[firstSlot + column / 8 * 4 + row / 8 * 2 + column % 2];
+      slot = asSlot(scale * sums[column] + (keeps ? asFloat(slot) : 0.0F));
+    }
+  }
+}
+
+static void countProduct(const Thread &thread, uint64_t rows, uint64_t columns,
+                         uint64_t depth) {
+  if (KernelStatistics *counts = thread.machine->statistics)
+    counts->tensorOperations += 2 * rows * columns * depth;
+}
+
+void sim::multiplyInWarp(Thread &thread, uint64_t *) {
+  gather(thread, allLanes, [](Warp &warp, uint32_t members) {
+    constexpr uint32_t slotA = 1, slotB = 5, slotC = 7;
+    checkAligned(warp, members, true);
+    auto format = static_cast<Format>(warp[0].slots[0]);
+    Operand<16> a;
+    Operand<8> b;
+    unpackA(a, format, warp, 0, slotA);
+    for (uint32_t lane = 0; lane < warpSize; ++lane)
+      for (uint32_t i = 0; i < 2; ++i)
+        unpack(b, format, lane / 4, lane % 4 + i * 4,
+               warp[lane].slots[slotB + i]);
+    accumulate(a, b, depthOf(format), 8, warp, 0, slotC, 1, true);
+    warp.forEach(members, [](Thread &member) {
+      std::copy_n(member.slots + slotC, 4, member.slots);
+    });
+    countProduct(warp[0], 16, 8, depthOf(format));
+    wakeLanes(warp, members);
+  });
+}
+
+namespace {
+/// A `wgmma` matrix descriptor.
+struct Descriptor {
+  Descriptor(Thread &thread, uint64_t bits)
+      : start(field(bits, 0)), leading(field(bits, 16)),
+        stride(field(bits, 32)),
+        swizzleBytes(bits >> 62 ? 256 >> (bits >> 62) : 0) {
+    if (bits & 0x3FFFC000C000C000)
+      fault(thread, "a matrix descriptor sets a base offset, which is not "
+                    "simulated, or a reserved bit");
+  }
+
+  static uint32_t field(uint64_t bits, unsigned shift) {
+    return (bits >> shift & 0x3FFF) * chunkBytes;
+  }
+
+  /// With k contiguous: the offset of chunk 0 or 1 of a row or column.
+  uint32_t chunkAlongK(uint32_t line, uint32_t chunk) const {
+    uint32_t pitch = swizzleBytes ? swizzleBytes : chunkBytes;
+    return swizzle(start + line / 8 * stride + line % 8 * pitch +
+                       chunk * (swizzleBytes ? chunkBytes : leading),
+                   swizzleBytes);
+  }
+
+  /// With m or n contiguous: the offset of lines 8 `chunk` on, at one k.
+  uint32_t chunkAcrossK(uint32_t chunk, uint32_t k) const {
+    if (!swizzleBytes)
+      return start + chunk * stride + k % 8 * chunkBytes + k / 8 * leading;
+    uint32_t perRow = swizzleBytes / chunkBytes;
+    return swizzle(start + chunk % perRow * chunkBytes +
+                       chunk / perRow * leading + k % 8 * swizzleBytes +
+                       k / 8 * stride,
+                   swizzleBytes);
+  }
+
+  uint32_t start, leading, stride, swizzleBytes;
+};
+
+/// One `wgmma`, once all of its warpgroup has reached it. It reads shared
+/// memory now, and the sanitizer holds those reads open until a wait.
+class Product {
+public:
+  explicit Product(llvm::MutableArrayRef<Warp> warps);
+  void run();
+
+private:
+  std::array<uint32_t, 4> readChunk(uint32_t offset);
+  template <size_t Width>
+  void read(Operand<Width> &operand, Format format, uint32_t lines,
+            uint64_t descriptor, bool isTransposed);
+
+  llvm::MutableArrayRef<Warp> warps;
+  llvm::MutableArrayRef<Thread> threads;
+  Stamp stamp;
+  /// The threads whose knowledge the sanitizer checks.
+  llvm::SmallVector<Thread *, warpsPerGroup> witnesses;
+};
+} // namespace
+
+Product::Product(llvm::MutableArrayRef<Warp> warps)
+    : warps(warps),
+      threads(warps[0].threads, size_t{warpsPerGroup} * warpSize) {
+  Thread &first = threads[0];
+  for (Thread &thread : threads) {
+    if (thread.site != first.site)
+      fault(first, "divergent barrier: a warpgroup must reach one and the "
+                   "same wgmma, but thread " +
+                       Twine(thread.index) + " is at " + thread.site->location);
+    if (!std::equal(first.slots, first.slots + ProductRegistersA, thread.slots))
+      fault(thread, "the threads of a warpgroup give this wgmma different "
+                    "descriptors or flags");
+    ++thread.products.issued;
+  }
+  if (!first.machine->sanitizes)
+    return;
+  stamp = stampShared(threads, ThreadOrder::Products, first.products.issued,
+                      AccessKind::AsyncProxy);
+  for (Warp &warp : warps) {
+    Thread &last = warp[warpSize - 1];
+    if (witnesses.empty() || witnesses.back()->order.past != last.order.past)
+      witnesses.push_back(&last);
+  }
+}
+
+std::array<uint32_t, 4> Product::readChunk(uint32_t offset) {
+  Thread &first = threads[0];
+  SharedAddress chunk = resolveShared(
+      first, first.cube->registers.sharedBase + offset, chunkBytes, 1);
+  for (Thread *witness : witnesses)
+    chunk.cube->shadow.read(*witness, offset, chunkBytes, stamp);
+  std::array<uint32_t, 4> words;
+  std::memcpy(words.data(), chunk.data(), chunkBytes);
+  return words;
+}
+
+template <size_t Width>
+void Product::read(Operand<Width> &operand, Format format, uint32_t lines,
+                   uint64_t bits, bool isTransposed) {
+  Descriptor descriptor(threads[0], bits);
+  for (uint32_t i = 0; i < 2 * lines; ++i) {
+    if (isTransposed) {
+      uint32_t chunk = i / 16, k = i % 16;
+      auto words = readChunk(descriptor.chunkAcrossK(chunk, k));
+      for (uint32_t j = 0; j < 8; ++j)
+        operand[k][8 * chunk + j] = decode(format, words[j / 2], j % 2);
+    } else {
+      auto words = readChunk(descriptor.chunkAlongK(i / 2, i % 2));
+      for (uint32_t j = 0; j < 4; ++j)
+        unpack(operand, format, i / 2, i % 2 * 4 + j, words[j]);
+    }
+  }
+}
+
+void Product::run() {
+  const uint64_t *slots = threads[0].slots;
+  auto formatA = static_cast<Format>(slots[ProductFormatA]);
+  uint32_t columns = slots[ProductColumns], depth = depthOf(formatA);
+  Operand<64> a;
+  Operand<256> b;
+  if (slots[ProductHasRegisters])
+    for (auto [index, warp] : llvm::enumerate(warps))
+      unpackA(a, formatA, warp, 16 * index, ProductRegistersA);
+  else
+    read(a, formatA, 64, slots[ProductDescriptorA], slots[ProductTransposesA]);
+  read(b, static_cast<Format>(slots[ProductFormatB]), columns,
+       slots[ProductDescriptorB], slots[ProductTransposesB]);
+  auto scale = static_cast<float>(static_cast<int32_t>(slots[ProductScaleA]) *
+                                  static_cast<int32_t>(slots[ProductScaleB]));
+  for (auto [index, warp] : llvm::enumerate(warps)) {
+    accumulate(a, b, depth, columns, warp, 16 * index, ProductAccumulators,
+               scale, slots[ProductKeeps]);
+    wakeLanes(warp, allLanes);
+  }
+  countProduct(threads[0], 64, columns, depth);
+}
+
+void sim::multiplyInWarpGroup(Thread &thread, uint64_t *) {
+  gather(thread, allLanes, [](Warp &warp, uint32_t members) {
+    checkAligned(warp, members, true);
+    llvm::MutableArrayRef<Warp> warps = warp[0].cube->warps;
+    warps = warps.drop_front(llvm::alignDown(warp[0].registers.warp, 4))
+                .take_front(warpsPerGroup);
+    if (warps.size() < warpsPerGroup)
+      fault(warp[0], "wgmma needs a whole warpgroup of 128 threads");
+    warp.forEach(members, [](Thread &member) {
+      member.status = Status::WaitsForWarpGroup;
+    });
+    if (llvm::all_of(warps, [](const Warp &other) {
+          return other[0].status == Status::WaitsForWarpGroup;
+        }))
+      Product(warps).run();
+  });
+}
+
+/// Holds a thread until its whole warp is at the same instruction.
+static void alignWarp(Thread &thread) {
+  gather(thread, allLanes, [](Warp &warp, uint32_t members) {
+    checkAligned(warp, members, true);
+    wakeLanes(warp, members);
+  });
+}
+
+void sim::fenceProducts(Thread &thread, uint64_t *) {
+  alignWarp(thread);
+  thread.productsAreFenced = true;
+}
+
+void sim::commitProducts(Thread &thread, uint64_t *) {
+  alignWarp(thread);
+  thread.products.commit();
+}
+
+void sim::waitForProducts(Thread &thread, uint64_t *slots) {
+  alignWarp(thread);
+  thread.products.wait(slots[0]);
+  thread.order.streams[ThreadOrder::Products].done = thread.products.completed;
+  thread.productsAreFenced = false;
+}
+
+void sim::takeTicket(Thread &thread, uint64_t *slots) {
+  slots[0] = thread.products.issued;
+}
+
+void sim::settleTicket(Thread &thread, uint64_t *slots) {
+  if (slots[0] <= thread.products.completed)
+    slots[0] = 0;
+}
+
+void sim::checkTicket(Thread &thread, uint64_t *slots) {
+  if (slots[0] > thread.products.completed)
+    fault(thread, "missing wait: this uses the result of a wgmma that no "
+                  "'wgmma.wait_group' has completed");
+  if (slots[0])
+    fault(thread, "this uses the result of a wgmma with no empty asm that ties "
+                  "it after the wait, so LLVM may move the use above the wait");
+}
+
+void sim::checkFence(Thread &thread, uint64_t *slots) {
+  if (!thread.productsAreFenced && (!slots[0] || slots[1]))
+    fault(thread, "missing fence: this wgmma takes registers from other "
+                  "instructions, and needs a 'wgmma.fence' before it");
+}

@@ -1,0 +1,360 @@
+// Allocations, and the checks on every load, store, atomic and fence.
+
+#include "Simulator/Machine/Machine.h"
+
+#include "llvm/ADT/StringExtras.h"
+
+#include <cstring>
+
+using namespace mlir::family;
+using namespace mlir::family::sim;
+
+/// Larger allocations are not poisoned, so that their pages stay untouched.
+static constexpr uint64_t maxPoisonedBytes = uint64_t{16} << 20;
+
+llvm::sys::OwningMemoryBlock sim::mapPages(uint64_t bytes) {
+  using llvm::sys::Memory;
+  std::error_code ignored;
+  return llvm::sys::OwningMemoryBlock(Memory::allocateMappedMemory(
+      bytes, nullptr, Memory::MF_READ | Memory::MF_WRITE, ignored));
+}
+
+llvm::Expected<uint64_t> GlobalMemory::allocate(uint64_t bytes) {
+  if (bytes == 0 || bytes > Allocation::maxBytes)
+    return llvm::createStringError("cannot allocate " + Twine(bytes) +
+                                   " bytes: the simulator takes from 1 to " +
+                                   Twine(Allocation::maxBytes));
+  Allocation allocation;
+  allocation.bytes = bytes;
+  allocation.pages = mapPages(bytes);
+  if (tracksWrites) {
+    allocation.unwrittenBytes = bytes;
+    allocation.writtenBits = mapPages(llvm::divideCeil(bytes, 8));
+  }
+  if (!allocation.data() || (tracksWrites && !allocation.writtenBits.base()))
+    return llvm::createStringError("cannot allocate " + Twine(bytes) +
+                                   " bytes: the host is out of memory");
+  if (bytes <= maxPoisonedBytes)
+    std::memset(allocation.data(), -1, bytes);
+  uint64_t number = window::firstGlobal + allocations.size();
+  allocations.push_back(std::move(allocation));
+  return (number << window::shift) + Allocation::start;
+}
+
+llvm::Error GlobalMemory::free(uint64_t address) {
+  Allocation *allocation = find(address, 1);
+  if (!allocation || Allocation::offsetOf(address))
+    return llvm::createStringError("cannot free " + Twine(describe(address)));
+  Allocation released = std::move(*allocation);
+  allocation->bytes = 0;
+  return llvm::Error::success();
+}
+
+llvm::Expected<char *> GlobalMemory::view(uint64_t address, uint64_t bytes,
+                                          bool writes) {
+  Allocation *allocation = find(address, bytes);
+  if (!allocation)
+    return llvm::createStringError("out-of-bounds transfer of " + Twine(bytes) +
+                                   " bytes at " + describe(address));
+  uint64_t offset = Allocation::offsetOf(address);
+  if (writes && bytes == allocation->bytes)
+    allocation->unwrittenBytes = 0;
+  else if (writes)
+    allocation->markWritten(offset, bytes);
+  return allocation->data() + offset;
+}
+
+std::string GlobalMemory::describe(uint64_t address) const {
+  uint64_t index = (address >> window::shift) - window::firstGlobal;
+  if (index >= allocations.size())
+    return "address 0x" + llvm::utohexstr(address) + ", in no allocation";
+  std::string offset =
+      "offset " +
+      llvm::itostr(static_cast<int64_t>(Allocation::offsetOf(address)));
+  if (uint64_t bytes = allocations[index].bytes)
+    return offset + " of an allocation of " + llvm::utostr(bytes) + " bytes";
+  return offset + " of a freed allocation";
+}
+
+/// Faults with a text such as "out-of-bounds store of 4 bytes at ...".
+[[noreturn, gnu::noinline]] static void faultAccess(Thread &thread,
+                                                    const char *what,
+                                                    uint32_t bytes,
+                                                    const Twine &place) {
+  fault(thread, Twine(what) + " " + thread.site->name + " of " + Twine(bytes) +
+                    " bytes at " + place);
+}
+
+[[noreturn, gnu::noinline]] static void faultGlobal(Thread &thread,
+                                                    const char *what,
+                                                    uint32_t bytes,
+                                                    uint64_t address) {
+  faultAccess(thread, what, bytes, thread.machine->memory.describe(address));
+}
+
+[[noreturn, gnu::noinline]] static void
+faultAlignment(Thread &thread, uint64_t address, uint32_t alignment) {
+  fault(thread, Twine("misaligned ") + thread.site->name + ": its address is " +
+                    Twine(address % alignment) + " past a multiple of " +
+                    Twine(alignment) + " bytes");
+}
+
+static constexpr const char *unwritten = "read of unwritten memory:";
+
+void sim::checkAlignment(Thread &thread, uint64_t address, uint32_t alignment) {
+  if (address & (alignment - 1))
+    faultAlignment(thread, address, alignment);
+}
+
+void sim::countAccess(Thread &thread, bool isShared, bool writes,
+                      uint64_t address, uint32_t bytes) {
+  KernelStatistics *counts = thread.machine->statistics;
+  if (!counts)
+    return;
+  if (thread.site->atomic && thread.site->reads && thread.site->writes) {
+    ++counts->atomics;
+    return;
+  }
+  Traffic &shared = writes ? counts->sharedStores : counts->sharedLoads;
+  Traffic &global = writes ? counts->globalStores : counts->globalLoads;
+  // An access is split into the pieces that its alignment allows.
+  uint32_t width = std::min(bytes & -bytes, 16U);
+  if (!thread.site->operation)
+    width = std::min(width, thread.site->alignment);
+  for (uint32_t done = 0; done < bytes; done += width)
+    thread.warp->traffic.record(isShared ? shared : global, isShared,
+                                *thread.site, thread.registers.lane,
+                                address + done, width);
+}
+
+SharedAddress sim::resolveShared(Thread &thread, uint64_t address,
+                                 uint32_t bytes, uint32_t alignment,
+                                 Space space) {
+  uint32_t rank = static_cast<uint32_t>(address) >> rankShift;
+  uint32_t offset = address & ((1U << rankShift) - 1);
+  uint32_t start = thread.machine->program.sharedStart;
+  Cube *cube = thread.cube;
+  bool isPeer = rank != cube->rank() && space != Space::Shared &&
+                rank < cube->cluster->cubes.size();
+  if (isPeer)
+    cube = &cube->cluster->cubes[rank];
+  if (rank != cube->rank() || offset < start ||
+      uint64_t{offset} + bytes > cube->shared.size())
+    faultAccess(thread, "out-of-bounds", bytes,
+                "offset " +
+                    Twine(static_cast<int32_t>(
+                        address - cube->registers.sharedBase - start)) +
+                    " of the cube's " + Twine(cube->shared.size() - start) +
+                    " bytes of shared memory");
+  checkAlignment(thread, offset, alignment);
+  if (cube->aliveThreads == 0)
+    fault(thread, Twine("the ") + thread.site->name +
+                      " reaches the shared memory of a cube that has exited");
+  return {cube, offset};
+}
+
+[[gnu::always_inline]] static inline char *
+resolveGlobalInline(Thread &thread, uint64_t address, uint32_t bytes,
+                    bool reads, bool writes) {
+  Allocation *allocation = thread.machine->memory.find(address, bytes);
+  if (!allocation)
+    faultGlobal(thread, "out-of-bounds", bytes, address);
+  uint64_t offset = Allocation::offsetOf(address);
+  if (allocation->unwrittenBytes) {
+    if (reads && !allocation->isWritten(offset, bytes))
+      faultGlobal(thread, unwritten, bytes, address);
+    if (writes)
+      allocation->markWritten(offset, bytes);
+  }
+  return allocation->data() + offset;
+}
+
+char *sim::resolveGlobal(Thread &thread, uint64_t address, uint32_t bytes,
+                         bool reads, bool writes) {
+  thread.machine->noteProgress();
+  return resolveGlobalInline(thread, address, bytes, reads, writes);
+}
+
+namespace {
+/// An address within a local array or a parameter.
+struct ObjectAddress {
+  explicit ObjectAddress(uint64_t address)
+      : index(address >> window::objectShift & (window::maxObjects - 1)),
+        offset(static_cast<int64_t>(address % (1U << window::objectShift) -
+                                    window::objectStart)) {}
+
+  void check(Thread &thread, uint32_t bytes, int64_t size,
+             const char *object) const {
+    if (offset < 0 || offset + bytes > size)
+      faultAccess(thread, "out-of-bounds", bytes,
+                  "offset " + Twine(offset) + " of a " + object + " of " +
+                      Twine(size) + " bytes");
+  }
+
+  uint64_t index;
+  int64_t offset;
+};
+} // namespace
+
+static const char *resolveParameter(Thread &thread, uint64_t address,
+                                    uint32_t bytes) {
+  ObjectAddress place(address);
+  auto parameters = thread.machine->launch.parameters;
+  llvm::ArrayRef<char> parameter;
+  if (place.index < parameters.size())
+    parameter = parameters[place.index];
+  place.check(thread, bytes, std::ssize(parameter), "parameter");
+  return parameter.data() + place.offset;
+}
+
+const char *sim::resolveTensorMap(Thread &thread, uint64_t address) {
+  checkAlignment(thread, address, alignof(TensorMap));
+  if (address >> window::shift != window::parameter)
+    return resolveGlobal(thread, address, sizeof(TensorMap), true, false);
+  const char *map = resolveParameter(thread, address, sizeof(TensorMap));
+  const Program &program = thread.machine->program;
+  if (!program.parameters[ObjectAddress(address).index].isGridConstant)
+    fault(thread, "the tensor map is a parameter without 'nvvm.grid_constant', "
+                  "so the thread would pass a local copy");
+  return map;
+}
+
+static char *accessLocal(Thread &thread, const Site &site, uint64_t address) {
+  const Program &program = thread.machine->program;
+  ObjectAddress place(address);
+  Program::LocalArray array = {};
+  if (place.index < program.localArrays.size())
+    array = program.localArrays[place.index];
+  place.check(thread, site.bytes, array.bytes, "local array");
+  char *data = thread.fiber->locals.data() + array.offset + place.offset;
+  char *isWritten = data + program.localBytes;
+  if (site.reads && thread.machine->sanitizes &&
+      std::memchr(isWritten, 0, site.bytes))
+    faultAccess(thread, unwritten, site.bytes,
+                "offset " + Twine(place.offset) + " of a local array");
+  if (site.writes)
+    std::memset(isWritten, 1, site.bytes);
+  return data;
+}
+
+static char *accessShared(Thread &thread, const Site &site, uint64_t address) {
+  SharedAddress place =
+      resolveShared(thread, address, site.bytes, 1, site.space);
+  countAccess(thread, true, site.writes, place.offset, site.bytes);
+  if (thread.machine->sanitizes) {
+    Stamp stamp =
+        stampOwn(thread, site.atomic ? AccessKind::Atomic : AccessKind::Plain);
+    if (site.writes && !site.atomic)
+      place.cube->shadow.write(thread, place.offset, site.bytes, stamp);
+    else
+      place.cube->shadow.read(thread, place.offset, site.bytes, stamp);
+    noteRemote(thread, *place.cube, stamp);
+  }
+  return place.data();
+}
+
+/// Everything but a plain access to global memory.
+[[gnu::noinline]] static char *accessSlowly(Thread &thread, const Site &site,
+                                            uint64_t address) {
+  Machine &machine = *thread.machine;
+  uint64_t number = address >> window::shift;
+  bool isGeneric = site.space == Space::Generic, isGlobal = false;
+  char *data = nullptr;
+  if (site.space == Space::Shared || site.space == Space::Cluster ||
+      (isGeneric && number == window::shared)) {
+    address = static_cast<uint32_t>(address);
+    data = accessShared(thread, site, address);
+  } else if (site.space != Space::Global && number == window::local) {
+    data = accessLocal(thread, site, address);
+  } else if (isGeneric && number == window::parameter) {
+    if (site.writes)
+      fault(thread, "a store to a kernel parameter is not simulated");
+    data = const_cast<char *>(resolveParameter(thread, address, site.bytes));
+  } else {
+    isGlobal = true;
+    data = resolveGlobalInline(thread, address, site.bytes, site.reads,
+                               site.writes);
+    countAccess(thread, false, site.writes, address, site.bytes);
+    if (!site.atomic) {
+      machine.noteProgress();
+      if (machine.handOffs && site.writes)
+        machine.handOffs->write(thread, address, site.bytes);
+      else if (machine.handOffs)
+        machine.handOffs->read(thread, address, site.bytes);
+    }
+  }
+  if (site.atomic) {
+    machine.atomic = {data, address, isGlobal};
+    std::memcpy(machine.atomic.before.data(), data, site.bytes);
+  }
+  return data;
+}
+
+void *sim::access(Thread &thread, const Site &site, uint64_t address) {
+  Machine &machine = *thread.machine;
+  thread.site = &site;
+  checkAlignment(thread, address, site.alignment);
+  if (site.space != Space::Global || machine.statistics ||
+      machine.program.usesGlobalAtomics)
+    return accessSlowly(thread, site, address);
+  machine.noteProgress();
+  return resolveGlobalInline(thread, address, site.bytes, site.reads,
+                             site.writes);
+}
+
+/// Orders shared memory through atomics, as if they all had one address.
+static void orderByAtomic(Thread &thread, const Site &site) {
+  SyncPoint &atomics = thread.cube->cluster->atomics;
+  if (site.acquires)
+    thread.order.acquire(atomics.snapshot());
+  thread.hasReadAtomic |= site.reads;
+  if (site.writes && (site.releases || thread.hasFenced))
+    atomics.release(thread.order);
+}
+
+void sim::finishAtomic(Thread &thread) {
+  Machine &machine = *thread.machine;
+  const Site &site = *thread.site;
+  auto [data, address, isGlobal, before] = machine.atomic;
+  if (machine.sanitizes)
+    orderByAtomic(thread, site);
+  if (machine.handOffs && isGlobal)
+    machine.handOffs->atomic(thread);
+  if (site.reads && std::memcmp(data, before.data(), site.bytes) == 0)
+    return machine.poll(thread, address);
+  machine.noteProgress();
+  machine.yield(thread, isGlobal);
+}
+
+void sim::mapToPeer(Thread &thread, uint64_t *slots) {
+  size_t size = thread.cube->cluster->cubes.size();
+  if (slots[1] >= size)
+    fault(thread, "mapa names rank " + Twine(slots[1]) + " of a cluster of " +
+                      Twine(size));
+  slots[0] = (slots[0] & ~(uint64_t{0xFF} << rankShift)) | slots[1]
+                                                               << rankShift;
+}
+
+void sim::fenceMemory(Thread &thread, uint64_t *slots) {
+  if (!thread.machine->sanitizes)
+    return;
+  thread.hasFenced = true;
+  if (std::exchange(thread.hasReadAtomic, false))
+    thread.order.acquire(thread.cube->cluster->atomics.snapshot());
+  if (thread.machine->handOffs && slots[0])
+    thread.machine->handOffs->fence(thread);
+}
+
+void sim::fenceBarrierInit(Thread &thread, uint64_t *) {
+  for (auto &[offset, barrier] : thread.cube->mbarriers)
+    if (!barrier.isInitialisationFenced)
+      barrier.isInitialisationFenced =
+          thread.order.hasSeen(barrier.initialisation);
+}
+
+void sim::fenceProxy(Thread &thread, uint64_t *slots) {
+  if (!thread.machine->sanitizes)
+    return;
+  fenceBarrierInit(thread, slots);
+  thread.order.fenceProxy();
+}

@@ -1,0 +1,1 @@
+family_tool(sim-launch LINK FamilySimulator)
