@@ -143,7 +143,8 @@ static LogicalResult distribute(gpu::GPUFuncOp func,
   if (partitioning.fillers())
     idleFillers(func);
   // An op stands for one array, even once unrolling has copied its loop.
-  for (Operation *array : llvm::reverse(collectInOrder<ArrayOp>(func)))
+  SmallVector<Operation *> arrays = collectInOrder<ArrayOp>(func);
+  for (Operation *array : llvm::reverse(arrays))
     array->moveBefore(&func.front(), func.front().begin());
 
   Workers workers(partitioning, func.front(), func.getLoc());
@@ -154,7 +155,8 @@ static LogicalResult distribute(gpu::GPUFuncOp func,
 
   // In reverse, since each closing loop goes right after the loop it closes.
   DenseMap<Operation *, Value> presence;
-  for (Operation *combine : llvm::reverse(collectInOrder<CombineOp>(func))) {
+  SmallVector<Operation *> combines = collectInOrder<CombineOp>(func);
+  for (Operation *combine : llvm::reverse(combines)) {
     FailureOr<Value> present =
         gatherParts(cast<CombineOp>(combine), loops, workers);
     if (failed(present))
