@@ -1,0 +1,83 @@
+// The op for one operation of a model.
+
+#ifndef FAMILY_NODEOPS_TD
+#define FAMILY_NODEOPS_TD
+
+include "family/Dialect/Family/IR/NodeTypes.td"
+include "mlir/Interfaces/SideEffectInterfaces.td"
+
+def Family_NodeValue : AnyTypeOf<[Family_EdgeType, AnyRankedTensor], "an edge or a tensor">;
+
+def Family_NodeOp : Family_Op<"node", [
+    AttrSizedOperandSegments, IsolatedFromAbove,
+    DeclareOpInterfaceMethods<MemoryEffectsOpInterface>]> {
+  let summary = "One operation of a model, for which selection picks a kernel";
+  let description = [{
+    The name is an op of the manifest's vocabulary, with its role or format
+    where it has one: `rms_norm`, `linear:down`, `act_quant:fp8/token`.
+
+    **On edges**, a node describes work without computing it. Weights are not
+    inputs: `weight` gives their format. `site` names the place in the model,
+    `layer` gives the index and kind of its layer, and `params` holds strings or
+    integers. `kernels` and `emitter` name the group that an existing plan puts
+    it in. `token_bytes` and `sequence_bytes` are the sizes of the state that it
+    reads for each token and updates for each sequence.
+
+    ```mlir
+    %q = family.node "linear:q"(%x) site "attn.q" layer 0 "full_attention" weight "bf16"
+        : (!family.edge<"bf16", 4096>) -> !family.edge<"bf16", 4096>
+    ```
+
+    **On tensors**, it has one result, shaped like the destination after `into`.
+    `axes` names the dimensions of each input and then of the destination, in
+    storage order. An operand that lacks an axis is broadcast along it, and the
+    axis `m` counts rows. `linear` sums the products of its first two inputs
+    over `k`, in f32. The `epilogue` takes that sum and an element of each
+    further input, and yields an element of the result; without one the sum is
+    rounded to the result's type.
+
+    ```mlir
+    %y = family.node "linear"(%x, %w, %bias) into %empty axes [[m, k], [n, k], [n], [m, n]]
+        : (tensor<?x64xbf16>, tensor<32x64xbf16>, tensor<32xf32>) -> tensor<?x32xf32>
+        epilogue {
+    ^bb0(%sum: f32, %b: f32):
+      %r = arith.addf %sum, %b : f32
+      family.yield %r : f32
+    }
+    ```
+  }];
+  let arguments = (ins StrAttr:$op_name, Variadic<Family_NodeValue>:$inputs,
+    Optional<AnyRankedTensor>:$destination,
+    OptionalAttr<TypedArrayAttrBase<StrArrayAttr, "a list of axes per operand">>:$axes,
+    OptionalAttr<StrAttr>:$site,
+    OptionalAttr<ConfinedAttr<I64Attr, [IntNonNegative]>>:$layer,
+    OptionalAttr<StrAttr>:$layer_kind, OptionalAttr<StrAttr>:$weight,
+    OptionalAttr<DictionaryAttr>:$params,
+    OptionalAttr<StrArrayAttr>:$kernels, OptionalAttr<StrAttr>:$emitter,
+    OptionalAttr<ConfinedAttr<I64Attr, [IntNonNegative]>>:$token_bytes,
+    OptionalAttr<ConfinedAttr<I64Attr, [IntNonNegative]>>:$sequence_bytes);
+  let results = (outs Variadic<Family_NodeValue>:$outputs);
+  let regions = (region MaxSizedRegion<1>:$epilogue);
+  let builders = [OpBuilder<(ins "StringRef":$name, "ValueRange":$inputs,
+                                 "Value":$destination, "ArrayAttr":$axes)>];
+  let assemblyFormat = [{
+    $op_name `(` $inputs `)` (`into` $destination^)?
+    oilist(`axes` custom<AxisLists>($axes) | `site` $site | `layer` $layer $layer_kind
+           | `weight` $weight | `params` $params | `kernels` $kernels | `emitter` $emitter
+           | `token_bytes` $token_bytes | `sequence_bytes` $sequence_bytes)
+    attr-dict-with-keyword `:` functional-type($inputs, $outputs) ``
+    custom<DestinationType>(ref($destination), ref(type($outputs)), type($destination))
+    (`epilogue` $epilogue^)?
+  }];
+  let hasVerifier = 1;
+  let hasRegionVerifier = 1;
+  let extraClassDeclaration = [{
+    bool isOnTensors() { return getDestination() != nullptr; }
+    /// Whether a plan puts the node in a group.
+    bool isPlanned() { return getKernelsAttr() || getEmitterAttr(); }
+    /// The axes of operand `index` of a node on tensors.
+    SmallVector<StringAttr> getOperandAxes(unsigned index);
+  }];
+}
+
+#endif // FAMILY_NODEOPS_TD
