@@ -1,0 +1,195 @@
+// From the options of a pass to a selector, its runs and its graphs.
+
+#include "Selection/Query.h"
+
+#include "family/Manifest/Manifest.h"
+#include "mlir/Parser/Parser.h"
+#include "llvm/Support/MemoryBuffer.h"
+#include "llvm/Support/Path.h"
+
+using namespace mlir;
+using namespace mlir::family;
+
+std::string family::describePoint(PointAttr point) {
+  return point.hasInstance() ? point.getInstance().str()
+                             : joinValues(point.getValues());
+}
+
+LogicalResult Query::openManifest(Location loc) {
+  if (options.manifest.empty()) {
+    manifest = loadBuiltinManifest(loc.getContext());
+    sources = SourceTree::builtin();
+    return success(bool(manifest));
+  }
+  manifest = loadManifest(options.manifest, loc);
+  if (!manifest)
+    return failure();
+  StringRef root = options.root;
+  if (root.empty())
+    root = llvm::sys::path::parent_path(options.manifest);
+  if (llvm::Error error =
+          SourceTree::open(root.empty() ? "." : root).moveInto(sources))
+    return emitError(loc) << llvm::toString(std::move(error));
+  return success();
+}
+
+LogicalResult Query::planRuns(Location loc) {
+  SetVector<int64_t> counts(options.rows.begin(), options.rows.end());
+  if (counts.empty())
+    counts.insert(1);
+  for (int64_t rows : counts) {
+    if (rows < 1)
+      return emitError(loc)
+             << "a row count must be at least 1, but is " << rows;
+    if (options.modes.empty())
+      runs.push_back({rows == 1 ? "decode" : "multi_seq", uint64_t(rows)});
+  }
+  const Vocabulary::Names &known =
+      selector->getCatalog().getVocabulary().getModes();
+  for (StringRef mode :
+       SetVector<StringRef>(options.modes.begin(), options.modes.end())) {
+    if (!known.contains(mode))
+      return emitError(loc) << "unknown mode '" << mode << "'"
+                            << suggestName(mode, known.getArrayRef());
+    if (mode == "verify_batch")
+      return emitError(loc)
+             << "mode 'verify_batch' cannot be queried, since a "
+                "row count does not give its number of sequences";
+    if (mode == "decode" || mode == "draft") {
+      runs.push_back({mode, 1});
+      continue;
+    }
+    if (mode == "multi_seq" && llvm::equal(counts, ArrayRef<int64_t>(1)))
+      return emitError(loc) << "mode 'multi_seq' needs a row count above 1";
+    for (int64_t rows : counts)
+      if (rows > 1 || mode != "multi_seq")
+        runs.push_back({mode, uint64_t(rows)});
+  }
+  for (int64_t rows : counts)
+    if (llvm::none_of(runs,
+                      [&](Run run) { return run.rows == uint64_t(rows); }) &&
+        rows > 1)
+      return emitError(loc) << "no mode runs at " << rows
+                            << " rows: 'decode' and 'draft' run at one";
+  return success();
+}
+
+LogicalResult Query::compareWith(StringRef path, Location loc) {
+  auto file = llvm::MemoryBuffer::getFile(path);
+  if (!file)
+    return emitError(loc) << "cannot read '" << path
+                          << "': " << file.getError().message();
+  StringRef text = (*file)->getBuffer();
+  if (failed(checkNesting(text, path, loc.getContext())))
+    return failure();
+  auto module = parseSourceString<ModuleOp>(text, loc.getContext(), path);
+  if (!module)
+    return failure();
+  SmallVector<Operation *> scopes = Graph::findScopes(*module);
+  if (scopes.empty())
+    return emitError(loc) << "'" << path << "' has no nodes to compare with";
+  for (Operation *scope : scopes) {
+    FailureOr<Graph> model =
+        Graph::read(scope, selector->getCatalog().getVocabulary());
+    if (failed(model) || failed(selector->addUsages(*model)))
+      return failure();
+  }
+  return success();
+}
+
+static LogicalResult checkInstanceExists(StringRef name, ManifestAttr manifest,
+                                         Location loc) {
+  SetVector<StringRef> instances;
+  for (FamilyAttr family : manifest.getFamilies())
+    for (PointAttr point : family.getPoints())
+      if (point.hasInstance())
+        instances.insert(point.getInstance());
+  if (instances.contains(name))
+    return success();
+  return emitError(loc) << "no point of the manifest has the instance '" << name
+                        << "'" << suggestName(name, instances.getArrayRef());
+}
+
+/// Null after an error.
+static DictionaryAttr parseSettings(ArrayRef<std::string> pairs, Location loc) {
+  NamedAttrList settings;
+  for (StringRef pair : pairs) {
+    auto [name, value] = pair.split('=');
+    if (name.empty() || !pair.contains('=')) {
+      emitError(loc) << "setting '" << pair
+                     << "' is not of the form NAME=VALUE";
+      return nullptr;
+    }
+    settings.set(name, StringAttr::get(loc.getContext(), value));
+  }
+  return settings.getDictionary(loc.getContext());
+}
+
+std::unique_ptr<Query> Query::open(const FamilySelectOptions &options,
+                                   ModuleOp module) {
+  Location loc = module.getLoc();
+  auto query = std::make_unique<Query>();
+  query->options = options;
+  llvm::Expected<const Chip &> chip = findChip(options.chip);
+  if (!chip) {
+    emitError(loc) << llvm::toString(chip.takeError());
+    return nullptr;
+  }
+  DictionaryAttr settings = parseSettings(options.settings, loc);
+  if (!settings || failed(query->openManifest(loc)))
+    return nullptr;
+  if (!options.point.empty() &&
+      failed(checkInstanceExists(options.point, query->manifest->getManifest(),
+                                 loc)))
+    return nullptr;
+  Selector &selector = query->selector.emplace(
+      *query->manifest, *query->sources,
+      SelectorOptions{&*chip, options.point, options.device, options.smCount,
+                      options.strict});
+  if (failed(query->planRuns(loc)))
+    return nullptr;
+  for (StringRef path : options.compare)
+    if (failed(query->compareWith(path, loc)))
+      return nullptr;
+
+  bool ok = true;
+  for (Operation *scope : Graph::findScopes(module)) {
+    FailureOr<Graph> graph =
+        Graph::read(scope, selector.getCatalog().getVocabulary(), settings);
+    ok &= succeeded(graph);
+    if (ok)
+      query->graphs.push_back(std::move(*graph));
+  }
+  return ok ? std::move(query) : nullptr;
+}
+
+InFlightDiagnostic Query::emitRefusals(const Choice &choice) {
+  InFlightDiagnostic diag = emitError(choice.node->op.getLoc());
+  bool forced = selector->isForced(*choice.node);
+  for (const Refusal &refusal : selector->explain(choice)) {
+    if (refusal.unrelated || (forced && refusal.point &&
+                              refusal.point.getInstance() != options.point))
+      continue;
+    Diagnostic &note = diag.attachNote();
+    if (refusal.point)
+      note << "point '" << describePoint(refusal.point) << "' of ";
+    note << "family '" << refusal.family << "': " << refusal.reason;
+  }
+  return diag;
+}
+
+LogicalResult Query::check(const Choice &choice) {
+  const Node &node = *choice.node;
+  if (selector->isForced(node) && !(choice.primary && choice.primary->point))
+    return emitRefusals(choice) << "point '" << options.point
+                                << "' is not eligible for this " << node.name;
+  if (!options.strict || choice.getVerdict() == Verdict::Shared)
+    return success();
+  InFlightDiagnostic diag =
+      choice.primary ? emitError(node.op.getLoc()) : emitRefusals(choice);
+  diag << node.getLabel() << " (" << node.name << ") is '"
+       << getSpelling(choice.getVerdict()) << "'";
+  if (choice.primary)
+    diag << " in family '" << choice.primary->family.getId() << "'";
+  return diag << " at rows = " << choice.run.rows;
+}

@@ -1,0 +1,67 @@
+// What the passes that select have in common: their options, loaded.
+
+#ifndef FAMILY_SELECTION_QUERY_H
+#define FAMILY_SELECTION_QUERY_H
+
+#include "family/Selection/Passes.h"
+#include "family/Selection/Selector.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+
+namespace mlir::family {
+
+/// A manifest, the runs asked for, and the graphs of a module.
+class Query {
+public:
+  /// Null after an error.
+  static std::unique_ptr<Query> open(const FamilySelectOptions &options,
+                                     ModuleOp module);
+
+  Selector &getSelector() { return *selector; }
+  ArrayRef<Run> getRuns() const { return runs; }
+  ArrayRef<Graph> getGraphs() const { return graphs; }
+
+  /// Fails, with an error that gives the reasons, if a forced point does not
+  /// run the node or if the query is strict and the node is not `Shared`.
+  LogicalResult check(const Choice &choice);
+
+  /// Starts an error at the node, with a note for each family of its op and
+  /// each point that was refused.
+  InFlightDiagnostic emitRefusals(const Choice &choice);
+
+private:
+  LogicalResult openManifest(Location loc);
+  LogicalResult planRuns(Location loc);
+  LogicalResult compareWith(StringRef path, Location loc);
+
+  FamilySelectOptions options;
+  OwningOpRef<ManifestOp> manifest;
+  std::optional<SourceTree> sources;
+  std::optional<Selector> selector;
+  SmallVector<Run> runs;
+  std::vector<Graph> graphs;
+};
+
+/// The base of a pass that has the options of a query.
+template <typename Generated>
+struct QueryPass : Generated {
+  using Generated::Generated;
+
+  std::unique_ptr<Query> openQuery() {
+    return Query::open(
+        {this->manifest, this->root, this->chip, this->point,
+         llvm::to_vector(this->rows), llvm::to_vector(this->modes),
+         llvm::to_vector(this->settings), llvm::to_vector(this->compare),
+         this->device, this->smCount, this->strict},
+        this->getOperation());
+  }
+};
+
+/// The instance of `point` if it has one, and else its values.
+std::string describePoint(PointAttr point);
+
+} // namespace mlir::family
+
+#endif // FAMILY_SELECTION_QUERY_H

@@ -1,0 +1,256 @@
+// The bytes and operations of each op in the vocabulary.
+
+#include "Selection/Roofline.h"
+
+#include "Selection/Refusal.h"
+#include "mlir/IR/TypeUtilities.h"
+#include "llvm/ADT/StringSwitch.h"
+
+#include <cmath>
+
+using namespace mlir;
+using namespace mlir::family;
+
+double family::guessExtent(const Node &node, StringRef axis, uint64_t rows) {
+  constexpr uint64_t typicalWidth = 4096;
+  uint64_t guess = axis == Node::rowAxis ? rows
+                   : axis == "b"         ? 1
+                                         : typicalWidth;
+  return node.getExtent(axis, rows).value_or(guess);
+}
+
+namespace {
+/// Adds up the work of a node on edges. A missing fact reads as 1, and the
+/// first of them is kept in `problem`.
+class WorkCounter {
+public:
+  WorkCounter(const Node &node, const Run &run, RooflineAttr roofline,
+              Work &work)
+      : node(node), run(run), work(work), rows(run.rows),
+        sequences(run.mode == "multi_seq" ? rows : 1),
+        context(roofline.getContextTokens()) {}
+
+  void count();
+  std::string problem;
+
+private:
+  void countEdges();
+  void countProjection(bool routed);
+  void countPagedAttention();
+  void countMlaAttention();
+  void countSparseAttention();
+  void countRecurrence(double stateElements);
+
+  template <typename... Ts>
+  double lack(const char *format, Ts &&...values) {
+    if (problem.empty())
+      problem = llvm::formatv(format, std::forward<Ts>(values)...);
+    return 1;
+  }
+  double dim(StringRef name) {
+    std::optional<uint64_t> value = node.getDim(name);
+    return value ? *value : lack("the circuit has no dim '{0}'", name);
+  }
+  double divisor(StringRef name) {
+    double value = dim(name);
+    return value != 0 ? value : lack("dim '{0}' is 0", name);
+  }
+  std::string param(StringRef key) {
+    std::optional<std::string> value = node.getParam(key);
+    if (!value)
+      lack("the node has no param '{0}'", key);
+    return value.value_or("");
+  }
+  double tokenBytes() {
+    std::optional<uint64_t> bytes = node.op.getTokenBytes();
+    return bytes ? *bytes : lack("the node has no token_bytes");
+  }
+  double sequenceBytes() {
+    std::optional<uint64_t> bytes = node.op.getSequenceBytes();
+    return bytes ? *bytes : lack("the node has no sequence_bytes");
+  }
+  double size(const Format &format, double height, double width,
+              Format::Use use) {
+    std::optional<uint64_t> bytes;
+    if (height < 0x1p64 && width < 0x1p64)
+      bytes = format.getBytes(height, width, use);
+    return bytes ? *bytes
+                 : lack("{0:F0} rows of {1:F0} have no size in {2}", height,
+                        width, format.spelling);
+  }
+  double weightBytes(double height, double width) {
+    return node.weight ? size(*node.weight, height, width, Format::Use::Weight)
+                       : 0;
+  }
+
+  const Node &node;
+  const Run &run;
+  Work &work;
+  double rows, sequences, context;
+  double outputElements = 0;
+};
+} // namespace
+
+void WorkCounter::countEdges() {
+  auto lookUp = [&](StringRef name) {
+    return name == "n" ? run.rows : node.getDim(name);
+  };
+  for (const auto *edges : {&node.inputs, &node.outputs})
+    for (const Edge *edge : *edges) {
+      llvm::Expected<uint64_t> count = edge->rows.evaluate(lookUp);
+      double height =
+          count ? *count : lack("{0}", llvm::toString(count.takeError()));
+      work.bytes += size(edge->format, height, *edge->width, Format::Use::Edge);
+      if (edges == &node.outputs)
+        outputElements += height * *edge->width;
+    }
+}
+
+void WorkCounter::countProjection(bool routed) {
+  if (node.inputs.empty()) {
+    lack("the node has no input");
+    return;
+  }
+  uint64_t depth = *node.inputs.front()->width;
+  if (auto text = node.getParam("groups"); text && node.getBase() == "linear") {
+    uint64_t groups = 0;
+    if (StringRef(*text).getAsInteger(10, groups) || !groups || depth % groups)
+      lack("param 'groups' is {0}, which does not divide {1}", *text, depth);
+    else
+      depth /= groups;
+  }
+  double width = 0;
+  for (const Edge *output : node.outputs)
+    width += *output->width;
+  double weightsRead = 1, weightsPerRow = 1;
+  if (routed) {
+    double experts = divisor("experts");
+    weightsPerRow = dim("top_k");
+    if (weightsPerRow > experts)
+      lack("dim 'top_k' is above dim 'experts'");
+    // The expected number of experts that at least one row picks.
+    weightsRead = experts * (1 - std::pow(1 - weightsPerRow / experts, rows));
+  }
+  work.bytes += weightBytes(width, depth) * weightsRead;
+  work.flops = 2 * rows * weightsPerRow * depth * width;
+}
+
+void WorkCounter::countPagedAttention() {
+  std::string type = node.getSetting("kv_cache_dtype").value_or("not set");
+  double elementBytes =
+      type == "bf16"  ? 2
+      : type == "fp8" ? 1
+                      : lack("setting 'kv_cache_dtype' must be bf16 or fp8, "
+                             "but is {0}",
+                             type);
+  double head = dim("head_dim");
+  work.bytes += sequences * context * dim("kv_heads") * head * 2 * elementBytes;
+  work.flops = 4 * rows * context * dim("q_heads") * head;
+}
+
+void WorkCounter::countMlaAttention() {
+  std::string selection = param("selection");
+  double attended = context;
+  if (selection == "index_topk") {
+    double top = dim("index_topk");
+    attended = std::min(context, top + dim("index_kpool"));
+  } else if (selection != "all") {
+    lack("param 'selection' must be all or index_topk, but is {0}", selection);
+  }
+  double heads = dim("q_heads"), latent = dim("kv_lora"), qk = dim("mla_qk");
+  double height = heads * (qk + dim("mla_v"));
+  work.bytes += weightBytes(height, latent);
+  work.bytes += sequences * attended * tokenBytes();
+  work.flops = 2 * rows * latent * (height + 2 * attended * heads);
+}
+
+void WorkCounter::countSparseAttention() {
+  double selected = 0;
+  work.bytes += sequences * sequenceBytes();
+  if (param("compressed") != "none") {
+    double ratio = divisor(param("ratio"));
+    selected = std::min(context / ratio, dim("index_topk"));
+    work.bytes += sequences * selected * ratio * tokenBytes();
+  }
+  double attended = std::min(dim("window"), context) + selected;
+  work.flops = 4 * rows * attended * dim("q_heads") * dim("head_dim");
+}
+
+/// The f32 state is read and written once for each sequence.
+void WorkCounter::countRecurrence(double stateElements) {
+  work.bytes += 8 * sequences * stateElements;
+  work.flops = 4 * rows * stateElements;
+}
+
+void WorkCounter::count() {
+  StringRef op = node.getBase();
+  if (op != "split" || node.getParam("layout") != "contiguous")
+    countEdges();
+  if (op == "linear" || op == "lm_head" || op == "router") {
+    countProjection(/*routed=*/false);
+  } else if (op == "expert_gate_up" || op == "expert_down") {
+    countProjection(/*routed=*/true);
+  } else if (op == "paged_attention") {
+    countPagedAttention();
+  } else if (op == "mla_attention") {
+    countMlaAttention();
+  } else if (op == "latent_sparse_attention") {
+    countSparseAttention();
+  } else if (op == "gdn_recurrence") {
+    countRecurrence(dim("lin_v_heads") * dim("lin_k_dim") * dim("lin_v_dim"));
+  } else if (op == "ssm_update") {
+    countRecurrence(dim("mamba_heads") * dim("mamba_head_dim") *
+                    dim("ssm_state"));
+  } else if (op == "index_select") {
+    work.bytes += sequences * context * tokenBytes();
+    work.flops = 2 * rows * (context / divisor("index_kpool")) *
+                 dim("index_heads") * dim("index_head_dim");
+  } else if (op == "kv_compress") {
+    work.bytes += 2 * sequences * sequenceBytes();
+  } else {
+    work.flops = outputElements * llvm::StringSwitch<int>(op)
+                                      .Case("gelu_tanh_mul", 10)
+                                      .Case("logit_softcap", 3)
+                                      .Case("scalar_mul", 1)
+                                      .Default(0);
+  }
+}
+
+/// Each tensor moves once, and a product does two operations at each position.
+static void countTensorWork(const Node &node, uint64_t rows, Work &work) {
+  for (auto [index, operand] : llvm::enumerate(node.op.getOperands())) {
+    double bytes = getElementTypeOrSelf(operand).getIntOrFloatBitWidth() / 8.0;
+    for (StringAttr axis : node.op.getOperandAxes(index))
+      bytes *= guessExtent(node, axis, rows);
+    work.bytes += bytes;
+  }
+  if (!node.weight)
+    return;
+  work.flops = 2;
+  for (StringRef axis : llvm::make_first_range(node.extents))
+    work.flops *= guessExtent(node, axis, rows);
+}
+
+llvm::Expected<Work> family::countWork(const Node &node, const Run &run,
+                                       const Catalog &catalog) {
+  RooflineAttr roofline = catalog.getManifest().getRoofline();
+  StringRef multiplied;
+  if (!node.inputs.empty() &&
+      readsWeight(node.getBase(), catalog.getVocabulary()))
+    multiplied = node.inputs.front()->format.getBase();
+  Work work;
+  work.bytesPerUs = 1e3 * roofline.getDramGbps();
+  work.flopsPerUs = 1e6 * llvm::StringSwitch<double>(multiplied)
+                              .Case("fp8", roofline.getFp8Tflops())
+                              .Case("nvfp4", roofline.getNvfp4Tflops())
+                              .Default(roofline.getBf16Tflops());
+  if (node.op.isOnTensors()) {
+    countTensorWork(node, run.rows, work);
+    return work;
+  }
+  WorkCounter counter(node, run, roofline, work);
+  counter.count();
+  if (!counter.problem.empty())
+    return makeError("{0}", counter.problem);
+  return work;
+}

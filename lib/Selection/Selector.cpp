@@ -1,0 +1,473 @@
+// Eligibility, classes and the choice among families and points.
+
+#include "family/Selection/Selector.h"
+
+#include "Selection/InstanceShape.h"
+#include "Selection/Refusal.h"
+#include "llvm/ADT/StringExtras.h"
+
+using namespace mlir;
+using namespace mlir::family;
+
+StringRef family::getSpelling(Verdict verdict) {
+  static constexpr StringLiteral spellings[] = {"Shared", "Shared, unmeasured",
+                                                "Policy variant",
+                                                "Param. opportunity", "Novel"};
+  return spellings[llvm::to_underlying(verdict)];
+}
+
+Selector::Selector(ManifestOp manifest, SourceTree &sources,
+                   SelectorOptions selectorOptions)
+    : manifest(manifest), sources(sources), options(std::move(selectorOptions)),
+      catalog(manifest.getManifest()) {
+  if (options.forcedInstance.empty())
+    return;
+  for (auto [index, family] :
+       llvm::enumerate(catalog.getManifest().getFamilies()))
+    for (PointAttr point : family.getPoints())
+      if (!forcedFamily && point.getInstance() == options.forcedInstance)
+        forcedFamily = index;
+}
+
+Selector::~Selector() = default;
+
+uint64_t Selector::getMultiprocessors() const {
+  return options.multiprocessors
+             ? options.multiprocessors
+             : catalog.getManifest().getRoofline().getSmCount();
+}
+
+LogicalResult Selector::loadInstances(unsigned familyIndex) {
+  if (auto known = loadedFamilies.find(familyIndex);
+      known != loadedFamilies.end())
+    return success(known->second);
+  loadedFamilies[familyIndex] = false;
+  for (auto [index, point] :
+       llvm::enumerate(catalog.getFamily(familyIndex).getPoints())) {
+    if (!point.hasInstance())
+      continue;
+    Location loc =
+        manifest.getPlace()["family"][familyIndex]["point"][index]["instance"]
+            .getLoc();
+    auto instance = cast_or_null<InstanceOp>(sources.getInstance(point, loc));
+    if (!instance)
+      return failure();
+    FailureOr<InstanceShape> shape = InstanceShape::read(instance);
+    if (failed(shape))
+      return failure();
+    shapes[point] = std::make_unique<InstanceShape>(std::move(*shape));
+  }
+  loadedFamilies[familyIndex] = true;
+  return success();
+}
+
+const InstanceShape *Selector::getShape(PointAttr point) const {
+  auto found = shapes.find(point);
+  return found == shapes.end() ? nullptr : found->second.get();
+}
+
+static bool meetsRequirements(RequirementsAttr needs, const Node &node,
+                              uint64_t rows, std::string *why) {
+  if (needs.hasAlignment()) {
+    unsigned operands = node.op.isOnTensors() ? node.op.getNumOperands()
+                                              : 1 + node.weight.has_value();
+    for (unsigned index : llvm::seq(operands))
+      if (!hasAlignedRows(node, index, needs.getAlignment(),
+                          /*ifDynamic=*/false))
+        return refuse(why,
+                      "the rows of operand {0} are not known to be "
+                      "aligned to {1} bytes",
+                      index, needs.getAlignment());
+  }
+  if (needs.hasDivisible())
+    for (NamedAttribute entry : needs.getDivisible()) {
+      StringRef axis = entry.getName();
+      auto divisor = valueOf<uint64_t>(entry.getValue());
+      std::optional<uint64_t> extent = node.getExtent(axis, rows);
+      if (divisor > 1 && (!extent || *extent % divisor))
+        return refuse(why, "{0} must be a multiple of {1}, but is {2}", axis,
+                      divisor, extent ? std::to_string(*extent) : "not known");
+    }
+  return true;
+}
+
+bool Selector::isEligible(PointAttr point, const Node &node, uint64_t rows,
+                          std::string *why) const {
+  if (!point.allowsChip(options.chip->name))
+    return refuse(why, "it needs {0}, but the chip is {1}",
+                  AnyOf(point.getRequirements().getChips()),
+                  options.chip->name);
+  if (point.hasRequirements() &&
+      !meetsRequirements(point.getRequirements(), node, rows, why))
+    return false;
+  const InstanceShape *shape = getShape(point);
+  return !shape || shape->canRun(node, *options.chip, why);
+}
+
+bool Selector::isForced(const Node &node) const {
+  return forcedFamily &&
+         llvm::is_contained(catalog.getFamiliesFor(node.getBase()),
+                            *forcedFamily);
+}
+
+bool Selector::isExcluded(unsigned familyIndex, PointAttr point,
+                          const Node &node) const {
+  return isForced(node) && (familyIndex != *forcedFamily ||
+                            point.getInstance() != options.forcedInstance);
+}
+
+bool Selector::appliesTo(EvidenceAttr evidence, const Node &node,
+                         uint64_t rows) const {
+  if (!llvm::is_contained(evidence.getRows(), rows))
+    return false;
+  if (evidence.hasDevice() && !options.device.empty() &&
+      evidence.getDevice() != options.device)
+    return false;
+  if (!evidence.hasShape())
+    return true;
+  // A batch that the record does not mention was not measured.
+  if (!evidence.getShape().contains("b") && node.extents.contains("b") &&
+      node.getDim("b") != 1U)
+    return false;
+  return llvm::all_of(evidence.getShape(), [&](NamedAttribute entry) {
+    std::optional<uint64_t> extent =
+        entry.getName() == Node::rowAxis
+            ? rows
+            : node.getExtent(entry.getName(), rows);
+    return extent == valueOf<uint64_t>(entry.getValue());
+  });
+}
+
+Selector::Timing Selector::time(FamilyAttr family, PointAttr point,
+                                const Node &node, const Run &run) const {
+  // A time without a shape could be that of any size. The last record wins.
+  for (EvidenceAttr evidence : llvm::reverse(family.getEvidence()))
+    if (evidence.hasTimeUs() && evidence.hasShape() &&
+        evidence.getPoint() == point.getValues() &&
+        appliesTo(evidence, node, run.rows))
+      return {evidence.getTimeUs(), /*measured=*/true};
+  const InstanceShape *shape = getShape(point);
+  if (!shape)
+    return {};
+  std::optional<Work> work = expectedToOptional(countWork(node, run, catalog));
+  if (!work)
+    return {};
+  // A device of unknown size is taken as one multiprocessor, without waves.
+  return {shape->estimateUs(node, run.rows, *work,
+                            std::max<uint64_t>(getMultiprocessors(), 1))};
+}
+
+/// The parameters of `ours` that have another value in `theirs`.
+static void addDifferences(FamilyAttr family, DictionaryAttr ours,
+                           DictionaryAttr theirs,
+                           SmallVectorImpl<Difference> &differences) {
+  for (ParameterAttr param : family.getParams())
+    if (Attribute value = ours.get(param.getName());
+        value && value != theirs.get(param.getName()))
+      differences.push_back({param, valueOf<StringRef>(value),
+                             valueOf<StringRef>(theirs.get(param.getName()))});
+}
+
+static size_t countDifferences(DictionaryAttr ours, DictionaryAttr theirs) {
+  return llvm::count_if(ours, [&](NamedAttribute entry) {
+    return theirs.get(entry.getName()) != entry.getValue();
+  });
+}
+
+static size_t countDifferences(const Finding &finding) {
+  return llvm::count_if(finding.differences, [](const Difference &difference) {
+    return difference.param.isPointParameter();
+  });
+}
+
+/// Compares the node with the nearest usage, or else with `comparedPoint`, and
+/// sets the class.
+void Selector::grade(Finding &finding, const Node &node, uint64_t rows) const {
+  FamilyAttr family = finding.family;
+  const NodePoint &own = finding.nodePoint;
+  bool reusable = false;
+  if (auto used = usages.find({finding.familyIndex, node.getBase()});
+      used != usages.end()) {
+    finding.usage =
+        &llvm::min_element(used->second, [&](const auto &a, const auto &b) {
+           return countDifferences(own.values, a.second.point.values) <
+                  countDifferences(own.values, b.second.point.values);
+         })->second;
+    const NodePoint &theirs = finding.usage->point;
+    addDifferences(family, own.values, theirs.values, finding.differences);
+    reusable = finding.differences.empty() ||
+               (finding.point && finding.point.getHow() != "copy");
+    addDifferences(family, own.runtime, theirs.runtime, finding.differences);
+  } else {
+    addDifferences(family, own.values, finding.comparedPoint.getValues(),
+                   finding.differences);
+    reusable = finding.differences.empty();
+  }
+
+  if (!reusable) {
+    bool policiesOnly =
+        llvm::all_of(finding.differences, [](const Difference &difference) {
+          return !difference.param.isPointParameter() ||
+                 difference.param.getKind() == "policy";
+        });
+    finding.verdict =
+        policiesOnly ? Verdict::PolicyVariant : Verdict::ParamOpportunity;
+    return;
+  }
+  // Where selection chose the point, only that point's records vouch for it.
+  bool tuned = finding.point &&
+               llvm::any_of(family.getParams(), [](ParameterAttr param) {
+                 return param.getKind() == "tuning";
+               });
+  for (EvidenceAttr evidence : family.getEvidence()) {
+    if (tuned ? evidence.getPoint() != finding.point.getValues()
+              : !own.fits(evidence.getPoint()))
+      continue;
+    finding.evidence.push_back(evidence);
+    if (appliesTo(evidence, node, rows))
+      finding.voucher = evidence;
+  }
+  finding.verdict =
+      finding.voucher ? Verdict::Shared : Verdict::SharedUnmeasured;
+}
+
+/// Orders times, with an unknown one last.
+static double orInfinity(std::optional<double> time) {
+  return time.value_or(std::numeric_limits<double>::infinity());
+}
+
+FailureOr<std::optional<Finding>> Selector::classify(unsigned familyIndex,
+                                                     const Node &node,
+                                                     const Run &run,
+                                                     PointAttr only) {
+  FamilyAttr family = catalog.getFamily(familyIndex);
+  llvm::Expected<NodePoint> own = catalog.extract(family, node);
+  if (!own) {
+    InFlightDiagnostic diag = emitError(node.op.getLoc())
+                              << llvm::toString(own.takeError());
+    diag.attachNote(manifest.getPlace()["family"][familyIndex]["id"].getLoc())
+        << "the family is declared here";
+    return failure();
+  }
+  if (failed(loadInstances(familyIndex)))
+    return failure();
+
+  Finding finding{familyIndex, family, Verdict::Novel, *own};
+  size_t fewest = SIZE_MAX;
+  for (PointAttr point : family.getPoints()) {
+    if ((only && point != only) || isExcluded(familyIndex, point, node) ||
+        !isEligible(point, node, run.rows))
+      continue;
+    size_t differing = countDifferences(own->values, point.getValues());
+    if (differing < fewest) {
+      fewest = differing;
+      finding.comparedPoint = point;
+    }
+    if (differing != 0)
+      continue;
+    Timing timing = time(family, point, node, run);
+    if (!finding.point || orInfinity(timing.us) < orInfinity(finding.timeUs)) {
+      finding.point = point;
+      finding.timeUs = timing.us;
+      finding.measured = timing.measured;
+    }
+  }
+  if (!finding.comparedPoint)
+    return std::optional<Finding>();
+  if (finding.point)
+    finding.comparedPoint = finding.point;
+  grade(finding, node, run.rows);
+  return std::optional(std::move(finding));
+}
+
+FailureOr<unsigned> Selector::placeInPlan(const Node &node) const {
+  Group group = Group::of(node.op);
+  if (std::optional<unsigned> family = catalog.ofGroup(group, node.name))
+    return *family;
+  InFlightDiagnostic diag = emitError(node.op.getLoc());
+  if (!node.op.isPlanned())
+    return diag << "a node of a compared model needs 'kernels' or an 'emitter'";
+  diag << "no family that lists ";
+  if (group.kernels.empty())
+    diag << "the emitter '" << group.emitter << "'";
+  else
+    diag << llvm::formatv("{0}", AnyOf(group.kernels)).str();
+  return diag << " has a spec for " << node.name;
+}
+
+LogicalResult Selector::addUsages(const Graph &model) {
+  bool ok = true;
+  for (const Node &node : model.nodes) {
+    FailureOr<unsigned> family = placeInPlan(node);
+    if (failed(family)) {
+      ok = false;
+      continue;
+    }
+    llvm::Expected<NodePoint> point =
+        catalog.extract(catalog.getFamily(*family), node);
+    if (!point)
+      return emitError(node.op.getLoc()) << llvm::toString(point.takeError());
+    usages[{*family, node.getBase()}].try_emplace(
+        point->values,
+        Usage{(model.getName() + "/" + node.getLabel()).str(), *point});
+  }
+  return success(ok);
+}
+
+/// Reusable points whose own time is known come first, fastest first.
+static auto getRank(const Finding &finding) {
+  return std::tuple(
+      orInfinity(finding.isReuse() ? finding.timeUs : std::nullopt),
+      finding.verdict, countDifferences(finding), !finding.usage,
+      finding.familyIndex);
+}
+
+/// The run of `node`: its tensors may fix the rows, and no rows count as one.
+static Run getOwnRun(const Node &node, Run run) {
+  if (node.op.isOnTensors())
+    run = {"", std::max<uint64_t>(node.getStaticRows().value_or(run.rows), 1)};
+  return run;
+}
+
+FailureOr<Choice> Selector::choose(const Node &node, Run run) {
+  Choice choice{&node, getOwnRun(node, run)};
+  std::optional<unsigned> planned;
+  if (node.op.isPlanned() && !(planned = placeInPlan(node)))
+    return failure();
+
+  std::vector<Finding> findings;
+  for (unsigned index : catalog.getFamiliesFor(node.getBase())) {
+    if (index != planned &&
+        !catalog.isCandidate(catalog.getFamily(index), node, choice.run.rows))
+      continue;
+    FailureOr<std::optional<Finding>> finding =
+        classify(index, node, choice.run);
+    if (failed(finding))
+      return failure();
+    if (*finding)
+      findings.push_back(std::move(**finding));
+  }
+  llvm::sort(findings, [](const Finding &a, const Finding &b) {
+    return getRank(a) < getRank(b);
+  });
+  for (Finding &finding : findings) {
+    if (!choice.primary && (!planned || finding.familyIndex == planned))
+      choice.primary = std::move(finding);
+    else if (!finding.isReuse())
+      choice.secondary.push_back(std::move(finding));
+  }
+  if (choice.primary && choice.primary->isReuse())
+    choice.timeUs = choice.primary->timeUs;
+  return choice;
+}
+
+std::string Finding::describeDifferences() const {
+  SmallVector<std::string> parts;
+  for (const Difference &difference : differences)
+    if (difference.param.isPointParameter())
+      parts.push_back(llvm::formatv("{0} is {1}, not {2}",
+                                    difference.param.getName(), difference.ours,
+                                    difference.theirs));
+  return llvm::join(parts, "; ");
+}
+
+/// Why `loser` ranks below `winner`.
+static std::string describeLoss(const Finding &loser, const Choice &choice) {
+  if (choice.node->op.isPlanned())
+    return "the plan puts the node in another family";
+  const Finding &winner = *choice.primary;
+  if (loser.isReuse() && winner.timeUs && loser.timeUs != winner.timeUs) {
+    if (!loser.timeUs)
+      return "its time is not known";
+    return llvm::formatv("it takes {0:F1} us against {1:F1} us", *loser.timeUs,
+                         *winner.timeUs);
+  }
+  if (!loser.isReuse())
+    return llvm::formatv("it needs a new point ({0}): {1}",
+                         getSpelling(loser.verdict),
+                         loser.describeDifferences());
+  if (loser.verdict != winner.verdict)
+    return llvm::formatv("it has no evidence for rows = {0}", choice.run.rows);
+  if (countDifferences(loser) != countDifferences(winner))
+    return "it differs more from its nearest usage";
+  if (winner.usage && !loser.usage)
+    return "no compared model uses it";
+  return "it ties, and comes later in the manifest";
+}
+
+void Selector::explainPoints(unsigned familyIndex, const Choice &choice,
+                             std::vector<Refusal> &refusals) const {
+  FamilyAttr family = catalog.getFamily(familyIndex);
+  const Node &node = *choice.node;
+  NodePoint own = llvm::cantFail(catalog.extract(family, node));
+  for (PointAttr point : family.getPoints()) {
+    if (!own.fits(point.getValues()) ||
+        (choice.primary && choice.primary->family == family &&
+         choice.primary->point == point))
+      continue;
+    std::string why;
+    if (isExcluded(familyIndex, point, node)) {
+      why = "another point is forced";
+    } else if (isEligible(point, node, choice.run.rows, &why)) {
+      Timing timing = time(family, point, node, choice.run);
+      if (!timing.us)
+        continue;
+      why = llvm::formatv("it takes {0:F1} us ({1})", *timing.us,
+                          timing.measured ? "measured" : "estimated");
+    }
+    refusals.push_back({family.getId(), point, why});
+  }
+}
+
+std::vector<Refusal> Selector::explain(const Choice &choice) {
+  const Node &node = *choice.node;
+  ArrayRef<unsigned> related = catalog.getFamiliesFor(node.getBase());
+  std::vector<Refusal> refusals;
+  for (auto [index, family] :
+       llvm::enumerate(catalog.getManifest().getFamilies())) {
+    if (!choice.primary || choice.primary->familyIndex != index) {
+      std::string why;
+      if (!catalog.isCandidate(family, node, choice.run.rows, &why)) {
+        refusals.push_back(
+            {family.getId(), {}, why, !llvm::binary_search(related, index)});
+        continue;
+      }
+      // `choose` has classified every candidate, so this cannot fail.
+      std::optional<Finding> finding = *classify(index, node, choice.run);
+      refusals.push_back({family.getId(),
+                          {},
+                          finding ? describeLoss(*finding, choice)
+                                  : "none of its points is eligible"});
+    }
+    explainPoints(index, choice, refusals);
+  }
+  return refusals;
+}
+
+DictionaryAttr Choice::getPointValues() const {
+  if (!primary)
+    return nullptr;
+  return primary->point ? primary->point.getValues()
+                        : primary->nodePoint.values;
+}
+
+int64_t family::toNanoseconds(double microseconds) {
+  constexpr double longest = 0x1p62;
+  return std::llround(
+      std::fmax(-longest, std::fmin(microseconds * 1e3, longest)));
+}
+
+SelectionAttr Choice::getAttr() const {
+  auto unlessEmpty = [](DictionaryAttr values) {
+    return values && !values.empty() ? values : nullptr;
+  };
+  PointAttr point = primary && primary->isReuse() ? primary->point : nullptr;
+  return SelectionAttr::get(
+      node->op.getContext(), getSpelling(getVerdict()),
+      primary ? primary->family.getId() : "", unlessEmpty(getPointValues()),
+      primary ? unlessEmpty(primary->nodePoint.runtime) : nullptr,
+      point ? point.getInstance() : "", run.mode, run.rows,
+      timeUs ? std::optional(toNanoseconds(*timeUs)) : std::nullopt,
+      point && primary->measured, unit ? unit->str() : "",
+      pipeline ? pipeline->str() : "");
+}
