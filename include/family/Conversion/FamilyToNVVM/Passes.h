@@ -3,6 +3,7 @@
 #ifndef FAMILY_CONVERSION_FAMILYTONVVM_PASSES_H
 #define FAMILY_CONVERSION_FAMILYTONVVM_PASSES_H
 
+#include "mlir/IR/BuiltinOps.h"
 #include "mlir/Pass/Pass.h"
 
 namespace mlir::family {

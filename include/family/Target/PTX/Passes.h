@@ -3,6 +3,7 @@
 #ifndef FAMILY_TARGET_PTX_PASSES_H
 #define FAMILY_TARGET_PTX_PASSES_H
 
+#include "mlir/IR/BuiltinOps.h"
 #include "mlir/Pass/Pass.h"
 
 namespace mlir::family {

@@ -3,6 +3,7 @@
 #ifndef FAMILY_DIALECT_FAMILY_TRANSFORMS_PASSES_H
 #define FAMILY_DIALECT_FAMILY_TRANSFORMS_PASSES_H
 
+#include "mlir/IR/BuiltinOps.h"
 #include "mlir/Pass/Pass.h"
 
 namespace mlir::family {

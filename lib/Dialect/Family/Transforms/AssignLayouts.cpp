@@ -1,0 +1,342 @@
+// --family-assign-layouts: spreads layouts through a kernel's tiles.
+
+#include "Dialect/Family/Transforms/Layouts.h"
+#include "Dialect/Family/Transforms/Steps.h"
+#include "family/Dialect/Family/Transforms/Passes.h"
+#include "llvm/ADT/MapVector.h"
+
+namespace mlir::family {
+#define GEN_PASS_DEF_FAMILYASSIGNLAYOUTS
+#include "family/Dialect/Family/Transforms/Passes.h.inc"
+} // namespace mlir::family
+
+using namespace mlir;
+using namespace mlir::family;
+
+static TileType tileOf(Value value) {
+  return dyn_cast<TileType>(value.getType());
+}
+
+/// The op that defines `value` or owns its block.
+static Operation *ownerOf(Value value) {
+  Operation *op = value.getDefiningOp();
+  return op ? op : value.getParentBlock()->getParentOp();
+}
+
+/// The value that stands for all those that must have the layout of `value`.
+static Value leaderOf(Value value) {
+  Operation *owner = ownerOf(value);
+  if (isa<MapOp, ReduceOp>(owner))
+    return owner->getResult(0);
+  if (auto result = dyn_cast<OpResult>(value); result && isa<ForOp>(owner))
+    return cast<ForOp>(owner).getCarried()[result.getResultNumber()];
+  if (auto combine = dyn_cast<CombineOp>(owner))
+    return combine.getThen().getArgument(
+        cast<BlockArgument>(value).getArgNumber() % combine.getParts().size());
+  return value;
+}
+
+/// The value whose layout, projected on its own axes, `use` should have; null
+/// if the use takes any layout or has a rule of its own.
+static Value modelOf(OpOperand &use) {
+  Operation *user = use.getOwner();
+  unsigned index = use.getOperandNumber();
+  if (isa<YieldOp>(user))
+    user = user->getParentOp();
+  else if (auto loop = dyn_cast<ForOp>(user))
+    index -= loop.getInits().getBeginOperandIndex();
+
+  if (auto loop = dyn_cast<ForOp>(user))
+    return loop.getCarried()[index];
+  if (auto combine = dyn_cast<CombineOp>(user))
+    return combine.getThen().getArgument(index);
+  if (isa<ReduceOp>(user))
+    return user->getOperand(0);
+  if (auto contract = dyn_cast<ContractOp>(user))
+    return &use == &contract.getAccMutable() ? contract.getResult() : Value();
+  return isa<MapOp, CastOp, MaskOp>(user) ? user->getResult(0) : Value();
+}
+
+namespace {
+
+class LayoutSolver {
+public:
+  explicit LayoutSolver(KernelOp kernel) : kernel(kernel), geometry(kernel) {}
+
+  FailureOr<unsigned> run();
+
+private:
+  void readStagesIntoRegisters();
+  void collect();
+  LogicalResult seedContraction(ContractOp contract);
+  LogicalResult seedWithLines(Value tile);
+  bool assign(Value tile, LayoutAttr layout);
+  void propagate();
+  void layOutStage(StageOp stage);
+  void reconcile(OpOperand &use, LayoutAttr wanted);
+  BarrierScope teamAround(Value tile);
+
+  LayoutAttr layoutOf(Value tile) { return layouts.lookup(leaderOf(tile)); }
+
+  KernelOp kernel;
+  KernelGeometry geometry;
+  /// The tiles in registers, and the uses of them that have a model.
+  SmallVector<Value> tiles;
+  SmallVector<OpOperand *> modelledUses;
+  /// What each contraction needs of a row operand in registers.
+  llvm::MapVector<OpOperand *, LayoutAttr> rowOperands;
+  DenseMap<Value, LayoutAttr> layouts;
+  DenseMap<std::pair<Value, Attribute>, Value> copies;
+  unsigned relayouts = 0;
+};
+
+} // namespace
+
+BarrierScope LayoutSolver::teamAround(Value tile) {
+  auto loop = tile.getParentRegion()->getParentOfType<ForOp>();
+  return loop ? geometry.teamOf(loop.getVariable()).barrierScope()
+              : BarrierScope::Cube;
+}
+
+/// Only contractions read a stage where it lies; other ops get a copy.
+void LayoutSolver::readStagesIntoRegisters() {
+  kernel.walk([&](StageOp stage) {
+    auto needsRegisters = [](OpOperand &use) {
+      auto contract = dyn_cast<ContractOp>(use.getOwner());
+      return !contract || &use == &contract.getAccMutable();
+    };
+    if (llvm::none_of(stage->getUses(), needsRegisters))
+      return;
+    OpBuilder builder(stage->getBlock(), std::next(stage->getIterator()));
+    auto copy = RelayoutOp::create(builder, stage.getLoc(), stage.getType(),
+                                   stage, teamAround(stage));
+    stage.getResult().replaceUsesWithIf(copy, [&](OpOperand &use) {
+      return use.getOwner() != copy && needsRegisters(use);
+    });
+  });
+}
+
+void LayoutSolver::collect() {
+  auto add = [&](ValueRange values) {
+    for (Value value : values)
+      if (tileOf(value) && !value.getDefiningOp<StageOp>())
+        tiles.push_back(value);
+  };
+  kernel->walk<WalkOrder::PreOrder>([&](Operation *op) {
+    add(op->getResults());
+    for (Region &region : op->getRegions())
+      add(region.getArguments());
+    for (OpOperand &use : op->getOpOperands())
+      if (tileOf(use.get()) && modelOf(use))
+        modelledUses.push_back(&use);
+  });
+}
+
+/// Gives `tile` its part of `layout`, unless it has a layout already.
+bool LayoutSolver::assign(Value tile, LayoutAttr layout) {
+  return layout && layouts
+                       .try_emplace(leaderOf(tile),
+                                    layout.project(tileOf(tile).getAxes()))
+                       .second;
+}
+
+void LayoutSolver::propagate() {
+  // A reduction's result follows from its input alone.
+  auto offer = [&](Value tile, Value from) {
+    return !layoutOf(tile) && !tile.getDefiningOp<ReduceOp>() &&
+           tileOf(tile).getAxes().size() <= tileOf(from).getAxes().size() &&
+           assign(tile, layoutOf(from));
+  };
+  for (bool changed = true; changed;) {
+    changed = false;
+    for (OpOperand *use : modelledUses) {
+      Value model = modelOf(*use);
+      changed |= offer(model, use->get()) || offer(use->get(), model);
+      if (isa<ReduceOp>(use->getOwner()))
+        changed |= assign(use->getOwner()->getResult(0), layoutOf(model));
+    }
+  }
+}
+
+LogicalResult LayoutSolver::seedContraction(ContractOp contract) {
+  if (!contract.getColumnOperand().get().getDefiningOp<StageOp>())
+    return contract.emitOpError()
+           << "needs the operand with axis " << contract.getColumnAxis()
+           << " to come straight from a 'family.stage'";
+  OpOperand &rowOperand = contract.getRowOperand();
+  TileType rows = tileOf(rowOperand.get());
+  StringAttr summed = contract.getSummedAxis();
+  if (rows.getExtent(summed) % 16 != 0)
+    return contract.emitOpError()
+           << "sums " << rows.getExtent(summed) << " elements on axis "
+           << summed << ", but tensor cores need a multiple of 16";
+  Value region = geometry.findRegion(contract, contract.getType());
+  if (!region)
+    return contract.emitOpError(
+        "needs an accumulator at the region of a loop around it");
+  const Partitioning &levels = geometry.partitioning();
+  for (const Level &level :
+       levels.levels().drop_front(KernelGeometry::depthOf(region)))
+    if (const Cut *cut = level.cutOf(*levels.findAxis(summed));
+        cut && !level.isWalk() && cut->count != 1 &&
+        !rowOperand.get().getDefiningOp<StageOp>())
+      return contract.emitOpError()
+             << "sums over axis " << summed << ", which planes hold parts "
+             << "of; open their level and use 'family.combine'";
+
+  LayoutAttr layout = getMatrixLayout(
+      contract, geometry, region, contract.getType(), contract.getRowsAttr());
+  if (!assign(contract, layout))
+    return failure();
+  if (rowOperand.get().getDefiningOp<StageOp>())
+    return success();
+  LayoutAttr &wanted = rowOperands[&rowOperand];
+  wanted =
+      getMatrixLayout(contract, geometry, region, rows, contract.getRowsAttr());
+  return success(bool(wanted));
+}
+
+/// The load or store that `tile` comes from or goes to, as a view and a region.
+static std::pair<Value, Value> findAccess(Value tile) {
+  if (auto load = tile.getDefiningOp<LoadOp>())
+    return {load.getView(), load.getAt()};
+  for (Operation *user : tile.getUsers())
+    if (auto store = dyn_cast<StoreOp>(user))
+      return {store.getView(), store.getAt()};
+  return {};
+}
+
+LogicalResult LayoutSolver::seedWithLines(Value tile) {
+  Operation *op = ownerOf(tile);
+  auto [view, region] = findAccess(tile);
+  ArrayRef<StringAttr> order =
+      view ? cast<ViewType>(view.getType()).getAxes() : tileOf(tile).getAxes();
+  if (!region && isa<FillOp, CoordinatesOp>(op))
+    region = op->getOperand(0);
+  if (!region)
+    region = geometry.findRegion(op, tileOf(tile));
+  if (!region)
+    return op->emitOpError() << "gives " << tile.getType()
+                             << ", which is not the box of any loop around it";
+  return success(
+      assign(tile, getLineLayout(op, geometry, region, tileOf(tile),
+                                 order.empty() ? StringAttr() : order.back())));
+}
+
+/// Rows follow the view's innermost axis, in panels that every reader can take.
+void LayoutSolver::layOutStage(StageOp stage) {
+  TileType tile = stage.getType();
+  ArrayRef<StringAttr> order = stage.getView().getType().getAxes();
+  StringAttr inner = !order.empty() && tile.hasAxis(order.back())
+                         ? order.back()
+                         : tile.getAxes()[1];
+  auto swizzleFor = [&](StringAttr axis) -> int64_t {
+    int64_t run = tile.getExtent(axis);
+    for (Operation *user : stage->getUsers())
+      if (auto contract = dyn_cast<ContractOp>(user);
+          contract && contract.getColumnAxis() == axis)
+        run = std::gcd(run, getPlaneRun(contract.getType(), axis));
+    bool wholeBlocks = tile.getExtent(getOtherAxis(tile, axis)) % 8 == 0;
+    return wholeBlocks ? getWidestSwizzle(run * tile.getElementBytes()) : 0;
+  };
+  // Tensor cores need a swizzle, and the summed axis always allows one.
+  if (!swizzleFor(inner) &&
+      llvm::any_of(stage->getUsers(), llvm::IsaPred<ContractOp>))
+    inner = getOtherAxis(tile, inner);
+  stage.getResult().setType(tile.withLayout(
+      StagedAttr::get(stage.getContext(), inner, swizzleFor(inner))));
+}
+
+/// Makes `use` see its tile in the layout `wanted`.
+void LayoutSolver::reconcile(OpOperand &use, LayoutAttr wanted) {
+  Value tile = use.get();
+  TileType type =
+      tileOf(tile).withLayout(wanted.project(tileOf(tile).getAxes()));
+  if (type == tile.getType())
+    return;
+  Value &copy = copies[{tile, type.getLayout()}];
+  if (!copy) {
+    OpBuilder builder(tile.getContext());
+    builder.setInsertionPointAfterValue(tile);
+    if (isa<FillOp, CoordinatesOp>(ownerOf(tile))) {
+      copy = builder.clone(*ownerOf(tile))->getResult(0);
+      copy.setType(type);
+    } else {
+      copy = RelayoutOp::create(builder, use.getOwner()->getLoc(), type, tile,
+                                teamAround(tile));
+      emitRemark(use.getOwner()->getLoc())
+          << "passing " << type.withLayout({})
+          << " through shared memory, since this op needs it in another layout";
+      ++relayouts;
+    }
+  }
+  use.set(copy);
+}
+
+FailureOr<unsigned> LayoutSolver::run() {
+  readStagesIntoRegisters();
+  collect();
+  if (kernel
+          .walk(
+              [&](ContractOp op) -> WalkResult { return seedContraction(op); })
+          .wasInterrupted())
+    return failure();
+  propagate();
+  for (auto [use, layout] : rowOperands)
+    if (!use->get().getDefiningOp<ReduceOp>() && assign(use->get(), layout))
+      propagate();
+
+  // Larger tiles go first, so that those broadcast into them can follow.
+  std::multimap<std::pair<int64_t, bool>, Value> order;
+  for (Value tile : tiles)
+    if (!tile.getDefiningOp<ReduceOp>())
+      order.emplace(std::pair(-int64_t(tileOf(tile).getAxes().size()),
+                              !findAccess(tile).first),
+                    tile);
+  for (Value tile : llvm::make_second_range(order)) {
+    if (layoutOf(tile))
+      continue;
+    if (failed(seedWithLines(tile)))
+      return failure();
+    propagate();
+  }
+
+  for (Value tile : tiles)
+    tile.setType(tileOf(tile).withLayout(layoutOf(tile)));
+  kernel.walk([&](StageOp stage) { layOutStage(stage); });
+  for (OpOperand *use : modelledUses)
+    reconcile(*use, cast<LayoutAttr>(tileOf(modelOf(*use)).getLayout()));
+  for (auto [use, layout] : rowOperands)
+    reconcile(*use, layout);
+  return relayouts;
+}
+
+FailureOr<unsigned> family::assignLayouts(KernelOp kernel) {
+  if (hasLayouts(kernel))
+    return 0u;
+  WalkResult scheduled = kernel.walk([](Operation *op) -> WalkResult {
+    if (isa<RelayoutOp, PackOp, ConsumeOp, AwaitOp>(op))
+      return op->emitOpError(
+          "cannot be in a kernel whose layouts are still to be assigned");
+    return success();
+  });
+  if (scheduled.wasInterrupted())
+    return failure();
+  return LayoutSolver(kernel).run();
+}
+
+namespace {
+
+struct AssignLayoutsPass
+    : family::impl::FamilyAssignLayoutsBase<AssignLayoutsPass> {
+  void runOnOperation() override {
+    if (failed(forEachKernel(getOperation(), [&](KernelOp kernel) {
+          FailureOr<unsigned> relayouts = assignLayouts(kernel);
+          numRelayouts += relayouts.value_or(0);
+          return LogicalResult(relayouts);
+        })))
+      signalPassFailure();
+  }
+};
+
+} // namespace

@@ -1,0 +1,48 @@
+// The layouts that a region's levels allow, and what can be read off a layout.
+
+#ifndef FAMILY_LIB_DIALECT_FAMILY_TRANSFORMS_LAYOUTS_H
+#define FAMILY_LIB_DIALECT_FAMILY_TRANSFORMS_LAYOUTS_H
+
+#include "Dialect/Family/IR/KernelGeometry.h"
+
+namespace mlir::family {
+
+/// The rows of one wgmma instruction, and the planes that issue it.
+constexpr int64_t wgmmaRows = 64;
+constexpr int64_t wgmmaPlanes = 4;
+constexpr int64_t wgmmaMaxColumns = 256;
+
+/// The layout of a tensor-core accumulator or row operand at `region`, or null
+/// after an error at `op`.
+LayoutAttr getMatrixLayout(Operation *op, const KernelGeometry &geometry,
+                           Value region, TileType tile, StringAttr rows);
+
+/// A layout for wide accesses along `inner`, or null after an error at `op`.
+LayoutAttr getLineLayout(Operation *op, const KernelGeometry &geometry,
+                         Value region, TileType tile, StringAttr inner);
+
+/// How far along `axis` a tile in registers goes before another plane takes
+/// over.
+int64_t getPlaneRun(TileType tile, StringAttr axis);
+
+/// Whether each four planes hold blocks of 64 rows as wgmma leaves them.
+bool hasWgmmaLayout(TileType tile, StringAttr rows, StringAttr columns);
+
+/// Whether every tile of `kernel` has a layout.
+bool hasLayouts(Operation *kernel);
+
+/// Checks that each tile of `kernel` has a layout, and one that its op can
+/// take.
+LogicalResult verifyLayouts(Operation *kernel);
+
+/// The widest swizzle whose panels divide a run of `bytes`, or 0.
+int64_t getWidestSwizzle(int64_t bytes);
+
+/// The axis of a tile of two that is not `axis`.
+inline StringAttr getOtherAxis(TileType tile, StringAttr axis) {
+  return tile.getAxes()[tile.getAxes()[0] == axis];
+}
+
+} // namespace mlir::family
+
+#endif // FAMILY_LIB_DIALECT_FAMILY_TRANSFORMS_LAYOUTS_H

@@ -1,0 +1,161 @@
+// Slices a kernel into a role that fills the rings and one that computes.
+
+#include "Dialect/Family/Transforms/Steps.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/IR/IRMapping.h"
+
+using namespace mlir;
+using namespace mlir::family;
+
+namespace {
+
+/// What the fillers run: each `family.produce`, the loops and branches around
+/// it, and the scalars that those need.
+class FillingSlice {
+public:
+  LogicalResult add(ProduceOp produce);
+  void cloneInto(Block &source, OpBuilder &builder, IRMapping &mapping);
+
+private:
+  LogicalResult addValue(Value value, Operation *cause);
+
+  /// Ops cloned whole, and loops and branches cloned without their results.
+  DenseSet<Operation *> whole, shells;
+};
+
+} // namespace
+
+/// The operands that decide whether and how often the body of `op` runs.
+static SmallVector<Value> getControlOperands(Operation *op) {
+  if (auto counted = dyn_cast<scf::ForOp>(op))
+    return {counted.getLowerBound(), counted.getUpperBound(),
+            counted.getStep()};
+  SmallVector<Value> operands(op->getOperands());
+  if (auto loop = dyn_cast<ForOp>(op)) {
+    auto *first = operands.begin() + (loop.getOuter() ? 1 : 0);
+    operands.erase(first, first + loop.getInits().size());
+  }
+  return operands;
+}
+
+/// Whether a filler that runs `op` gets the result that the other units get.
+static bool isSameForFillers(Operation *op) {
+  if (auto read = dyn_cast<ReadOp>(op))
+    return isa<BlockArgument>(read.getView()) && !isWritten(read.getView());
+  if (auto builtin = dyn_cast<BuiltinOp>(op))
+    return builtin.getWhich() >= Builtin::CubeInCluster;
+  return isa<OriginOp, ExtentOp, StrideOp, SpaceExtentOp>(op) ||
+         !isa<FamilyDialect>(op->getDialect());
+}
+
+LogicalResult FillingSlice::addValue(Value value, Operation *cause) {
+  SmallVector<Value> work = {value};
+  auto refuse = [&](Location loc) -> LogicalResult {
+    InFlightDiagnostic diag = emitError(cause->getLoc());
+    diag << "fillers cannot work out when to fill this stage: it depends on a "
+            "value that "
+            "is carried by a loop or known only to the units that compute";
+    diag.attachNote(loc) << "the value comes from here";
+    return diag;
+  };
+  while (!work.empty()) {
+    Value next = work.pop_back_val();
+    if (auto argument = dyn_cast<BlockArgument>(next)) {
+      Operation *owner = argument.getOwner()->getParentOp();
+      bool isCounter =
+          isa<ForOp, scf::ForOp>(owner) && argument.getArgNumber() == 0;
+      if (!isCounter && !isa<KernelOp>(owner))
+        return refuse(owner->getLoc());
+      continue;
+    }
+    Operation *op = next.getDefiningOp();
+    if (isa<RingOp>(op) || !whole.insert(op).second)
+      continue;
+    WalkResult result = op->walk([&](Operation *nested) -> WalkResult {
+      if (!isSameForFillers(nested))
+        return refuse(nested->getLoc());
+      for (Value operand : nested->getOperands())
+        if (!op->isAncestor(operand.getParentRegion()->getParentOp()))
+          work.push_back(operand);
+      return success();
+    });
+    if (result.wasInterrupted())
+      return failure();
+  }
+  return success();
+}
+
+LogicalResult FillingSlice::add(ProduceOp produce) {
+  whole.insert(produce);
+  for (Operation *op = produce->getParentOp(); !isa<KernelOp>(op);
+       op = op->getParentOp()) {
+    if (isa<scf::WhileOp>(op))
+      return emitError(produce.getLoc(),
+                       "fillers cannot follow a stage into 'scf.while'");
+    shells.insert(op);
+    for (Value operand : getControlOperands(op))
+      if (failed(addValue(operand, produce)))
+        return failure();
+  }
+  return success();
+}
+
+void FillingSlice::cloneInto(Block &source, OpBuilder &builder,
+                             IRMapping &mapping) {
+  for (Operation &op : source) {
+    if (whole.contains(&op)) {
+      builder.clone(op, mapping);
+      continue;
+    }
+    if (!shells.contains(&op))
+      continue;
+    OperationState state(op.getLoc(), op.getName());
+    for (Value operand : getControlOperands(&op))
+      state.addOperands(mapping.lookupOrDefault(operand));
+    for (size_t i = 0; i < op.getNumRegions(); ++i)
+      state.addRegion();
+    Operation *shell = builder.create(state);
+    shell->copyProperties(op.getPropertiesStorage());
+    if (auto loop = dyn_cast<ForOp>(shell))
+      loop.getProperties().operandSegmentSizes[1] = 0;
+
+    OpBuilder::InsertionGuard guard(builder);
+    for (auto [from, to] : llvm::zip(op.getRegions(), shell->getRegions())) {
+      if (from.empty())
+        continue;
+      Block *block = builder.createBlock(&to);
+      for (BlockArgument counter : from.getArguments().take_front())
+        mapping.map(counter,
+                    block->addArgument(counter.getType(), counter.getLoc()));
+      cloneInto(from.front(), builder, mapping);
+      builder.create(
+          OperationState(op.getLoc(), from.front().getTerminator()->getName()));
+    }
+  }
+}
+
+LogicalResult family::splitRoles(KernelOp kernel) {
+  FillingSlice slice;
+  SmallVector<ProduceOp> produces;
+  kernel.walk([&](ProduceOp produce) { produces.push_back(produce); });
+  for (ProduceOp produce : produces)
+    if (failed(slice.add(produce)))
+      return failure();
+
+  Block *body = kernel.getBody();
+  OpBuilder builder(body->getTerminator());
+  auto roles = RolesOp::create(builder, kernel.getLoc());
+  IRMapping mapping;
+  builder.createBlock(&roles.getFilling());
+  slice.cloneInto(*body, builder, mapping);
+  YieldOp::create(builder, kernel.getLoc());
+
+  for (ProduceOp produce : produces)
+    produce.erase();
+  Block *computing = builder.createBlock(&roles.getComputing());
+  auto first = llvm::find_if_not(*body, llvm::IsaPred<RingOp>);
+  computing->getOperations().splice(computing->end(), body->getOperations(),
+                                    first, roles->getIterator());
+  YieldOp::create(builder, kernel.getLoc());
+  return success();
+}

@@ -1,0 +1,494 @@
+// Makes one concrete kernel from a template.
+
+#include "Dialect/Family/IR/KernelVerifiers.h"
+#include "Dialect/Family/Transforms/Steps.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/IR/IRMapping.h"
+#include "mlir/IR/Verifier.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/ADT/TypeSwitch.h"
+
+using namespace mlir;
+using namespace mlir::family;
+
+DictionaryAttr Specialization::getBindings() {
+  NamedAttrList bindings;
+  if (instance)
+    bindings = instance.getBindings();
+  if (DictionaryAttr defaults = kernel.getDefaultsAttr())
+    for (NamedAttribute entry : defaults)
+      if (!bindings.get(entry.getName()))
+        bindings.push_back(entry);
+  return bindings.getDictionary(kernel.getContext());
+}
+
+unsigned Specialization::getOperandOf(unsigned index) {
+  size_t own = kernel.getViews().size();
+  size_t inputs = own - (launch ? launch.getOutputs().size() : 0);
+  return index < inputs ? index : index + (views.size() - own);
+}
+
+Location Specialization::getLoc() {
+  if (launch)
+    return launch.getLoc();
+  return instance ? instance.getLoc() : kernel.getLoc();
+}
+
+namespace {
+
+class Specializer {
+public:
+  explicit Specializer(Specialization request)
+      : request(request), bindings(request.getBindings()),
+        context(request.kernel.getContext()) {}
+
+  FailureOr<KernelOp> run(SymbolTable &symbols);
+
+private:
+  InFlightDiagnostic emitLaunchError();
+  LogicalResult bindElements();
+  LogicalResult bindSpace();
+  void bindViews();
+  LogicalResult bindLoops();
+  LogicalResult rewrite(Block &block);
+  LogicalResult rewrite(Operation *op);
+  LogicalResult rewriteLoop(ForOp loop);
+  LogicalResult rewriteArray(ArrayOp array);
+  LogicalResult expandPolicy(PolicyOp policy);
+  void reorderIndices(Value view, MutableOperandRange indices);
+  LogicalResult setTileTypes(Operation *op);
+  Type resolveElement(Type element);
+  IntegerAttr resolveCount(Attribute count);
+  void maskEdges();
+  void mask(OpOperand &operand, ArrayRef<StringAttr> axes, TypedAttr value,
+            Value region);
+
+  Specialization request;
+  DictionaryAttr bindings;
+  MLIRContext *context;
+  DenseMap<StringAttr, Type> elements;
+  PartitioningAttr partitioning;
+  KernelOp kernel;
+  std::optional<KernelGeometry> geometry;
+  /// The axes of each argument in the template, which scalar ops index by.
+  DenseMap<Value, ArrayRef<StringAttr>> templateAxes;
+  SmallVector<Value> policyViews;
+  bool usedPolicy = false;
+};
+
+} // namespace
+
+InFlightDiagnostic Specializer::emitLaunchError() {
+  InFlightDiagnostic diag = emitError(request.getLoc());
+  diag.attachNote(request.kernel.getLoc()) << "the kernel is defined here";
+  return diag;
+}
+
+LogicalResult Specializer::bindElements() {
+  if (request.instance)
+    for (NamedAttribute entry : request.instance.getBindings())
+      if (auto type = dyn_cast<TypeAttr>(entry.getValue()))
+        elements[entry.getName()] = type.getValue();
+
+  for (BlockArgument argument : request.kernel.getViews()) {
+    auto declared = cast<ViewType>(argument.getType());
+    unsigned operand = request.getOperandOf(argument.getArgNumber());
+    ViewType given = request.views[operand];
+    Type wanted = declared.getElementType();
+    if (auto open = dyn_cast<ElementType>(wanted))
+      wanted = elements.try_emplace(open.getSymbol(), given.getElementType())
+                   .first->second;
+    if (wanted != given.getElementType())
+      return emitLaunchError()
+             << "operand " << operand << " holds " << given.getElementType()
+             << ", but the kernel needs " << wanted;
+    for (StringAttr axis : given.getAxes())
+      if (!llvm::is_contained(declared.getAxes(), axis))
+        return emitLaunchError()
+               << "operand " << operand << " has axis " << axis
+               << ", which the kernel's " << declared << " lacks";
+    if (request.launch && operand < request.launch.getInputs().size() &&
+        isWritten(argument))
+      return emitLaunchError() << "operand " << operand
+                               << " is an input, but the kernel writes to it";
+  }
+
+  OpenNames names = collectOpenNames(request.kernel);
+  for (StringAttr name : names.elements) {
+    if (auto fallback = bindings.getAs<TypeAttr>(name))
+      elements.try_emplace(name, fallback.getValue());
+    if (!elements.contains(name) || isa<ElementType>(elements[name]))
+      return emitLaunchError() << "nothing binds element type " << name;
+    if (failed(TileType::verify([&] { return emitLaunchError(); }, {}, {},
+                                elements[name], {})))
+      return failure();
+  }
+  for (StringAttr name : names.parameters)
+    if (!bindings.getAs<IntegerAttr>(name))
+      return emitLaunchError()
+             << "nothing binds parameter " << name << " to a number";
+  return success();
+}
+
+LogicalResult Specializer::bindSpace() {
+  auto emit = [&] {
+    return emitError(request.instance ? request.instance.getLoc()
+                                      : request.getLoc());
+  };
+  PartitioningAttr open =
+      request.kernel.getPartitioning().bind(bindings, {}, emit);
+  if (!open)
+    return failure();
+  Partitioning levels = open.resolve();
+  Box extents = levels.space();
+  SmallVector<bool> used(extents.size());
+  for (auto [operand, view] : llvm::enumerate(request.views))
+    for (auto [axis, extent] : llvm::zip(view.getAxes(), view.getExtents())) {
+      std::optional<unsigned> i = levels.findAxis(axis);
+      if (!i)
+        continue;
+      used[*i] = true;
+      if (ShapedType::isDynamic(extents[*i]))
+        extents[*i] = extent;
+      else if (ShapedType::isStatic(extent) && extent != extents[*i])
+        return emitLaunchError() << "operand " << operand << " has extent "
+                                 << extent << " on axis " << axis
+                                 << ", which elsewhere has " << extents[*i];
+    }
+  for (auto [extent, isUsed] : llvm::zip(extents, used))
+    if (!isUsed && ShapedType::isDynamic(extent))
+      extent = 1;
+
+  // An extent that one operand fixes is fixed for all.
+  for (ViewType &view : request.views) {
+    SmallVector<int64_t> known(view.getExtents());
+    for (auto [axis, extent] : llvm::zip(view.getAxes(), known))
+      if (std::optional<unsigned> i = levels.findAxis(axis))
+        extent = extents[*i];
+    view = ViewType::get(context, view.getAxes(), known, view.getElementType(),
+                         view.getStrides(), view.getAlignment());
+  }
+  partitioning =
+      open.bind(bindings, extents, [&] { return emitLaunchError(); });
+  return success(bool(partitioning));
+}
+
+void Specializer::bindViews() {
+  Block *body = kernel.getBody();
+  SmallVector<Value> own(body->getArguments());
+  SmallVector<bool> isOwn(request.views.size());
+  for (auto [i, view] : llvm::enumerate(own)) {
+    unsigned operand = request.getOperandOf(i);
+    templateAxes[view] = cast<ViewType>(view.getType()).getAxes();
+    view.setType(request.views[operand]);
+    isOwn[operand] = true;
+  }
+  for (auto [i, view] : llvm::enumerate(request.views))
+    if (!isOwn[i])
+      policyViews.push_back(body->insertArgument(i, view, request.getLoc()));
+}
+
+/// Binds the kernel's own levels, and lists the axes that need masks.
+LogicalResult Specializer::bindLoops() {
+  geometry.emplace(kernel);
+  const Partitioning &levels = geometry->partitioning();
+  llvm::SetVector<Attribute> overhangs;
+  for (auto [i, axis] : llvm::enumerate(levels.axes()))
+    if (levels.mayOverhang(i))
+      overhangs.insert(axis);
+
+  WalkResult result =
+      kernel.walk<WalkOrder::PreOrder>([&](ForOp loop) -> WalkResult {
+        if (!loop.getOverAttr())
+          return success();
+        PartitioningAttr own = loop.getOverAttr().bind(
+            bindings, {}, [&] { return loop.emitError(); });
+        if (!own)
+          return failure();
+        loop.setOverAttr(own);
+        Box outer = geometry->boxOf(loop.getOuter());
+        Partitioning level = own.resolve();
+        for (const Cut &cut : level.level(0).cuts) {
+          StringAttr axis = level.axes()[cut.axis];
+          int64_t extent = geometry->extentOf(outer, axis);
+          bool stated = cut.kind == CountKind::Stated || cut.kind == CountKind::InTurns;
+      if (ShapedType::isStatic(extent) && extent % cut.tile == 0 &&
+          (!stated || cut.count == extent / cut.tile))
+        continue;
+      if (extent != geometry->extentOf(levels.space(), axis))
+        return loop.emitOpError() << "has a level that does not divide the " << extent
+                                  << " elements of its region on axis " << axis;
+      overhangs.insert(axis);
+        }
+        return success();
+      });
+  kernel->setAttr(KernelGeometry::overhangsName,
+                  ArrayAttr::get(context, overhangs.getArrayRef()));
+  geometry.emplace(kernel);
+  return failure(result.wasInterrupted());
+}
+
+Type Specializer::resolveElement(Type element) {
+  auto open = dyn_cast<ElementType>(element);
+  return open ? elements.at(open.getSymbol()) : element;
+}
+
+IntegerAttr Specializer::resolveCount(Attribute count) {
+  auto name = dyn_cast<StringAttr>(count);
+  return name ? bindings.getAs<IntegerAttr>(name) : cast<IntegerAttr>(count);
+}
+
+/// Gives the tiles of `op` the extents of its operands, or else of its region.
+LogicalResult Specializer::setTileTypes(Operation *op) {
+  llvm::SmallDenseMap<StringAttr, int64_t> known;
+  for (Value operand : op->getOperands()) {
+    if (auto tile = dyn_cast<TileType>(operand.getType()))
+      known.insert_range(llvm::map_range(tile.getAxes(), [&](StringAttr axis) {
+        return std::pair(axis, tile.getExtent(axis));
+      }));
+    else if (isa<RegionType>(operand.getType()))
+      for (auto [axis, extent] :
+           llvm::zip(geometry->partitioning().axes(), geometry->boxOf(operand)))
+        known.try_emplace(axis, extent);
+  }
+  for (Value result : op->getResults()) {
+    auto tile = dyn_cast<TileType>(result.getType());
+    if (!tile)
+      continue;
+    auto extents = llvm::map_to_vector(
+        tile.getAxes(), [&](StringAttr axis) { return known.lookup(axis); });
+    tile = TileType::getChecked(
+        [&] { return op->emitError(); }, context, tile.getAxes(),
+        ArrayRef(extents), resolveElement(tile.getElementType()), Attribute());
+    if (!tile)
+      return failure();
+    result.setType(tile);
+  }
+  return success();
+}
+
+LogicalResult Specializer::rewriteLoop(ForOp loop) {
+  for (auto [init, carried, result] :
+       llvm::zip(loop.getInits(), loop.getCarried(), loop.getResults())) {
+    carried.setType(init.getType());
+    result.setType(init.getType());
+  }
+  return success();
+}
+
+LogicalResult Specializer::rewriteArray(ArrayOp array) {
+  SmallVector<int64_t> extents;
+  for (Attribute count : array.getShape())
+    extents.push_back(resolveCount(count).getInt());
+  array.setShapeAttr(Builder(context).getI64ArrayAttr(extents));
+  if (failed(array.verify()))
+    return failure();
+  ViewType view = array.getType();
+  array.getResult().setType(ViewType::getDense(
+      view.getAxes(), extents, resolveElement(view.getElementType())));
+  return success();
+}
+
+LogicalResult Specializer::expandPolicy(PolicyOp policy) {
+  OpBuilder builder(policy);
+  if (failed(setTileTypes(policy)))
+    return failure();
+  if (!request.launch || request.launch.getPolicy() != policy.getPolicy()) {
+    if (policy.getInputs().size() != policy.getNumResults())
+      return emitLaunchError()
+             << "the kernel needs a policy " << policy.getPolicyAttr();
+    for (auto [input, result] :
+         llvm::zip(policy.getInputs(), policy.getResults()))
+      result.replaceAllUsesWith(input.getType() == result.getType()
+                                    ? input
+                                    : CastOp::create(builder, policy.getLoc(),
+                                                     result.getType(), input));
+    policy.erase();
+    return success();
+  }
+
+  usedPolicy = true;
+  Location loc = request.launch.getLoc();
+  auto shape = cast<TileType>(policy.getResult(0).getType());
+  SmallVector<Value> inputs(policy.getInputs());
+  for (Value view : policyViews) {
+    auto type = cast<ViewType>(view.getType());
+    auto axes = llvm::filter_to_vector(
+        type.getAxes(), [&](StringAttr a) { return shape.hasAxis(a); });
+    auto extents = llvm::map_to_vector(
+        axes, [&](StringAttr a) { return shape.getExtent(a); });
+    inputs.push_back(LoadOp::create(
+        builder, loc,
+        TileType::get(context, axes, extents, type.getElementType(), {}), view,
+        policy.getAt()));
+  }
+  auto map = MapOp::create(builder, loc, policy.getResultTypes(), inputs);
+  IRMapping mapping;
+  request.launch.getBody().cloneInto(&map.getBody(), mapping);
+  policy.replaceAllUsesWith(map);
+  policy.erase();
+  return success();
+}
+
+/// Puts the indices of a scalar access in the order of its operand's axes.
+void Specializer::reorderIndices(Value view, MutableOperandRange indices) {
+  auto declared = templateAxes.find(view);
+  if (declared == templateAxes.end())
+    return;
+  ArrayRef<StringAttr> axes = declared->second;
+  indices.assign(llvm::map_to_vector(
+      cast<ViewType>(view.getType()).getAxes(), [&](StringAttr axis) {
+        return indices[llvm::find(axes, axis) - axes.begin()].get();
+      }));
+}
+
+static LogicalResult replaceWithIndex(Operation *op, int64_t value) {
+  OpBuilder builder(op);
+  op->replaceAllUsesWith(
+      arith::ConstantIndexOp::create(builder, op->getLoc(), value));
+  op->erase();
+  return success();
+}
+
+LogicalResult Specializer::rewrite(Operation *op) {
+  return llvm::TypeSwitch<Operation *, LogicalResult>(op)
+      .Case([&](ForOp loop) { return rewriteLoop(loop); })
+      .Case([&](ArrayOp array) { return rewriteArray(array); })
+      .Case([&](PolicyOp policy) { return expandPolicy(policy); })
+      .Case([&](CombineOp combine) {
+        for (Region &region : combine->getRegions())
+          for (BlockArgument argument : region.getArguments()) {
+            Type part = combine
+                            .getParts()[argument.getArgNumber() %
+                                        combine.getParts().size()]
+                            .getType();
+            if (isa<TileType>(argument.getType()))
+              argument.setType(part);
+          }
+        return success();
+      })
+      .Case([&](StageOp stage) {
+        stage.setDepthAttr(resolveCount(stage.getDepth()));
+        return setTileTypes(stage);
+      })
+      .Case([&](ParameterOp parameter) {
+        return replaceWithIndex(
+            op, resolveCount(parameter.getParameterAttr()).getInt());
+      })
+      .Case([&](RankOp rank) {
+        return replaceWithIndex(op, rank.getView().getType().getRank());
+      })
+      .Case<ExtentOp, StrideOp>([&](auto query) {
+        if (llvm::is_contained(query.getView().getType().getAxes(),
+                               query.getAxisAttr()))
+          return success();
+        return replaceWithIndex(op, isa<ExtentOp>(op) ? 1 : 0);
+      })
+      .Case<ReadOp, WriteOp, AtomicOp>([&](auto access) {
+        reorderIndices(access.getView(), access.getIndicesMutable());
+        return success();
+      })
+      .Default([&](Operation *) { return setTileTypes(op); });
+}
+
+LogicalResult Specializer::rewrite(Block &block) {
+  for (Operation &op : llvm::make_early_inc_range(block)) {
+    // Only ops without regions are replaced.
+    MutableArrayRef<Region> regions = op.getRegions();
+    if (failed(rewrite(&op)))
+      return failure();
+    for (Region &region : regions)
+      for (Block &nested : region)
+        if (failed(rewrite(nested)))
+          return failure();
+  }
+  return success();
+}
+
+void Specializer::mask(OpOperand &operand, ArrayRef<StringAttr> axes,
+                       TypedAttr value, Value region) {
+  OpBuilder builder(operand.getOwner());
+  operand.set(MaskOp::create(builder, operand.getOwner()->getLoc(), operand.get().getType(), operand.get(),
+      builder.getArrayAttr(SmallVector<Attribute>(axes)), value, region));
+}
+
+/// Masks what reductions and contractions would pick up past the edge, then
+/// drops the masks and casts that do nothing.
+void Specializer::maskEdges() {
+  kernel.walk([&](ReduceOp reduce) {
+    auto result = cast<TileType>(reduce.getResult(0).getType());
+    for (auto [input, identity] :
+         llvm::zip(reduce.getInputsMutable(), reduce.getIdentities()))
+      mask(input,
+           llvm::filter_to_vector(
+               cast<TileType>(input.get().getType()).getAxes(),
+               [&](StringAttr axis) { return !result.hasAxis(axis); }),
+           cast<TypedAttr>(identity), reduce.getAt());
+  });
+  kernel.walk([&](ContractOp contract) {
+    OpOperand &operand = contract.getRowOperand();
+    auto tile = cast<TileType>(operand.get().getType());
+    Value region = geometry->findRegion(contract, tile);
+    if (region &&
+        !isa_and_nonnull<StageOp, LoadOp>(operand.get().getDefiningOp()))
+      mask(operand, contract.getSummedAxis(),
+           Builder(context).getZeroAttr(tile.getElementType()), region);
+  });
+  kernel.walk([&](Operation *op) {
+    bool idle = isa<CastOp>(op) &&
+                op->getOperand(0).getType() == op->getResult(0).getType();
+    if (auto mask = dyn_cast<MaskOp>(op))
+      idle = llvm::none_of(
+          mask.getAxes().getAsRange<StringAttr>(),
+          [&](StringAttr axis) { return geometry->overhangs(axis); });
+    if (idle) {
+      op->getResult(0).replaceAllUsesWith(op->getOperand(0));
+      op->erase();
+    }
+  });
+}
+
+/// A name that PTX allows and `symbols` lacks.
+static std::string chooseName(StringRef stem, SymbolTable &symbols) {
+  std::string base =
+      stem.empty() || !llvm::isAlpha(stem.front()) ? "kernel_" : "";
+  for (char c : stem)
+    base += llvm::isAlnum(c) ? c : '_';
+  for (unsigned i = 0;; ++i)
+    if (std::string name = base + "_" + std::to_string(i);
+        !symbols.lookup(name))
+      return name;
+}
+
+FailureOr<KernelOp> Specializer::run(SymbolTable &symbols) {
+  if (failed(bindElements()) || failed(bindSpace()))
+    return failure();
+  kernel = request.kernel.clone();
+  kernel.setSymName(chooseName(request.instance ? request.instance.getSymName()
+                                                : kernel.getSymName(),
+                               symbols));
+  kernel.setPartitioningAttr(partitioning);
+  kernel.removeDefaultsAttr();
+  kernel.setConcrete(true);
+  symbols.insert(kernel);
+  if (request.instance)
+    kernel->walk([&](Operation *op) {
+      op->setLoc(CallSiteLoc::get(op->getLoc(), request.instance.getLoc()));
+    });
+
+  bindViews();
+  if (failed(bindLoops()) || failed(rewrite(*kernel.getBody())))
+    return failure();
+  if (request.launch && request.launch.getPolicy() && !usedPolicy)
+    return emitLaunchError()
+           << "the kernel has no policy " << request.launch.getPolicyAttr();
+  if (failed(verify(kernel)))
+    return failure();
+  maskEdges();
+  return kernel;
+}
+
+FailureOr<KernelOp> family::specialize(Specialization request,
+                                       SymbolTable &symbols) {
+  return Specializer(std::move(request)).run(symbols);
+}

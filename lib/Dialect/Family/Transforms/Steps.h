@@ -1,0 +1,53 @@
+// The steps from a template to a schedule, each on one kernel.
+
+#ifndef FAMILY_LIB_DIALECT_FAMILY_TRANSFORMS_STEPS_H
+#define FAMILY_LIB_DIALECT_FAMILY_TRANSFORMS_STEPS_H
+
+#include "Dialect/Family/IR/KernelGeometry.h"
+#include "family/Support/Chip.h"
+
+namespace mlir::family {
+
+/// What turns a template into a concrete kernel.
+struct Specialization {
+  KernelOp kernel;
+  /// Null when the kernel is launched with its defaults.
+  InstanceOp instance;
+  /// Null when there is no launch, and so no policy.
+  LaunchOp launch;
+  /// The view of each operand: the kernel's inputs, the policy's, the outputs.
+  SmallVector<ViewType> views;
+
+  /// The instance's bindings over the kernel's defaults.
+  DictionaryAttr getBindings();
+  /// The position in `views` of the kernel's argument `index`.
+  unsigned getOperandOf(unsigned index);
+  Location getLoc();
+};
+
+/// Adds the concrete kernel to `symbols`, under a name that PTX allows.
+FailureOr<KernelOp> specialize(Specialization request, SymbolTable &symbols);
+
+/// Returns how many tiles now pass through shared memory.
+FailureOr<unsigned> assignLayouts(KernelOp kernel);
+
+/// Returns how many loops keep a contraction in flight.
+FailureOr<unsigned> pipelineStages(KernelOp kernel, const Chip &chip);
+
+/// Inserts the waits for contractions, and the releases of rings that fillers
+/// feed. Returns how many loops keep a contraction in flight.
+unsigned insertWaits(KernelOp kernel, bool hasFillers);
+
+/// The last op in the block of `op` that uses its results, or holds such a use.
+Operation *findLastReader(Operation *op);
+
+/// Moves what fills the rings into a role of its own.
+LogicalResult splitRoles(KernelOp kernel);
+
+/// Runs `step` on each kernel of `module`, which must all be concrete.
+LogicalResult forEachKernel(ModuleOp module,
+                            function_ref<LogicalResult(KernelOp)> step);
+
+} // namespace mlir::family
+
+#endif // FAMILY_LIB_DIALECT_FAMILY_TRANSFORMS_STEPS_H
