@@ -24,8 +24,8 @@ public:
     llvm::sort(byEnd, isLessFromEnd);
   }
 
-  /// The paths that match, in order.
-  SmallVector<StringRef> match(StringRef glob) const {
+  /// The paths that could match.
+  ArrayRef<StringRef> getCandidates(StringRef glob) const {
     StringRef start = glob.split('*').first;
     StringRef end = glob.substr(glob.rfind('*') + 1);
     auto starting = std::equal_range(
@@ -40,12 +40,7 @@ public:
     auto fewer = starting.second - starting.first < ending.second - ending.first
                      ? starting
                      : ending;
-    auto matches =
-        llvm::filter_to_vector(llvm::make_range(fewer), [&](StringRef path) {
-          return matchesGlob(glob, path);
-        });
-    llvm::sort(matches);
-    return matches;
+    return {std::to_address(fewer.first), std::to_address(fewer.second)};
   }
 
 private:
@@ -107,6 +102,16 @@ private:
   }
   void addFind(StringRef path, Find find);
 
+  /// Rules times files has no other bound. A step is one glob tried on one
+  /// path.
+  static constexpr uint64_t maxSteps = 100'000'000, stepsPerFind = 25;
+  bool spend(uint64_t count, const Place &at) {
+    if (steps <= maxSteps && (steps += count) > maxSteps)
+      report.error("limit", at,
+                   "discovery takes more than " + Twine(maxSteps) + " steps");
+    return steps <= maxSteps;
+  }
+
   Presence findFile(StringRef path) {
     auto [entry, isNew] = presence.try_emplace(path);
     if (isNew)
@@ -127,6 +132,7 @@ private:
   /// The files in each top-level folder that a glob can reach.
   llvm::StringMap<std::vector<std::string>> listings;
   PathIndex paths;
+  uint64_t steps = 0;
   llvm::DenseMap<StringRef, Presence> presence;
   /// By file: the macros that any family looks for, and their calls.
   llvm::StringMap<llvm::StringSet<>> macroNames;
@@ -190,8 +196,16 @@ void DriftChecker::runFileRule(DiscoveryRuleAttr rule, size_t index,
                  "the glob '" + glob + "' leads outside the root");
     return;
   }
+  ArrayRef<StringRef> candidates = paths.getCandidates(glob);
+  if (!spend(candidates.size(), at))
+    return;
+  auto matches = llvm::filter_to_vector(
+      candidates, [&](StringRef path) { return matchesGlob(glob, path); });
+  if (!spend(matches.size() * stepsPerFind, at))
+    return;
+  llvm::sort(matches);
   bool isMatched = false;
-  for (StringRef path : paths.match(glob)) {
+  for (StringRef path : matches) {
     cover(path, index);
     if (findFile(path) == Presence::Outside)
       requireFile("D1", path, at["glob"]);
@@ -254,7 +268,7 @@ void DriftChecker::runMacroRule(DiscoveryRuleAttr rule, size_t index,
     macroCalls[path] = scanMacroCalls(text, macroNames[path]);
   }
   for (const MacroCall &call : macroCalls[path][name]) {
-    if (report.isFull())
+    if (report.isFull() || !spend(stepsPerFind, at))
       return;
     Location loc = getSourceLoc(path, call.line, call.column);
     if (call.form == MacroCall::Form::Spaced)
@@ -288,6 +302,8 @@ void DriftChecker::runMlirRule(DiscoveryRuleAttr rule, size_t index,
   cover(path, index);
   SymbolTable symbols(module);
   for (auto instance : module.getOps<InstanceOp>()) {
+    if (!spend(stepsPerFind + family.getParams().size(), at))
+      return;
     if (rule.hasName() && instance.getKernel() != rule.getName())
       continue;
     DictionaryAttr defaults =
@@ -394,28 +410,30 @@ void DriftChecker::check(FamilyAttr checked, const Place &place) {
       family.getPoints(), place["point"], report,
       [&](PointAttr point, const Place &pointAt) {
         pointsByValues.try_emplace(point.getValues(), pointsByValues.size());
-        forEachAt(point.getFiles(), pointAt["files"], report,
-                  [&](StringRef path, const Place &at) {
-                    requireFile("D4", path, at);
-                    auto *file = covered.find(path);
-                    if (file == covered.end() ||
-                        markAgreeingFinds(point, file->second))
-                      return;
-                    std::string what = describeValues(point.getValues());
-                    if (point.hasInstance())
-                      what = "@" + point.getInstance().str() + " at " + what;
-                    report
-                        .error("D6", at,
-                               "the point " + what + " is not found in '" +
-                                   path + "'")
-                        .note(place["discover"][file->second.firstRule],
-                              "this rule covers the file");
-                  });
+        forEachAt(
+            point.getFiles(), pointAt["files"], report,
+            [&](StringRef path, const Place &at) {
+              requireFile("D4", path, at);
+              auto *file = covered.find(path);
+              if (file == covered.end() ||
+                  !spend(file->second.keySets.size() * stepsPerFind, at) ||
+                  markAgreeingFinds(point, file->second))
+                return;
+              std::string what = describeValues(point.getValues());
+              if (point.hasInstance())
+                what = "@" + point.getInstance().str() + " at " + what;
+              report
+                  .error("D6", at,
+                         "the point " + what + " is not found in '" + path +
+                             "'")
+                  .note(place["discover"][file->second.firstRule],
+                        "this rule covers the file");
+            });
       });
 
   for (const auto &[path, file] : covered)
     for (const Find &find : file.finds)
-      if (!find.isDeclared && !report.isFull())
+      if (!find.isDeclared && !report.isFull() && steps <= maxSteps)
         reportUndeclared(find, path, place);
 }
 

@@ -225,7 +225,8 @@ OwningOpRef<ManifestOp> family::parseManifest(StringRef text, StringRef name,
 }
 
 OwningOpRef<ManifestOp> family::loadManifest(StringRef path, Location from) {
-  auto buffer = llvm::MemoryBuffer::getFile(path);
+  auto buffer = llvm::MemoryBuffer::getFile(path, /*IsText=*/false,
+                                            /*RequiresNullTerminator=*/false);
   if (!buffer) {
     emitError(from) << "cannot read the manifest '" << path
                     << "': " << buffer.getError().message();

@@ -2,6 +2,7 @@
 
 #include "family/Manifest/SourceTree.h"
 
+#include "Manifest/TextLimits.h"
 #include "family/Dialect/Family/IR/KernelOps.h"
 #include "family/Dialect/Family/IR/ManifestGrammar.h"
 #include "family/Kernels/Builtin.h"
@@ -13,7 +14,6 @@ using namespace mlir::family;
 using llvm::createStringError;
 using llvm::sys::fs::file_type;
 
-static constexpr uint64_t maxSourceBytes = 64 << 20;
 static constexpr unsigned maxBracketDepth = 500;
 
 SourceTree::SourceTree(llvm::IntrusiveRefCntPtr<llvm::vfs::FileSystem> files,
@@ -89,15 +89,17 @@ llvm::Expected<std::unique_ptr<llvm::MemoryBuffer>>
 SourceTree::read(StringRef path) const {
   if (llvm::Error error = explain(path, find(path)))
     return error;
-  llvm::ErrorOr<llvm::vfs::Status> status = files->status(root + path);
-  if (status && status->getSize() > maxSourceBytes)
-    return createStringError("'" + path + "' has " + Twine(status->getSize()) +
-                             " bytes; the limit is " + Twine(maxSourceBytes));
-  auto buffer = files->getBufferForFile(root + path);
-  if (!buffer)
+  // A large file is mapped, not read, so it is quick to refuse. Asking for a
+  // null byte at its end could force a copy.
+  auto buffer = files->getBufferForFile(root + path, /*FileSize=*/-1,
+                                        /*RequiresNullTerminator=*/false);
+  llvm::Error error = buffer ? checkTextLimits((*buffer)->getBuffer())
+                             : llvm::errorCodeToError(buffer.getError());
+  if (error)
     return createStringError("cannot read '" + path +
-                             "': " + buffer.getError().message());
-  return std::move(*buffer);
+                             "': " + llvm::toString(std::move(error)));
+  return llvm::MemoryBuffer::getMemBufferCopy((*buffer)->getBuffer(),
+                                              getDisplayName(path));
 }
 
 llvm::Expected<std::vector<std::string>>

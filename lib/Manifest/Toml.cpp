@@ -3,14 +3,12 @@
 #define TOML_IMPLEMENTATION
 #include "Manifest/Toml.h"
 
+#include "Manifest/TextLimits.h"
 #include "mlir/IR/Diagnostics.h"
 
 using namespace mlir;
 using namespace mlir::family;
 
-static constexpr size_t maxFileBytes = 32 << 20;
-/// Each diagnostic quotes its line.
-static constexpr size_t maxLineBytes = 256 << 10;
 /// toml++ recurses once for each part of a dotted key.
 static constexpr size_t maxKeyParts = 32;
 /// toml++ searches a list of these tables for each one that it opens.
@@ -37,18 +35,10 @@ static LogicalResult checkLimits(StringRef text, StringAttr name) {
     unsigned line = text.take_front(offset).count('\n') + 1;
     return emitError(FileLineColLoc::get(name, line, 1));
   };
-  // These two have no line, so that no diagnostic quotes it.
-  Location file = FileLineColLoc::get(name, 0, 0);
-  if (text.size() > maxFileBytes)
-    return emitError(file) << "the file has " << text.size()
-                           << " bytes; the limit is " << maxFileBytes;
-  unsigned number = 0;
-  for (StringRef line : llvm::split(text, '\n')) {
-    ++number;
-    if (line.size() > maxLineBytes)
-      return emitError(file) << "line " << number << " has " << line.size()
-                             << " bytes; the limit is " << maxLineBytes;
-  }
+  // Line 0 keeps the diagnostic from quoting a line that is too long.
+  if (llvm::Error error = checkTextLimits(text))
+    return emitError(FileLineColLoc::get(name, 0, 0),
+                     llvm::toString(std::move(error)));
 
   size_t dots = 0, openedTables = 0;
   for (size_t i = 0; i < text.size();) {

@@ -16,7 +16,13 @@ static void require(bool holds, const char *what) {
 
 /// A manifest either fails with a reason, or survives both TOML and IR.
 static void fuzzLoader(StringRef text) {
-  MLIRContext context(MLIRContext::Threading::DISABLED);
+  // A context is slow to make, but never frees an attribute.
+  constexpr unsigned runsPerContext = 1000;
+  static std::optional<MLIRContext> shared;
+  static unsigned runs = 0;
+  if (runs++ % runsPerContext == 0)
+    shared.emplace(MLIRContext::Threading::DISABLED);
+  MLIRContext &context = *shared;
   bool hasDiagnostic = false;
   ScopedDiagnosticHandler quiet(&context,
                                 [&](Diagnostic &) { hasDiagnostic = true; });

@@ -1,4 +1,4 @@
-// Sizes, byte expressions, globs and the macro scan, by example and at random.
+// Sizes, byte expressions, damaged TOML, globs and the macro scan.
 
 #include "Manifest/MacroScan.h"
 #include "family/Dialect/Family/IR/ManifestGrammar.h"
@@ -78,6 +78,25 @@ TEST(ByteExpression, Values) {
   EXPECT_FALSE(evaluate("18446744073709551615 * n * zero"));
   EXPECT_FALSE(evaluate("k/zero"));
   EXPECT_FALSE(evaluate("other"));
+}
+
+TEST(Toml, DamageAnywhereIsAnError) {
+  const std::string text =
+      "a.\"b\".'c' = [1e5, 0x1F, -inf, { d = true }] # e\r\n"
+      "f = \"\"\"\\u00e9\\\n g\"\"\"\nh = '''i'''\n"
+      "[[j.k]]\nl = 1979-05-27 07:32:00.5+01:00\n[m]\n";
+  MLIRContext context(MLIRContext::Threading::DISABLED);
+  int errors = 0;
+  ScopedDiagnosticHandler count(&context, [&](Diagnostic &) { ++errors; });
+  for (size_t cut = 0; cut <= text.size(); ++cut)
+    for (const char *damage :
+         {"", "\xC3\xA9", "\xC3", "}", "]", ",", "\\", "\""})
+      for (const std::string &rest : {text.substr(cut), std::string()}) {
+        errors = 0;
+        ASSERT_FALSE(parseManifest(text.substr(0, cut) + damage + rest,
+                                   "m.toml", &context));
+        ASSERT_GT(errors, 0);
+      }
 }
 
 TEST(Glob, AgreesWithFnmatch) {
