@@ -34,9 +34,6 @@ public:
   /// One entry for each kernel name, in the order of first launch. Empty unless
   /// `SimulatorOptions::statistics` is set.
   virtual llvm::ArrayRef<KernelStatistics> statistics() const = 0;
-
-  /// Replaces `SimulatorOptions::seed` for later launches.
-  virtual void setSeed(uint64_t seed) = 0;
 };
 
 llvm::Expected<std::unique_ptr<Simulator>>
