@@ -5,5 +5,6 @@ find_library(FAMILY_CLANG_BASIC libclangBasic.a HINTS ${LLVM_LIBRARY_DIRS} REQUI
 find_path(FAMILY_TOML_INCLUDE_DIR toml++/toml.h REQUIRED)
 
 family_library(FamilyManifest LINK
-  FamilyIR FamilyKernels ${FAMILY_CLANG_LEX} ${FAMILY_CLANG_BASIC})
+  FamilyIR FamilyKernels FamilyTransforms
+  ${FAMILY_CLANG_LEX} ${FAMILY_CLANG_BASIC})
 target_include_directories(FamilyManifest SYSTEM PRIVATE ${FAMILY_TOML_INCLUDE_DIR})

@@ -1,7 +1,7 @@
 // The `family-check` pass.
 
 #include "Manifest/Checks.h"
-#include "family/Dialect/Family/IR/KernelOps.h"
+#include "family/Dialect/Family/Transforms/Instantiate.h"
 #include "family/Manifest/Manifest.h"
 #include "family/Manifest/Passes.h"
 #include "family/Support/Chip.h"
@@ -16,10 +16,27 @@ namespace mlir::family {
 using namespace mlir;
 using namespace mlir::family;
 
-/// Requires that the instance of `point` exists.
-static LogicalResult checkPoint(PointAttr point, const Place &place,
-                                SourceTree &tree) {
-  return success(tree.getInstance(point, place["instance"].getLoc()));
+/// Instantiates `instance` for `chip`. Its errors are moved to the point, since
+/// it is the manifest that promises the chip.
+static void checkFit(InstanceOp instance, const Chip &chip, const Place &point,
+                     RuleReporter &report) {
+  SmallVector<std::pair<Location, std::string>> errors;
+  {
+    ScopedDiagnosticHandler collect(
+        instance.getContext(), [&](Diagnostic &diagnostic) {
+          if (diagnostic.getSeverity() == DiagnosticSeverity::Error)
+            errors.emplace_back(diagnostic.getLocation(), diagnostic.str());
+        });
+    if (failed(checkInstance(instance, chip)) && errors.empty())
+      errors.emplace_back(instance.getLoc(), "instantiation failed");
+  }
+  for (const auto &[loc, message] : errors)
+    report
+        .error("S6", point["instance"],
+               "the point allows " + chip.name + ", but @" +
+                   instance.getSymName() +
+                   " does not compile for it: " + message)
+        .note(loc, "in the kernel here");
 }
 
 static LogicalResult checkSources(ManifestOp op, SourceTree &tree) {
@@ -29,16 +46,22 @@ static LogicalResult checkSources(ManifestOp op, SourceTree &tree) {
   if (failed(report.getResult()))
     return failure();
 
-  bool allFit = true;
-  auto visitPoint = [&](PointAttr point, const Place &at) {
-    if (point.hasInstance())
-      allFit &= succeeded(checkPoint(point, at, tree));
+  bool allExist = true;
+  auto checkPoint = [&](PointAttr point, const Place &at) {
+    if (!point.hasInstance())
+      return;
+    Operation *instance = tree.getInstance(point, at["instance"].getLoc());
+    allExist &= instance != nullptr;
+    for (const Chip &chip : allChips())
+      if (instance && point.allowsChip(chip.name))
+        checkFit(cast<InstanceOp>(instance), chip, at, report);
   };
   forEachAt(op.getManifest().getFamilies(), op.getPlace()["family"], report,
             [&](FamilyAttr family, const Place &at) {
-              forEachAt(family.getPoints(), at["point"], report, visitPoint);
+              report.setSubject(family);
+              forEachAt(family.getPoints(), at["point"], report, checkPoint);
             });
-  return success(allFit);
+  return success(allExist && succeeded(report.getResult()));
 }
 
 namespace {

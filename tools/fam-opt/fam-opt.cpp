@@ -126,6 +126,17 @@ static LogicalResult process(Buffer input, DialectRegistry &registry,
       os, config.inputSplitMarker(), config.outputSplitMarker());
 }
 
+/// Whether a pass will print a report on standard output, where IR would spoil
+/// it.
+static bool printsReport(ArrayRef<char *> arguments) {
+  return llvm::any_of(arguments, [](StringRef argument) {
+    return argument.consume_front("-") &&
+           llvm::is_contained<StringRef>(
+               {"family-describe", "family-report", "family-affected"},
+               argument.ltrim('-').split('=').first);
+  });
+}
+
 static int fail(const Twine &message) {
   llvm::errs() << "error: " << message << "\n";
   return EXIT_FAILURE;
@@ -144,6 +155,9 @@ int main(int argc, char **argv) {
         MlirOptMain(argc, argv, inputName, outputName, registry));
 
   llvm::InitLLVM init(argc, argv);
+  if (printsReport(ArrayRef(argv, argc)) &&
+      !llvm::cl::getRegisteredOptions()["o"]->getNumOccurrences())
+    outputName = "/dev/null";
   if (inputName == "-" && llvm::sys::Process::StandardInIsUserInput())
     llvm::errs() << "(reading standard input; end it with Ctrl-D)\n";
   std::string message;
@@ -163,6 +177,11 @@ int main(int argc, char **argv) {
   if (!output)
     return fail(message);
   output->os() << result;
+  output->os().flush();
+  if (std::error_code error = output->os().error()) {
+    output->os().clear_error();
+    return fail("cannot write '" + outputName + "': " + error.message());
+  }
   output->keep();
   return EXIT_SUCCESS;
 }
