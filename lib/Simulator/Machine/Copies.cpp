@@ -161,7 +161,7 @@ Box::Box(Thread &thread, uint64_t mapAddress,
   if (map.rank != coordinates.size())
     fault(thread, Twine(coordinates.size()) +
                       " coordinates for a tensor map of rank " +
-                      Twine(map.rank));
+                      Twine(unsigned{map.rank}));
   rowBytes = map.box[0] * map.strides[0];
   uint64_t total = map.strides[0];
   for (unsigned i = 0; i < map.rank; ++i) {

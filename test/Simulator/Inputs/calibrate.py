@@ -106,9 +106,9 @@ else:
     # Each wait names the other parity.
     flipped = r"%not\3 = arith.constant 1 : i32\n%other\3 = arith.xori \2, %not\3 : i32\n\1%other\3, %\3"
     run("parity", "gemm", r"(nvvm.mbarrier.try_wait.parity %\w+, )(%\w+), %(\w+)", flipped)
-    last_wait = r"(?s)(.*)nvvm.mbarrier.try_wait.parity [^\n]*"
-    run("mbarrier wait", "gemm", f"^{last_wait}", r"\1")
-    run("mbarrier wait, plain", "gemm", f"^{last_wait}", r"\1", "plain")
+    last_wait = r"(?s)^(.*)nvvm.mbarrier.try_wait.parity [^\n]*"
+    run("mbarrier wait", "gemm", last_wait, r"\1")
+    run("mbarrier wait, plain", "gemm", last_wait, r"\1", "plain")
     run("wgmma wait in the loop", "gemm", "nvvm.wgmma.wait.group.sync.aligned 1")
     run("last wgmma wait", "gemm", "nvvm.wgmma.wait.group.sync.aligned 0", extra="plain")
     run("bulk-store wait", "gemm", r"nvvm.cp.async.bulk.wait_group 1 \{read\}")
