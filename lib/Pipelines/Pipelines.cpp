@@ -2,9 +2,83 @@
 
 #include "family/Pipelines/Pipelines.h"
 
-using namespace mlir;
+#include "family/Conversion/FamilyToGPU/Passes.h"
+#include "family/Conversion/FamilyToNVVM/Passes.h"
+#include "family/Conversion/LinalgToFamily/Passes.h"
+#include "family/Dialect/Family/Transforms/Passes.h"
+#include "family/Selection/Passes.h"
+#include "family/Target/PTX/Passes.h"
+#include "mlir/Pass/PassManager.h"
 
-void family::buildSelectionPipeline(OpPassManager &, const PipelineOptions &) {}
-void family::buildKernelPipeline(OpPassManager &, const PipelineOptions &) {}
-void family::buildFamilyToNVVMPipeline(OpPassManager &, const PipelineOptions &) {}
-void family::buildSerializePipeline(OpPassManager &, const PipelineOptions &) {}
+using namespace mlir;
+using namespace mlir::family;
+
+void family::buildSelectionPipeline(OpPassManager &pm,
+                                    const PipelineOptions &options) {
+  pm.addPass(createConvertLinalgToFamily({.strict = options.strict}));
+  FamilySelectOptions select;
+  select.manifest = options.manifest;
+  select.chip = options.chip;
+  select.point = options.point;
+  pm.addPass(createFamilySelect(select));
+}
+
+void family::buildKernelPipeline(OpPassManager &pm,
+                                 const PipelineOptions &options) {
+  pm.addPass(createFamilyInstantiate());
+  pm.addPass(createFamilyAssignLayouts());
+  pm.addPass(createFamilyPipelineStages({.chip = options.chip}));
+  pm.addPass(createConvertFamilyToGPU({.chip = options.chip}));
+  pm.addPass(createConvertFamilyToNVVM({.chip = options.chip}));
+}
+
+void family::buildFamilyToNVVMPipeline(OpPassManager &pm,
+                                       const PipelineOptions &options) {
+  buildSelectionPipeline(pm, options);
+  buildKernelPipeline(pm, options);
+}
+
+void family::buildSerializePipeline(OpPassManager &pm,
+                                    const PipelineOptions &options) {
+  pm.addPass(createFamilySerialize({.ptxVersion = options.ptxVersion}));
+}
+
+namespace {
+
+struct Flags : PassPipelineOptions<Flags> {
+  Option<std::string> chip{*this, "chip",
+                           llvm::cl::desc("The chip to compile for"),
+                           llvm::cl::init(Chip::defaultName.str())};
+  Option<std::string> manifest{
+      *this, "manifest",
+      llvm::cl::desc(
+          "A manifest to select from, in place of the built-in one")};
+  Option<std::string> point{
+      *this, "point", llvm::cl::desc("The instance to use for every node")};
+  Option<std::string> ptxVersion{
+      *this, "ptx-version",
+      llvm::cl::desc("The PTX version; by default the lowest that serves")};
+  Option<bool> strict{
+      *this, "strict",
+      llvm::cl::desc("Fail on a linalg op that cannot be compiled")};
+
+  PipelineOptions get() const {
+    return {chip, manifest, point, ptxVersion, strict};
+  }
+};
+
+} // namespace
+
+void family::registerFamilyPipelines() {
+  PassPipelineRegistration<Flags>(
+      "family-to-nvvm", "From linalg or launches to the llvm and nvvm dialects",
+      [](OpPassManager &pm, const Flags &flags) {
+        buildFamilyToNVVMPipeline(pm, flags.get());
+      });
+  PassPipelineRegistration<Flags>(
+      "family-to-ptx", "From linalg or launches to PTX in a gpu.binary",
+      [](OpPassManager &pm, const Flags &flags) {
+        buildFamilyToNVVMPipeline(pm, flags.get());
+        buildSerializePipeline(pm, flags.get());
+      });
+}

@@ -9,6 +9,7 @@
 #include "family/Dialect/Family/IR/FamilyDialect.h"
 #include "family/Dialect/Family/Transforms/Passes.h"
 #include "family/Manifest/Passes.h"
+#include "family/Pipelines/Pipelines.h"
 #include "family/Selection/Passes.h"
 #include "family/Target/PTX/Passes.h"
 #include "mlir/InitAllDialects.h"
@@ -33,4 +34,5 @@ void family::registerFamilyPasses() {
   registerFamilyToGPUPasses();
   registerFamilyToNVVMPasses();
   registerPTXPasses();
+  registerFamilyPipelines();
 }

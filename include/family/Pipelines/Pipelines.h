@@ -38,6 +38,9 @@ void buildFamilyToNVVMPipeline(OpPassManager &pm,
 /// Replaces each `gpu.module` with a `gpu.binary` whose one object is PTX.
 void buildSerializePipeline(OpPassManager &pm, const PipelineOptions &options);
 
+/// Registers `--family-to-ptx`, which runs all of the above.
+void registerFamilyPipelines();
+
 } // namespace family
 } // namespace mlir
 

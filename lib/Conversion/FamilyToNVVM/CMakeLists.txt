@@ -1,1 +1,1 @@
-family_library(FamilyToNVVM LINK FamilyIR)
+family_library(FamilyToNVVM LINK FamilyTransforms)

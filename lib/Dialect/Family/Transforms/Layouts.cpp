@@ -196,6 +196,13 @@ int64_t family::getPlaneRun(TileType tile, StringAttr axis) {
   return run;
 }
 
+int64_t family::getLineWidth(TileType tile, StringAttr axis) {
+  for (const Digit &digit : cast<LayoutAttr>(tile.getLayout()).getRegisters())
+    if (digit.axis == axis && digit.stride == 1)
+      return std::gcd(digit.size, 16 / tile.getElementBytes());
+  return 1;
+}
+
 bool family::hasWgmmaLayout(TileType tile, StringAttr rows,
                             StringAttr columns) {
   auto layout = cast<LayoutAttr>(tile.getLayout());

@@ -25,6 +25,9 @@ LayoutAttr getLineLayout(Operation *op, const KernelGeometry &geometry,
 /// over.
 int64_t getPlaneRun(TileType tile, StringAttr axis);
 
+/// How many elements that are adjacent on `axis` a unit can move in one access.
+int64_t getLineWidth(TileType tile, StringAttr axis);
+
 /// Whether each four planes hold blocks of 64 rows as wgmma leaves them.
 bool hasWgmmaLayout(TileType tile, StringAttr rows, StringAttr columns);
 

@@ -135,9 +135,9 @@ LogicalResult RingBuilder::makeRing(MutableArrayRef<StageOp> stages) {
   }
 
   auto builder = OpBuilder::atBlockBegin(kernel.getBody());
-  auto ring =
-      RingOp::create(builder, first.getLoc(), builder.getType<RingType>(), builder.getTypeArrayAttr(tiles),
-                     depth, delivery, readers, multicast);
+  auto ring = RingOp::create(
+      builder, first.getLoc(), builder.getType<RingType>(),
+      builder.getTypeArrayAttr(tiles), depth, delivery, readers, multicast);
   builder.setInsertionPoint(first);
   ProduceOp::create(builder, first.getLoc(), ring, views, first.getAt());
   auto consume = ConsumeOp::create(builder, first.getLoc(), tiles, ring);

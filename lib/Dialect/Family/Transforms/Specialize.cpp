@@ -211,14 +211,16 @@ LogicalResult Specializer::bindLoops() {
         for (const Cut &cut : level.level(0).cuts) {
           StringAttr axis = level.axes()[cut.axis];
           int64_t extent = geometry->extentOf(outer, axis);
-          bool stated = cut.kind == CountKind::Stated || cut.kind == CountKind::InTurns;
-      if (ShapedType::isStatic(extent) && extent % cut.tile == 0 &&
-          (!stated || cut.count == extent / cut.tile))
-        continue;
-      if (extent != geometry->extentOf(levels.space(), axis))
-        return loop.emitOpError() << "has a level that does not divide the " << extent
-                                  << " elements of its region on axis " << axis;
-      overhangs.insert(axis);
+          bool stated =
+              cut.kind == CountKind::Stated || cut.kind == CountKind::InTurns;
+          if (ShapedType::isStatic(extent) && extent % cut.tile == 0 &&
+              (!stated || cut.count == extent / cut.tile))
+            continue;
+          if (extent != geometry->extentOf(levels.space(), axis))
+            return loop.emitOpError()
+                   << "has a level that does not divide the " << extent
+                   << " elements of its region on axis " << axis;
+          overhangs.insert(axis);
         }
         return success();
       });
@@ -408,8 +410,10 @@ LogicalResult Specializer::rewrite(Block &block) {
 void Specializer::mask(OpOperand &operand, ArrayRef<StringAttr> axes,
                        TypedAttr value, Value region) {
   OpBuilder builder(operand.getOwner());
-  operand.set(MaskOp::create(builder, operand.getOwner()->getLoc(), operand.get().getType(), operand.get(),
-      builder.getArrayAttr(SmallVector<Attribute>(axes)), value, region));
+  operand.set(MaskOp::create(builder, operand.getOwner()->getLoc(),
+                             operand.get().getType(), operand.get(),
+                             builder.getArrayAttr(SmallVector<Attribute>(axes)),
+                             value, region));
 }
 
 /// Masks what reductions and contractions would pick up past the edge, then

@@ -1,0 +1,160 @@
+// --convert-family-to-nvvm: checks each kernel against the chip and lowers it.
+
+#include "Conversion/FamilyToNVVM/KernelLowering.h"
+#include "Dialect/Family/Transforms/Copies.h"
+#include "Dialect/Family/Transforms/Layouts.h"
+#include "family/Conversion/FamilyToNVVM/Passes.h"
+#include "mlir/Conversion/ArithToLLVM/ArithToLLVM.h"
+#include "mlir/Conversion/ControlFlowToLLVM/ControlFlowToLLVM.h"
+#include "mlir/Conversion/LLVMCommon/TypeConverter.h"
+#include "mlir/Conversion/MathToLLVM/MathToLLVM.h"
+#include "mlir/Conversion/SCFToControlFlow/SCFToControlFlow.h"
+#include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/IR/Threading.h"
+#include "mlir/Transforms/DialectConversion.h"
+
+namespace mlir::family {
+#define GEN_PASS_DEF_CONVERTFAMILYTONVVM
+#include "family/Conversion/FamilyToNVVM/Passes.h.inc"
+} // namespace mlir::family
+
+using namespace mlir;
+using namespace mlir::family;
+
+static bool canDeliver(ProduceOp produce, const KernelGeometry &geometry,
+                       const Chip &chip) {
+  auto ring = produce.getRing().getDefiningOp<RingOp>();
+  return llvm::all_of_zip(produce.getViews().getTypes(),
+                          ring.getTiles().getAsValueRange<TypeAttr>(),
+                          [&](Type from, Type to) {
+                            auto view = cast<ViewType>(from);
+                            auto tile = cast<TileType>(to);
+                            if (ring.getDelivery() == Delivery::Tma)
+                              return chip.hasTma &&
+                                     geometry.partitioning().fillers() > 0 &&
+                                     findTmaBox(view, tile);
+                            return ring.getDelivery() == Delivery::Loads ||
+                                   getCpAsyncBytes(view, tile) != 0;
+                          });
+}
+
+/// Whether `op` is as `--family-pipeline-stages` could have left it for `chip`.
+static bool isScheduledFor(Operation *op, const KernelGeometry &geometry,
+                           const Chip &chip) {
+  auto roles = op->getParentOfType<RolesOp>();
+  bool fills = roles && roles.getFilling().isAncestor(op->getParentRegion());
+  bool hasFillers = geometry.partitioning().fillers() > 0;
+  if (auto ring = dyn_cast<RingOp>(op))
+    return !ring.getTiles().empty() &&
+           ring.getReaders() != BarrierScope::Cluster &&
+           (hasFillers || ring.getDepth() == 1);
+  if (auto produce = dyn_cast<ProduceOp>(op))
+    return fills == hasFillers && canDeliver(produce, geometry, chip);
+  if (isa<RetireOp, ReleaseOp>(op))
+    return roles && !fills;
+  if (auto contract = dyn_cast<ContractOp>(op))
+    return !contract.getAsync() ||
+           (chip.hasWgmma && fitsWgmma(contract, geometry));
+  if (auto store = dyn_cast<StoreOp>(op))
+    return !store.getTma() || (chip.hasTma && fitsTmaStore(store, geometry));
+  return !isa<AwaitOp>(op) || chip.hasWgmma;
+}
+
+static LogicalResult verifyKernel(gpu::GPUFuncOp kernel, const Chip &chip) {
+  if (!kernel.getBody().hasOneBlock() ||
+      !llvm::all_of(kernel.getArguments(), [](BlockArgument argument) {
+        auto view = dyn_cast<ViewType>(argument.getType());
+        return view && view.isConcrete();
+      }))
+    return kernel.emitOpError(
+        "must have one block, whose arguments are concrete views");
+  if (failed(verifyLayouts(kernel)))
+    return failure();
+  KernelGeometry geometry(kernel);
+  const Partitioning &levels = geometry.partitioning();
+  if (levels.clusterSize() > chip.maxClusterSize)
+    return emitError(kernel.getLoc())
+           << "the kernel has clusters of " << levels.clusterSize()
+           << " cubes, but " << chip.name << " allows " << chip.maxClusterSize;
+  if (levels.unitsPerCube() > Chip::maxUnitsPerCube)
+    return emitError(kernel.getLoc())
+           << "the kernel has cubes of " << levels.unitsPerCube()
+           << " units, but the limit is " << Chip::maxUnitsPerCube;
+  WalkResult result = kernel.walk([&](Operation *op) -> WalkResult {
+    if (isScheduledFor(op, geometry, chip))
+      return success();
+    return op->emitOpError() << "is not scheduled for " << chip.name
+                             << "; give --family-pipeline-stages the same chip";
+  });
+  return failure(result.wasInterrupted());
+}
+
+/// Leaves nothing but the llvm and nvvm dialects.
+static LogicalResult convertScalarCode(gpu::GPUModuleOp module) {
+  MLIRContext *context = module.getContext();
+  LLVMTypeConverter types(context);
+  RewritePatternSet patterns(context);
+  populateSCFToControlFlowConversionPatterns(patterns);
+  arith::populateArithToLLVMConversionPatterns(types, patterns);
+  cf::populateControlFlowToLLVMConversionPatterns(types, patterns);
+  populateMathToLLVMConversionPatterns(types, patterns);
+  ConversionTarget target(*context);
+  target.addLegalDialect<LLVM::LLVMDialect, NVVM::NVVMDialect>();
+  target.addLegalOp<gpu::GPUModuleOp, UnrealizedConversionCastOp>();
+  ConversionConfig config;
+  config.allowPatternRollback = false;
+  if (failed(applyFullConversion(module, target, std::move(patterns), config)))
+    return failure();
+  SmallVector<UnrealizedConversionCastOp> casts;
+  module.walk([&](UnrealizedConversionCastOp op) { casts.push_back(op); });
+  reconcileUnrealizedCasts(casts);
+  return success();
+}
+
+static LogicalResult lowerModule(gpu::GPUModuleOp module, const Chip &chip) {
+  auto kernels = module.getOps<gpu::GPUFuncOp>();
+  if (!llvm::hasSingleElement(kernels) ||
+      !getKernelPartitioning(*kernels.begin()))
+    return success();
+  gpu::GPUFuncOp kernel = *kernels.begin();
+  if (failed(verifyKernel(kernel, chip)) || failed(expandMath(kernel)))
+    return failure();
+  FailureOr<SignatureAttr> signature = KernelLowering(kernel, chip).run();
+  if (failed(signature))
+    return failure();
+  kernel.erase();
+  Builder builder(module);
+  module->setAttr(SignatureAttr::attributeName, *signature);
+  module.setTargetsAttr(builder.getArrayAttr(NVVM::NVVMTargetAttr::get(
+      module.getContext(), /*optLevel=*/3, "nvptx64-nvidia-cuda", chip.name)));
+  return convertScalarCode(module);
+}
+
+namespace {
+
+struct FamilyToNVVMPass
+    : family::impl::ConvertFamilyToNVVMBase<FamilyToNVVMPass> {
+  using Base::Base;
+
+  void runOnOperation() override {
+    ModuleOp module = getOperation();
+    llvm::Expected<const Chip &> target = findChip(chip);
+    if (!target) {
+      emitError(module.getLoc(), llvm::toString(target.takeError()));
+      return signalPassFailure();
+    }
+    if (auto kernels = module.getOps<KernelOp>(); !kernels.empty()) {
+      (*kernels.begin())
+          .emitOpError("is not distributed; run --convert-family-to-gpu first");
+      return signalPassFailure();
+    }
+    if (failed(failableParallelForEach(
+            &getContext(), llvm::to_vector(module.getOps<gpu::GPUModuleOp>()),
+            [&](gpu::GPUModuleOp op) { return lowerModule(op, *target); })))
+      signalPassFailure();
+  }
+};
+
+} // namespace

@@ -1,0 +1,326 @@
+// The function of a lowered kernel, its parameters, and its control flow.
+
+#include "Conversion/FamilyToNVVM/KernelLowering.h"
+
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "llvm/ADT/TypeSwitch.h"
+
+using namespace mlir;
+using namespace mlir::family;
+
+Offsets family::shifted(Offsets offsets, StringAttr axis, int64_t distance) {
+  for (auto &[name, offset] : offsets)
+    if (name == axis)
+      offset += distance;
+  return offsets;
+}
+
+Value Fragment::get(int64_t index) {
+  if (!registers[index])
+    compute(*this, index);
+  return registers[index];
+}
+
+ArrayRef<Value> Fragment::getAll() {
+  for (int64_t i = 0; i < size(); ++i)
+    get(i);
+  return registers;
+}
+
+Offsets Fragment::offsetsOf(int64_t index) const {
+  Offsets offsets;
+  for (StringAttr axis : type.getAxes())
+    offsets.emplace_back(axis, layout().getOffset(index, axis));
+  return offsets;
+}
+
+int64_t Fragment::indexOf(const Offsets &offsets) const {
+  int64_t index = 0, weight = 1;
+  for (const Digit &digit : layout().getRegisters()) {
+    for (auto [axis, offset] : offsets)
+      if (axis == digit.axis)
+        index += offset / digit.stride % digit.size * weight;
+    weight *= digit.size;
+  }
+  return index;
+}
+
+void Fragment::setLine(int64_t first, StringAttr axis, ValueRange line) {
+  Offsets start = offsetsOf(first);
+  for (auto [i, value] : llvm::enumerate(line))
+    registers[indexOf(shifted(start, axis, i))] = value;
+}
+
+SmallVector<int64_t> Fragment::blocks(StringAttr axis, int64_t step) const {
+  LayoutAttr along = layout().project(axis);
+  SmallVector<int64_t> offsets;
+  for (int64_t i = 0; i < along.getRegisterCount(); ++i)
+    if (int64_t offset = along.getOffset(i, axis); offset % step == 0)
+      offsets.push_back(offset);
+  return offsets;
+}
+
+KernelLowering::KernelLowering(gpu::GPUFuncOp kernel, const Chip &chip)
+    : kernel(kernel), chip(chip), geometry(kernel),
+      levels(geometry.partitioning()), plan(kernel, geometry),
+      b(kernel.getLoc(), kernel) {}
+
+Fragment &KernelLowering::define(Value tile) {
+  Fragment &result = fragmentStorage.emplace_back();
+  result.type = cast<TileType>(tile.getType());
+  if (isa<LayoutAttr>(result.type.getLayout()))
+    result.registers.resize(result.type.getRegisterCount());
+  fragments[tile] = &result;
+  return result;
+}
+
+Value KernelLowering::getParameter(ArgumentKind kind, int64_t index,
+                                   int64_t dim, ArrayRef<int64_t> box,
+                                   int64_t swizzle) {
+  Value &parameter = parameters[ArgumentAttr::get(
+      b.getContext(), kind, index, dim,
+      box.empty() ? nullptr : b.getDenseI64ArrayAttr(box), swizzle)];
+  if (parameter)
+    return parameter;
+  Type type = b.getI64Type();
+  if (kind == ArgumentKind::TensorMap)
+    type = b.pointerType(0);
+  else if (kind == ArgumentKind::Pointer || kind == ArgumentKind::Workspace)
+    type = b.pointerType(Emitter::globalSpace);
+  return parameter = function.front().addArgument(type, kernel.getLoc());
+}
+
+Int KernelLowering::getSpaceExtent(StringAttr axis) {
+  unsigned index = *levels.findAxis(axis);
+  int64_t extent = levels.space()[index];
+  return ShapedType::isStatic(extent)
+             ? b.i64(extent)
+             : b.asInt(getParameter(ArgumentKind::SpaceExtent, index));
+}
+
+Int KernelLowering::getOrigin(Value region, StringAttr axis) {
+  Value origin =
+      region.getDefiningOp<BoxOp>().getOrigins()[*levels.findAxis(axis)];
+  return b.asInt(scalars.lookup(origin));
+}
+
+const Memory &KernelLowering::getMemory(Value view) {
+  std::unique_ptr<Memory> &memory = memories[view];
+  if (memory)
+    return *memory;
+  auto type = cast<ViewType>(view.getType());
+  int64_t operand = cast<BlockArgument>(view).getArgNumber();
+  memory = std::make_unique<Memory>(
+      type, getParameter(ArgumentKind::Pointer, operand));
+  memory->readOnly = !isWritten(view);
+  auto sizeOf = [&](int64_t size, ArgumentKind kind, int64_t dim) {
+    return ShapedType::isStatic(size)
+               ? b.i64(size)
+               : b.asInt(getParameter(kind, operand, dim));
+  };
+  for (auto [dim, axis, extent, stride] :
+       llvm::enumerate(type.getAxes(), type.getExtents(), type.getStrides())) {
+    memory->extents.push_back(levels.findAxis(axis)
+                                  ? getSpaceExtent(axis)
+                                  : sizeOf(extent, ArgumentKind::Extent, dim));
+    memory->strides.push_back(sizeOf(stride, ArgumentKind::Stride, dim));
+  }
+  return *memory;
+}
+
+SmallVector<Value> KernelLowering::flatten(ValueRange values) {
+  SmallVector<Value> flat;
+  for (Value value : values) {
+    if (isa<TileType>(value.getType()))
+      llvm::append_range(flat, fragment(value).getAll());
+    else
+      flat.push_back(scalars.lookup(value));
+  }
+  return flat;
+}
+
+static SmallVector<Type> flattenTypes(TypeRange types) {
+  SmallVector<Type> flat;
+  for (Type type : types) {
+    if (auto tile = dyn_cast<TileType>(type))
+      flat.append(tile.getRegisterCount(), tile.getElementType());
+    else
+      flat.push_back(type);
+  }
+  return flat;
+}
+
+void KernelLowering::bindFlattened(ValueRange values, ValueRange flat) {
+  auto next = flat.begin();
+  for (Value value : values) {
+    if (!isa<TileType>(value.getType())) {
+      scalars.map(value, *next++);
+      continue;
+    }
+    for (Value &element : define(value).registers)
+      element = *next++;
+  }
+}
+
+/// Copies an scf op with each of its tiles spelt out as registers.
+LogicalResult KernelLowering::lowerControlFlow(Operation *op) {
+  OperationState state(op->getLoc(), op->getName(), flatten(op->getOperands()),
+                       flattenTypes(op->getResultTypes()), op->getAttrs());
+  for (size_t i = 0; i < op->getNumRegions(); ++i)
+    state.addRegion();
+  Operation *copy = b.insert(Operation::create(state));
+  bindFlattened(op->getResults(), copy->getResults());
+  OpBuilder::InsertionGuard guard(b);
+  for (auto [from, to] : llvm::zip(op->getRegions(), copy->getRegions())) {
+    if (from.empty())
+      continue;
+    SmallVector<Type> types = flattenTypes(from.getArgumentTypes());
+    Block *block = b.createBlock(
+        &to, {}, types, SmallVector<Location>(types.size(), op->getLoc()));
+    bindFlattened(from.getArguments(), block->getArguments());
+    if (failed(lower(from.front())))
+      return failure();
+  }
+  return success();
+}
+
+LogicalResult KernelLowering::lower(Operation *op) {
+  b.setLoc(op->getLoc());
+  auto give = [&](Int value) {
+    scalars.map(op->getResult(0), b.toIndex(value));
+    return success();
+  };
+  return llvm::TypeSwitch<Operation *, LogicalResult>(op)
+      .Case<ArrayOp, AtomicOp, AwaitOp, BarrierOp, BroadcastOp, CastOp,
+            ConsumeOp, ContractOp, CoordinatesOp, FillOp, LoadOp, MapOp, MaskOp,
+            PackOp, PlaneReduceOp, PlaneScanOp, ProduceOp, ReadOp, ReduceOp,
+            RelayoutOp, ReleaseOp, RetireOp, RingOp, RolesOp, ShuffleOp,
+            StoreOp, UnpackOp, WorkspaceOp, WriteOp>(
+          [&](auto typed) { return lower(typed); })
+      .Case<scf::ForOp, scf::IfOp, scf::WhileOp, scf::YieldOp,
+            scf::ConditionOp>([&](auto) { return lowerControlFlow(op); })
+      .Case<BoxOp, YieldOp, gpu::ReturnOp>([](auto) { return success(); })
+      .Case([&](SpaceExtentOp query) {
+        return give(getSpaceExtent(query.getAxisAttr()));
+      })
+      .Case<ExtentOp, StrideOp>([&](auto query) {
+        const Memory &memory = getMemory(query.getView());
+        ArrayRef<StringAttr> axes = memory.type.getAxes();
+        size_t dim = llvm::find(axes, query.getAxisAttr()) - axes.begin();
+        return give(isa<ExtentOp>(op) ? memory.extents[dim]
+                                      : memory.strides[dim]);
+      })
+      .Case<gpu::ThreadIdOp, gpu::BlockIdOp, gpu::GridDimOp>(
+          [&](auto id) -> LogicalResult {
+            if (id.getDimension() != gpu::Dimension::x)
+              return op->emitOpError(
+                  "must be on x, since every launch has one dimension");
+            if (isa<gpu::ThreadIdOp>(op))
+              return give(unit);
+            if (isa<gpu::BlockIdOp>(op))
+              return give(b.asInt(NVVM::BlockIdXOp::create(b, b.getI32Type())));
+            return give(b.asInt(NVVM::GridDimXOp::create(b, b.getI32Type())));
+          })
+      .Default([&](Operation *) -> LogicalResult {
+        if (isa<FamilyDialect>(op->getDialect()) || op->getNumRegions() != 0 ||
+            !llvm::all_of(op->getOperands(),
+                          [&](Value v) { return scalars.contains(v); }))
+          return op->emitOpError(
+              "cannot be lowered to nvvm; it should have been removed by "
+              "an earlier pass of --family-to-ptx");
+        b.clone(*op, scalars);
+        return success();
+      });
+}
+
+LogicalResult KernelLowering::lower(Block &block) {
+  for (Operation &op : block)
+    if (failed(lower(&op)))
+      return failure();
+  return success();
+}
+
+void KernelLowering::emitPrologue() {
+  auto noArguments =
+      LLVM::LLVMFunctionType::get(LLVM::LLVMVoidType::get(b.getContext()), {});
+  LLVM::GlobalOp shared;
+  if (plan.bytes != 0)
+    shared = LLVM::GlobalOp::create(
+        b, LLVM::LLVMArrayType::get(b.getI8Type(), 0), /*isConstant=*/false,
+        LLVM::Linkage::External, "family_shared", Attribute(),
+        /*alignment=*/1024, Emitter::sharedSpace);
+  function = LLVM::LLVMFuncOp::create(b, kernel.getName(), noArguments);
+  b.setEntry(b.createBlock(&function.getBody()));
+
+  unit = b.asInt(NVVM::ThreadIdXOp::create(b, b.getI32Type()));
+  lane = unit % levels.planeWidth();
+  plane = levels.planesPerCube() == 1 ? b.i32(0) : unit / levels.planeWidth();
+  // A shuffle tells ptxas that the whole warp agrees.
+  if (levels.planeWidth() == Chip::planeSize && levels.planesPerCube() > 1 &&
+      plan.bytes != 0)
+    plane = b.asInt(readUnit(plane, b.i32(0)));
+  if (shared)
+    sharedBase = b.asInt(LLVM::PtrToIntOp::create(
+        b, b.getI32Type(), LLVM::AddressOfOp::create(b, shared)));
+  initializeBarriers();
+}
+
+static GridKind getGridKind(LaunchSize::Kind kind) {
+  if (kind == LaunchSize::Kind::Exact)
+    return GridKind::Exact;
+  return kind == LaunchSize::Kind::Resident ? GridKind::Resident
+                                            : GridKind::Persistent;
+}
+
+FailureOr<SignatureAttr> KernelLowering::run() {
+  if (failed(plan.verifyFits(kernel, chip)))
+    return failure();
+  emitPrologue();
+  if (failed(lower(kernel.front())))
+    return failure();
+  b.setLoc(kernel.getLoc());
+  // Shared memory must outlive the copies and the peers that use it.
+  if (kernel
+          .walk([](StoreOp store) -> WalkResult {
+            return failure(store.getTma());
+          })
+          .wasInterrupted())
+    NVVM::CpAsyncBulkWaitGroupOp::create(b, 0, b.getUnitAttr());
+  if (levels.clusterSize() > 1)
+    syncCluster();
+  LLVM::ReturnOp::create(b, ValueRange());
+
+  function.setFunctionType(LLVM::LLVMFunctionType::get(
+      LLVM::LLVMVoidType::get(b.getContext()),
+      llvm::to_vector(function.front().getArgumentTypes())));
+  auto arguments = llvm::to_vector(llvm::make_first_range(parameters));
+  for (auto [i, argument] : llvm::enumerate(arguments)) {
+    if (argument.getKind() != ArgumentKind::TensorMap)
+      continue;
+    function.setArgAttr(
+        i, LLVM::LLVMDialect::getByValAttrName(),
+        TypeAttr::get(LLVM::LLVMArrayType::get(b.getI8Type(), 128)));
+    function.setArgAttr(i, LLVM::LLVMDialect::getAlignAttrName(),
+                        b.getI64IntegerAttr(64));
+    function.setArgAttr(i, NVVM::NVVMDialect::getGridConstantAttrName(),
+                        b.getUnitAttr());
+  }
+  auto alongX = [&](int64_t size) {
+    return b.getDenseI32ArrayAttr({int32_t(size), 1, 1});
+  };
+  function->setAttr(NVVM::NVVMDialect::getKernelFuncAttrName(),
+                    b.getUnitAttr());
+  function->setAttr(NVVM::NVVMDialect::getMaxntidAttrName(),
+                    alongX(levels.unitsPerCube()));
+  if (levels.clusterSize() > 1)
+    function->setAttr(NVVM::NVVMDialect::getClusterDimAttrName(),
+                      alongX(levels.clusterSize()));
+
+  LaunchSize size = levels.launchSize(b.getContext());
+  return SignatureAttr::get(
+      b.getContext(), getKernelPartitioning(kernel),
+      b.getTypeArrayAttr(kernel.getArgumentTypes()),
+      AffineMapAttr::get(AffineMap::get(0, levels.axes().size(), size.cubes)),
+      getGridKind(size.kind), levels.unitsPerCube(), levels.clusterSize(),
+      plan.bytes, arguments, workspaces);
+}

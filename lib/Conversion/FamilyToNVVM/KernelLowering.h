@@ -1,0 +1,227 @@
+// The state that the lowerings of one kernel's ops share.
+
+#ifndef FAMILY_LIB_CONVERSION_FAMILYTONVVM_KERNELLOWERING_H
+#define FAMILY_LIB_CONVERSION_FAMILYTONVVM_KERNELLOWERING_H
+
+#include "Conversion/FamilyToNVVM/Emitter.h"
+#include "Dialect/Family/Transforms/Copies.h"
+#include "Dialect/Family/Transforms/SharedMemory.h"
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/IR/IRMapping.h"
+
+#include <deque>
+
+namespace mlir::family {
+
+/// A constant offset on some of a tile's axes.
+using Offsets = SmallVector<std::pair<StringAttr, int64_t>, 2>;
+
+/// `offsets`, moved by `distance` along `axis`.
+Offsets shifted(Offsets offsets, StringAttr axis, int64_t distance);
+
+/// The part of a tile that the running unit holds, or the place of a staged
+/// one.
+struct Fragment {
+  TileType type;
+  /// Null where `compute` has not been asked yet.
+  SmallVector<Value> registers;
+  /// Emits the code for a register, and perhaps for its neighbours.
+  std::function<void(Fragment &, int64_t)> compute;
+  /// The address of a staged tile in shared memory.
+  Int address;
+
+  LayoutAttr layout() const { return cast<LayoutAttr>(type.getLayout()); }
+  int64_t size() const { return registers.size(); }
+  Value get(int64_t index);
+  ArrayRef<Value> getAll();
+  Offsets offsetsOf(int64_t index) const;
+  /// The register at `offsets`, in which axes the tile lacks are ignored.
+  int64_t indexOf(const Offsets &offsets) const;
+  Value at(const Offsets &offsets) { return get(indexOf(offsets)); }
+  /// Sets register `first` and those that follow it along `axis`.
+  void setLine(int64_t first, StringAttr axis, ValueRange line);
+  /// The offsets that the registers have on `axis`, in increasing order, that
+  /// are multiples of `step`.
+  SmallVector<int64_t> blocks(StringAttr axis, int64_t step) const;
+};
+
+/// A view's memory. Extents and strides are i64, in elements.
+struct Memory {
+  ViewType type;
+  Value pointer;
+  SmallVector<Int> extents, strides;
+  /// Whether the kernel never writes it.
+  bool readOnly = false;
+};
+
+/// A unit's place in a ring, as variables.
+struct RingCursor {
+  Value slot, lap;
+  /// The `empty` barriers of the slots consumed last and retired; 0 for none.
+  Value consumed, retired;
+};
+
+/// Builds the `llvm.func` of one distributed kernel. Each file of this folder
+/// defines the `lower` functions of one group of ops.
+class KernelLowering {
+public:
+  KernelLowering(gpu::GPUFuncOp kernel, const Chip &chip);
+
+  /// Emits the function before the kernel, which it leaves as it is.
+  FailureOr<SignatureAttr> run();
+
+private:
+  // KernelLowering.cpp: the function, its parameters, and control flow.
+  void emitPrologue();
+  LogicalResult lower(Block &block);
+  LogicalResult lower(Operation *op);
+  LogicalResult lowerControlFlow(Operation *op);
+  SmallVector<Value> flatten(ValueRange values);
+  void bindFlattened(ValueRange values, ValueRange flat);
+  Value getParameter(ArgumentKind kind, int64_t index, int64_t dim = 0,
+                     ArrayRef<int64_t> box = {}, int64_t swizzle = 0);
+  Int getSpaceExtent(StringAttr axis);
+  Int getOrigin(Value region, StringAttr axis);
+  const Memory &getMemory(Value view);
+  Int sharedAddress(int64_t offset) { return sharedBase + offset; }
+  Fragment &fragment(Value tile) { return *fragments.at(tile); }
+  Fragment &define(Value tile);
+
+  // Workers.cpp: positions, barriers and shuffles.
+  int64_t countUnits(BarrierScope scope);
+  Int unitIn(BarrierScope scope);
+  Int teamIndex(BarrierScope scope);
+  Int coordinate(LayoutAttr layout, StringAttr axis);
+  Int decode(ArrayRef<Digit> digits, Int index, StringAttr axis);
+  Int holdsOriginal(LayoutAttr layout, Team team);
+  LogicalResult verifyTeam(Operation *op, BarrierScope scope);
+  Int planeMask();
+  void barrier(BarrierScope scope);
+  void syncCluster();
+  void meetComputingRolesOfCluster();
+  void waitForPhase(Int barrier, Int parity, bool acrossCluster = false);
+  void fenceAsyncProxy();
+  Value shuffle(NVVM::ShflKind kind, Value value, Int operand);
+  Value readUnit(Value value, Int source);
+  Value scanPlane(Combiner kind, Value value);
+  LogicalResult lower(BarrierOp op);
+  LogicalResult lower(ShuffleOp op);
+  LogicalResult lower(PlaneReduceOp op);
+  LogicalResult lower(PlaneScanOp op);
+  LogicalResult lower(BroadcastOp op);
+
+  // TileOps.cpp: tiles in registers.
+  void computeLazily(Value tile,
+                     std::function<void(Fragment &, int64_t)> compute,
+                     bool mayWait = true);
+  SmallVector<Value> evaluate(Region &body, ValueRange arguments);
+  Int remaining(Value region, StringAttr axis);
+  LogicalResult lower(FillOp op);
+  LogicalResult lower(CoordinatesOp op);
+  LogicalResult lower(CastOp op);
+  LogicalResult lower(MapOp op);
+  LogicalResult lower(MaskOp op);
+  LogicalResult lower(ReduceOp op);
+  LogicalResult lower(RelayoutOp op);
+  LogicalResult lower(UnpackOp op);
+  LogicalResult lower(PackOp op);
+
+  // MemoryOps.cpp: global memory and arrays.
+  /// The elements of a view around one unit's position in a region.
+  class Access {
+  public:
+    Access(KernelLowering &lowering, Value view, Value region,
+           function_ref<Int(StringAttr)> positionOf);
+
+    /// Whether the element at `offsets` from the position is inside the view.
+    Int contains(const Offsets &offsets) const;
+    /// How many of `width` elements along `axis` are inside.
+    Int countInside(StringAttr axis, int64_t width) const;
+    /// The element's address if `valid`, else the view's.
+    Value pointer(const Offsets &offsets, Int valid) const;
+    /// A line that is wholly inside, or else zeros.
+    SmallVector<Value> load(const Offsets &offsets, int64_t width) const;
+
+  private:
+    Emitter &b;
+    const Memory &memory;
+    Int first;
+    /// The distance to the edge on each axis that overhangs.
+    SmallVector<std::pair<StringAttr, Int>> limits;
+  };
+  void defineDense(Value view, Value pointer);
+  std::pair<Value, Int> locate(Value view, ValueRange indices);
+  LogicalResult lower(LoadOp op);
+  LogicalResult lower(StoreOp op);
+  LogicalResult lower(ArrayOp op);
+  LogicalResult lower(WorkspaceOp op);
+  LogicalResult lower(ReadOp op);
+  LogicalResult lower(WriteOp op);
+  LogicalResult lower(AtomicOp op);
+
+  // Rings.cpp: roles, rings and asynchronous copies.
+  Int stagedOffset(TileType tile, Int row, Int column);
+  Int slotAddress(RingOp ring);
+  Int ringBarrier(RingOp ring, bool empty);
+  void advance(RingOp ring);
+  void initializeBarriers();
+  void emitRegisterBudget(bool filling);
+  Value getTensorMap(Value view, TileType tile, TmaBox box);
+  SmallVector<Value> tmaCoordinates(Value view, Value region, TileType tile,
+                                    Int row, Int column);
+  void copyByTma(ProduceOp op, Int slot, Int full);
+  void copyByUnits(ProduceOp op, Int slot, Int self, int64_t units);
+  void awaitCpAsync();
+  LogicalResult lowerTmaStore(StoreOp op);
+  LogicalResult lower(RolesOp op);
+  LogicalResult lower(RingOp op);
+  LogicalResult lower(ProduceOp op);
+  LogicalResult lower(ConsumeOp op);
+  LogicalResult lower(RetireOp op);
+  LogicalResult lower(ReleaseOp op);
+
+  // Contractions.cpp: tensor cores.
+  Int groupCoordinate(LayoutAttr layout, StringAttr axis);
+  SmallVector<Value> packMatrices(Fragment &tile, StringAttr rows, int64_t row,
+                                  StringAttr columns, int64_t column);
+  SmallVector<Value> loadMatrices(Fragment &tile, StringAttr summed,
+                                  Int position, Int step, int64_t count);
+  void lowerToWgmma(ContractOp op);
+  void lowerToMmaSync(ContractOp op);
+  LogicalResult lower(ContractOp op);
+  LogicalResult lower(AwaitOp op);
+
+  gpu::GPUFuncOp kernel;
+  const Chip &chip;
+  KernelGeometry geometry;
+  const Partitioning &levels;
+  SharedMemoryPlan plan;
+  Emitter b;
+  LLVM::LLVMFuncOp function;
+
+  /// The lowered value of each scalar.
+  IRMapping scalars;
+  std::deque<Fragment> fragmentStorage;
+  DenseMap<Value, Fragment *> fragments;
+  DenseMap<Value, std::unique_ptr<Memory>> memories;
+  DenseMap<Operation *, RingCursor> cursors;
+  llvm::MapVector<ArgumentAttr, Value> parameters;
+  SmallVector<ScratchAttr> workspaces;
+
+  /// The unit's place in its cube and in its plane, and the plane's in the
+  /// cube.
+  Int unit, lane, plane;
+  Int sharedBase;
+  /// How often the computing roles of the cluster have met.
+  Value clusterMeetings;
+  enum class Role { All, Filling, Computing } role = Role::All;
+  /// Whether a single unit runs the filling role.
+  bool fillsAlone = false;
+};
+
+/// Rewrites the math ops of `kernel` into those that PTX has.
+LogicalResult expandMath(gpu::GPUFuncOp kernel);
+
+} // namespace mlir::family
+
+#endif // FAMILY_LIB_CONVERSION_FAMILYTONVVM_KERNELLOWERING_H

@@ -1,0 +1,125 @@
+// Rewrites math into what PTX has, so that no kernel needs libdevice.
+
+#include "Conversion/FamilyToNVVM/KernelLowering.h"
+
+#include "mlir/Dialect/Arith/Transforms/Passes.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/Math/Transforms/Passes.h"
+#include "mlir/Transforms/GreedyPatternRewriteDriver.h"
+
+#include <numbers>
+
+using namespace mlir;
+using namespace mlir::family;
+
+static Value callIntrinsic(PatternRewriter &rewriter, Location loc,
+                           StringRef name, ValueRange operands) {
+  return LLVM::CallIntrinsicOp::create(rewriter, loc, rewriter.getF32Type(),
+                                       rewriter.getStringAttr(name), operands)
+      .getResult(0);
+}
+
+static Value constant(PatternRewriter &rewriter, Location loc, float value) {
+  return arith::ConstantOp::create(rewriter, loc,
+                                   rewriter.getF32FloatAttr(value));
+}
+
+/// Computes a math op on f16 or bf16 in f32.
+static LogicalResult widen(Operation *op, PatternRewriter &rewriter) {
+  Type type = op->getResult(0).getType();
+  if (!isa<math::MathDialect>(op->getDialect()) ||
+      !isa<Float16Type, BFloat16Type>(type))
+    return failure();
+  IRMapping wide;
+  for (Value operand : op->getOperands())
+    if (operand.getType() == type)
+      wide.map(operand, arith::ExtFOp::create(rewriter, op->getLoc(),
+                                              rewriter.getF32Type(), operand));
+  Value result = rewriter.clone(*op, wide)->getResult(0);
+  result.setType(rewriter.getF32Type());
+  rewriter.replaceOpWithNewOp<arith::TruncFOp>(op, type, result);
+  return success();
+}
+
+static LogicalResult useInstruction(Operation *op, PatternRewriter &rewriter) {
+  if (!op->getResult(0).getType().isF32())
+    return failure();
+  Location loc = op->getLoc();
+  if (isa<math::ExpOp, math::Exp2Op>(op)) {
+    Value power = op->getOperand(0);
+    if (isa<math::ExpOp>(op))
+      power = arith::MulFOp::create(
+          rewriter, loc, power,
+          constant(rewriter, loc, std::numbers::log2e_v<float>));
+    rewriter.replaceOp(
+        op,
+        callIntrinsic(rewriter, loc, "llvm.nvvm.ex2.approx.ftz.f32", power));
+    return success();
+  }
+  if (!isa<arith::DivFOp>(op) || !op->getParentOfType<MapOp>())
+    return failure();
+  rewriter.replaceOp(op, callIntrinsic(rewriter, loc, "llvm.nvvm.div.full",
+                                       op->getOperands()));
+  return success();
+}
+
+namespace {
+
+struct OwnExpansions : RewritePattern {
+  explicit OwnExpansions(MLIRContext *context)
+      : RewritePattern(MatchAnyOpTypeTag(), /*benefit=*/10, context) {}
+
+  LogicalResult matchAndRewrite(Operation *op,
+                                PatternRewriter &rewriter) const override {
+    return success(op->getNumResults() == 1 &&
+                   (succeeded(widen(op, rewriter)) ||
+                    succeeded(useInstruction(op, rewriter))));
+  }
+};
+
+} // namespace
+
+/// Whether LLVM has PTX instructions for `op`, at every type.
+static bool isNative(Operation *op) {
+  return isa<math::AbsFOp, math::AbsIOp, math::CeilOp, math::CopySignOp,
+             math::CountLeadingZerosOp, math::CountTrailingZerosOp,
+             math::CtPopOp, math::FloorOp, math::FmaOp, math::IsFiniteOp,
+             math::IsInfOp, math::IsNaNOp, math::IsNormalOp, math::RoundEvenOp,
+             math::RoundOp, math::RsqrtOp, math::SqrtOp, math::TruncOp>(op);
+}
+
+LogicalResult family::expandMath(gpu::GPUFuncOp kernel) {
+  RewritePatternSet patterns(kernel.getContext());
+  patterns.add<OwnExpansions>(kernel.getContext());
+  populateMathAlgebraicSimplificationPatterns(patterns);
+  math::populateExpansionPatterns(patterns, {"fpowi", "clampf"});
+  populateMathPolynomialApproximationPatterns(patterns, [](StringRef name) {
+    return llvm::is_contained<StringRef>(
+        {"math.erf", "math.erfc", "math.expm1", "math.log", "math.log1p",
+         "math.log2", "math.tanh", "math.sin", "math.cos", "math.atan"},
+        name);
+  });
+  arith::populateCeilFloorDivExpandOpsPatterns(patterns);
+
+  SmallVector<Operation *> ops;
+  kernel.walk([&](Operation *op) {
+    if (isa<math::MathDialect>(op->getDialect()) ||
+        isa<arith::DivFOp, arith::CeilDivSIOp, arith::CeilDivUIOp,
+            arith::FloorDivSIOp>(op))
+      ops.push_back(op);
+  });
+  GreedyRewriteConfig config;
+  config.setStrictness(GreedyRewriteStrictness::ExistingAndNewOps)
+      .enableConstantCSE(false);
+  (void)applyOpPatternsGreedily(ops, std::move(patterns), config);
+
+  WalkResult result = kernel.walk([](Operation *op) -> WalkResult {
+    if ((isa<math::MathDialect>(op->getDialect()) && !isNative(op)) ||
+        isa<arith::RemFOp>(op))
+      return op->emitOpError() << "on " << op->getOperand(0).getType()
+                               << " has no PTX instruction and no expansion "
+                                  "that is accurate for all operands";
+    return success();
+  });
+  return failure(result.wasInterrupted());
+}

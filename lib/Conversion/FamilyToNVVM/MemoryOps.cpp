@@ -1,0 +1,292 @@
+// Lowering of the ops that access global memory and arrays directly.
+
+#include "Conversion/FamilyToNVVM/KernelLowering.h"
+
+#include "Dialect/Family/Transforms/Layouts.h"
+
+using namespace mlir;
+using namespace mlir::family;
+
+/// A load of more than this many bytes a unit waits until its elements are
+/// used.
+static constexpr int64_t maxEagerLoadBytes = 128;
+
+KernelLowering::Access::Access(KernelLowering &lowering, Value view,
+                               Value region,
+                               function_ref<Int(StringAttr)> positionOf)
+    : b(lowering.b), memory(lowering.getMemory(view)), first(b.i64(0)) {
+  for (auto [axis, stride] : llvm::zip(memory.type.getAxes(), memory.strides)) {
+    Int position = positionOf(axis);
+    first =
+        first + (lowering.getOrigin(region, axis) + position.to(64)) * stride;
+    if (lowering.geometry.overhangs(axis))
+      limits.emplace_back(axis, lowering.remaining(region, axis) - position);
+  }
+}
+
+static int64_t offsetOn(const Offsets &offsets, StringAttr axis) {
+  for (auto [name, offset] : offsets)
+    if (name == axis)
+      return offset;
+  return 0;
+}
+
+Int KernelLowering::Access::contains(const Offsets &offsets) const {
+  Int inside = b.i1(true);
+  for (auto [axis, limit] : limits)
+    inside = inside & (limit > offsetOn(offsets, axis));
+  return inside;
+}
+
+Int KernelLowering::Access::countInside(StringAttr axis, int64_t width) const {
+  Int count = b.i32(width);
+  for (auto [name, limit] : limits)
+    if (name == axis)
+      count = limit.clamp(0, width);
+  return contains({}).select(count, b.i32(0));
+}
+
+Value KernelLowering::Access::pointer(const Offsets &offsets, Int valid) const {
+  Int element = first;
+  for (auto [axis, stride] : llvm::zip(memory.type.getAxes(), memory.strides))
+    element = element + stride * offsetOn(offsets, axis);
+  return b.offsetBytes(memory.pointer, valid.select(element, b.i64(0)) *
+                                           memory.type.getElementBytes());
+}
+
+/// Reads the view's first elements in place of those past the edge, which needs
+/// no branch.
+SmallVector<Value> KernelLowering::Access::load(const Offsets &offsets,
+                                                int64_t width) const {
+  Int inside = contains(offsets);
+  Type element = memory.type.getElementType();
+  return llvm::map_to_vector(
+      b.load(element, width, pointer(offsets, inside), memory.readOnly),
+      [&](Value value) { return b.select(inside, value, b.zero(element)); });
+}
+
+namespace {
+
+/// How a tile in registers moves to or from a view.
+struct Lines {
+  StringAttr axis;
+  int64_t width = 1;
+  /// Whether the edge can fall inside a line.
+  bool ragged = false;
+};
+
+} // namespace
+
+static Lines chooseLines(ViewType view, TileType tile,
+                         const KernelGeometry &geometry) {
+  if (view.getRank() == 0 || view.getStrides().back() != 1)
+    return {};
+  StringAttr axis = view.getAxes().back();
+  int64_t width = std::gcd(getLineWidth(tile, axis),
+                           view.getAlignment() / view.getElementBytes());
+  int64_t extent = view.getExtents().back();
+  return {axis, width,
+          width > 1 && geometry.overhangs(axis) &&
+              (ShapedType::isDynamic(extent) || extent % width != 0)};
+}
+
+LogicalResult KernelLowering::lower(LoadOp op) {
+  TileType type = op.getType();
+  auto layout = cast<LayoutAttr>(type.getLayout());
+  Access access(*this, op.getView(), op.getAt(),
+                [&](StringAttr axis) { return coordinate(layout, axis); });
+  Lines lines = chooseLines(op.getView().getType(), type, geometry);
+  auto compute = [this, access, lines](Fragment &self, int64_t index) {
+    Offsets start = self.offsetsOf(index);
+    start = shifted(start, lines.axis,
+                    -(offsetOn(start, lines.axis) % lines.width));
+    auto whole = [&] { return access.load(start, lines.width); };
+    auto singly = [&] {
+      return llvm::map_to_vector(llvm::seq(lines.width), [&](int64_t i) {
+        return access.load(shifted(start, lines.axis, i), 1)[0];
+      });
+    };
+    Int isWhole =
+        lines.ragged
+            ? access.contains(shifted(start, lines.axis, lines.width - 1))
+            : b.i1(true);
+    self.setLine(
+        self.indexOf(start), lines.axis,
+        b.choose(isWhole,
+                 SmallVector<Type>(lines.width, self.type.getElementType()),
+                 whole, singly));
+  };
+  computeLazily(op, compute,
+                getMemory(op.getView()).readOnly &&
+                    type.getRegisterCount() * type.getElementBytes() >
+                        maxEagerLoadBytes);
+  return success();
+}
+
+LogicalResult KernelLowering::lower(StoreOp op) {
+  if (op.getTma())
+    return lowerTmaStore(op);
+  Fragment &tile = fragment(op.getTile());
+  Access access(*this, op.getView(), op.getAt(), [&](StringAttr axis) {
+    return coordinate(tile.layout(), axis);
+  });
+  Lines lines = chooseLines(op.getView().getType(), tile.type, geometry);
+  Int isOwner = holdsOriginal(tile.layout(), geometry.teamOf(op.getAt()));
+  for (int64_t index = 0; index < tile.size(); ++index) {
+    Offsets start = tile.offsetsOf(index);
+    if (offsetOn(start, lines.axis) % lines.width != 0)
+      continue;
+    auto line = llvm::map_to_vector(llvm::seq(lines.width), [&](int64_t i) {
+      return tile.at(shifted(start, lines.axis, i));
+    });
+    auto store = [&](int64_t from, int64_t count,
+                     function_ref<void()> otherwise) {
+      Offsets last =
+          shifted(start, lines.axis, lines.ragged ? from + count - 1 : 0);
+      b.branch(
+          isOwner & access.contains(last),
+          [&] {
+            b.store(
+                ArrayRef(line).slice(from, count),
+                access.pointer(shifted(start, lines.axis, from), b.i1(true)));
+          },
+          otherwise);
+    };
+    store(0, lines.width, [&] {
+      for (int64_t i = 0; lines.ragged && i < lines.width - 1; ++i)
+        store(i, 1, [] {});
+    });
+  }
+  return success();
+}
+
+void KernelLowering::defineDense(Value view, Value pointer) {
+  auto type = cast<ViewType>(view.getType());
+  auto toInts = [&](ArrayRef<int64_t> sizes) {
+    return llvm::map_to_vector(sizes,
+                               [&](int64_t size) { return b.i64(size); });
+  };
+  memories[view] = std::make_unique<Memory>(
+      type, pointer, toInts(type.getExtents()), toInts(type.getStrides()));
+}
+
+LogicalResult KernelLowering::lower(ArrayOp op) {
+  constexpr int64_t maxLocalBytes = 64 << 10;
+  ViewType type = op.getType();
+  int64_t count = ShapedType::getNumElements(type.getExtents());
+  if (op.getSpace() == ArraySpace::Shared) {
+    defineDense(op, b.sharedPointer(sharedAddress(plan.buffers.at(op))));
+    return success();
+  }
+  if (count * type.getElementBytes() > maxLocalBytes)
+    return op.emitOpError()
+           << "takes " << count * type.getElementBytes()
+           << " bytes of each unit, but the limit is " << maxLocalBytes;
+  defineDense(op, b.allocate(type.getElementType(), count));
+  return success();
+}
+
+LogicalResult KernelLowering::lower(WorkspaceOp op) {
+  AffineMap elements = op.getElements();
+  AffineMap bytes =
+      AffineMap::get(0, elements.getNumSymbols(),
+                     elements.getResult(0) * op.getType().getElementBytes());
+  defineDense(op, getParameter(ArgumentKind::Workspace, workspaces.size()));
+  workspaces.push_back(ScratchAttr::get(
+      b.getContext(), AffineMapAttr::get(bytes), op.getZeroed()));
+  return success();
+}
+
+/// The address of an element, and whether it lies inside a kernel's operand.
+std::pair<Value, Int> KernelLowering::locate(Value view, ValueRange indices) {
+  const Memory &memory = getMemory(view);
+  Int element = b.i64(0), inside = b.i1(true);
+  for (auto [index, extent, stride] :
+       llvm::zip(indices, memory.extents, memory.strides)) {
+    Int position = b.asInt(scalars.lookup(index));
+    element = element + position * stride;
+    if (isa<BlockArgument>(view))
+      inside = inside & position.isBelow(extent);
+  }
+  Int bytes = inside.select(element, b.i64(0)) * memory.type.getElementBytes();
+  return {b.offsetBytes(memory.pointer,
+                        view.getDefiningOp<ArrayOp>() ? bytes.to(32) : bytes),
+          inside};
+}
+
+/// The sync scope in which accesses to `view` are atomic.
+static StringRef scopeOf(Value view) {
+  return view.getDefiningOp<ArrayOp>() ? "block" : "device";
+}
+
+LogicalResult KernelLowering::lower(ReadOp op) {
+  auto [pointer, inside] = locate(op.getView(), op.getIndices());
+  if (op.getCube() && levels.clusterSize() > 1)
+    pointer =
+        b.peerPointer(pointer, b.asInt(scalars.lookup(op.getCube())).to(32));
+  Type type = op.getType();
+  Value value =
+      op.getAcquire()
+          ? LLVM::LoadOp::create(
+                b, type, pointer, getScalarBytes(type), false, false, false,
+                false, LLVM::AtomicOrdering::acquire, scopeOf(op.getView()))
+          : b.load(type, 1, pointer, getMemory(op.getView()).readOnly)[0];
+  scalars.map(op.getResult(), b.select(inside, value, b.zero(type)));
+  return success();
+}
+
+LogicalResult KernelLowering::lower(WriteOp op) {
+  auto [pointer, inside] = locate(op.getView(), op.getIndices());
+  Value value = scalars.lookup(op.getValue());
+  b.when(inside, [&] {
+    if (op.getRelease())
+      LLVM::StoreOp::create(b, value, pointer, getScalarBytes(value.getType()),
+                            false, false, false, LLVM::AtomicOrdering::release,
+                            scopeOf(op.getView()));
+    else
+      b.store(value, pointer);
+  });
+  return success();
+}
+
+static LLVM::AtomicBinOp getAtomicKind(Combiner kind, Type type) {
+  using Op = LLVM::AtomicBinOp;
+  switch (kind) {
+  case Combiner::Max:
+    return Op::max;
+  case Combiner::Min:
+    return Op::min;
+  case Combiner::And:
+    return Op::_and;
+  case Combiner::Or:
+    return Op::_or;
+  case Combiner::Xor:
+    return Op::_xor;
+  case Combiner::Exchange:
+    return Op::xchg;
+  default:
+    return type.isF32() ? Op::fadd : Op::add;
+  }
+}
+
+LogicalResult KernelLowering::lower(AtomicOp op) {
+  auto [pointer, inside] = locate(op.getView(), op.getIndices());
+  // NVPTX drops the ordering of an atomicrmw, so fences supply it.
+  auto fence = [&] {
+    if (op.getFenced())
+      LLVM::FenceOp::create(b, LLVM::AtomicOrdering::acq_rel,
+                            StringRef("device"));
+  };
+  auto update = [&]() -> SmallVector<Value> {
+    fence();
+    Value old = LLVM::AtomicRMWOp::create(
+        b, getAtomicKind(op.getKind(), op.getType()), pointer,
+        scalars.lookup(op.getValue()), LLVM::AtomicOrdering::monotonic,
+        scopeOf(op.getView()));
+    fence();
+    return {old};
+  };
+  auto skip = [&]() -> SmallVector<Value> { return {b.zero(op.getType())}; };
+  scalars.map(op.getResult(), b.choose(inside, op.getType(), update, skip)[0]);
+  return success();
+}
