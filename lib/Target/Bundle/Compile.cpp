@@ -20,7 +20,10 @@ using namespace mlir::family;
 static std::string printWithLocations(Operation *op) {
   std::string text;
   llvm::raw_string_ostream os(text);
-  op->print(os, OpPrintingFlags().enableDebugInfo().assumeVerified());
+  // Some nvvm ops do not read back from their custom form.
+  op->print(
+      os,
+      OpPrintingFlags().enableDebugInfo().useLocalScope().printGenericOpForm());
   return text;
 }
 
