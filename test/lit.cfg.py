@@ -38,6 +38,7 @@ config.substitutions += [
     ("%root", str(source)),
     ("%{shared}", str(shared)),
     ("%{build}", str(build)),
+    ("%{mock-cuda}", f"env LD_LIBRARY_PATH={build / 'test/mock-cuda'}"),
 ]
 features = {
     "shared": shared.is_dir(),

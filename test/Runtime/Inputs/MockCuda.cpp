@@ -1,0 +1,341 @@
+// A stand-in for libcuda.so.1. It keeps memory on the host, holds callers to
+// the rules in cuda.h, and logs to standard error what it would have launched.
+//
+// MOCK_CUDA_FAIL=function:status makes one function fail.
+// MOCK_CUDA_CAPABILITY=80 changes the device from a 90.
+// MOCK_CUDA_STRAY=n makes a launch clear byte n of the latest allocation.
+// MOCK_CUDA_NO_CUBIN makes it refuse cubins, as an old driver does.
+
+#include <cstdint>
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+#include <cuda.h>
+#include <map>
+#include <string>
+
+namespace {
+
+std::map<CUdeviceptr, size_t> allocations;
+CUdeviceptr latestAllocation = 0;
+int contextDepth = 0, modules = 0, allowedShared = 48 << 10;
+bool capturing = false;
+
+int setting(const char *name, int fallback) {
+  const char *text = std::getenv(name);
+  return text ? std::atoi(text) : fallback;
+}
+
+CUresult injected(const std::string &function) {
+  const char *text = std::getenv("MOCK_CUDA_FAIL");
+  if (!text || !std::string(text).starts_with(function + ":"))
+    return CUDA_SUCCESS;
+  return CUresult(std::atoi(text + function.size() + 1));
+}
+
+bool isAllocated(CUdeviceptr start, size_t bytes) {
+  auto next = allocations.upper_bound(start);
+  return next != allocations.begin() &&
+         start + bytes <= std::prev(next)->first + std::prev(next)->second;
+}
+
+template <typename Handle>
+CUresult makeHandle(Handle *handle) {
+  *handle = reinterpret_cast<Handle>(&modules);
+  return CUDA_SUCCESS;
+}
+
+template <typename Word>
+CUresult fill(CUdeviceptr to, size_t pitch, Word value, size_t count) {
+  if (!contextDepth)
+    return CUDA_ERROR_INVALID_CONTEXT;
+  if (to % sizeof value || !isAllocated(to, (count - 1) * pitch + sizeof value))
+    return CUDA_ERROR_INVALID_VALUE;
+  for (size_t i = 0; i < count; ++i)
+    *reinterpret_cast<Word *>(to + i * pitch) = value;
+  return CUDA_SUCCESS;
+}
+
+unsigned clusterOf(const CUlaunchConfig &config) {
+  bool given = config.numAttrs == 1 &&
+               config.attrs->id == CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION;
+  return given ? config.attrs->value.clusterDim.x : 1;
+}
+
+} // namespace
+
+#define REQUIRE(condition, status)                                             \
+  if (!(condition))                                                            \
+  return CUDA_ERROR_##status
+#define ENTER()                                                                \
+  if (CUresult status = injected(__func__))                                    \
+    return status;                                                             \
+  REQUIRE(contextDepth > 0, INVALID_CONTEXT)
+
+#undef cuEventElapsedTime
+
+// NOLINTBEGIN(readability-identifier-naming)
+extern "C" {
+
+CUresult cuInit(unsigned) { return injected(__func__); }
+
+CUresult cuGetErrorName(CUresult status, const char **name) {
+  static const std::map<CUresult, const char *> names = {
+      {CUDA_ERROR_INVALID_VALUE, "CUDA_ERROR_INVALID_VALUE"},
+      {CUDA_ERROR_OUT_OF_MEMORY, "CUDA_ERROR_OUT_OF_MEMORY"},
+      {CUDA_ERROR_NO_DEVICE, "CUDA_ERROR_NO_DEVICE"},
+      {CUDA_ERROR_INVALID_PTX, "CUDA_ERROR_INVALID_PTX"},
+      {CUDA_ERROR_ILLEGAL_ADDRESS, "CUDA_ERROR_ILLEGAL_ADDRESS"}};
+  REQUIRE(names.contains(status), INVALID_VALUE);
+  *name = names.at(status);
+  return CUDA_SUCCESS;
+}
+
+CUresult cuGetErrorString(CUresult, const char **meaning) {
+  *meaning = "so says the mock";
+  return CUDA_SUCCESS;
+}
+
+CUresult cuDeviceGet(CUdevice *device, int ordinal) {
+  REQUIRE(ordinal == 0, INVALID_DEVICE);
+  *device = 0;
+  return CUDA_SUCCESS;
+}
+
+CUresult cuDeviceGetName(char *name, int length, CUdevice) {
+  std::snprintf(name, length, "Mock GPU");
+  return CUDA_SUCCESS;
+}
+
+CUresult cuDeviceGetAttribute(int *value, CUdevice_attribute which, CUdevice) {
+  int capability = setting("MOCK_CUDA_CAPABILITY", 90);
+  std::map<CUdevice_attribute, int> values = {
+      {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, capability / 10},
+      {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, capability % 10},
+      {CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, 7},
+      {CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN, 232448}};
+  REQUIRE(values.contains(which), INVALID_VALUE);
+  *value = values[which];
+  return CUDA_SUCCESS;
+}
+
+CUresult cuDevicePrimaryCtxRetain(CUcontext *context, CUdevice) {
+  return makeHandle(context);
+}
+
+CUresult cuDevicePrimaryCtxRelease(CUdevice) {
+  std::fprintf(stderr, "mock: left %zu allocations, %d modules, %d contexts\n",
+               allocations.size(), modules, contextDepth);
+  return CUDA_SUCCESS;
+}
+
+CUresult cuCtxPushCurrent(CUcontext) {
+  ++contextDepth;
+  return CUDA_SUCCESS;
+}
+
+CUresult cuCtxPopCurrent(CUcontext *) {
+  ENTER();
+  --contextDepth;
+  return CUDA_SUCCESS;
+}
+
+CUresult cuMemAlloc(CUdeviceptr *pointer, size_t bytes) {
+  ENTER();
+  REQUIRE(bytes > 0, INVALID_VALUE);
+  REQUIRE(!capturing, STREAM_CAPTURE_UNSUPPORTED);
+  *pointer = latestAllocation = reinterpret_cast<CUdeviceptr>(
+      std::aligned_alloc(256, (bytes + 255) / 256 * 256));
+  allocations[*pointer] = bytes;
+  return CUDA_SUCCESS;
+}
+
+CUresult cuMemFree(CUdeviceptr pointer) {
+  ENTER();
+  REQUIRE(allocations.erase(pointer), INVALID_VALUE);
+  std::free(reinterpret_cast<void *>(pointer));
+  return CUDA_SUCCESS;
+}
+
+CUresult cuMemcpyHtoD(CUdeviceptr to, const void *from, size_t bytes) {
+  ENTER();
+  REQUIRE(isAllocated(to, bytes) && !capturing, INVALID_VALUE);
+  std::memcpy(reinterpret_cast<void *>(to), from, bytes);
+  return CUDA_SUCCESS;
+}
+
+CUresult cuMemcpyDtoH(void *to, CUdeviceptr from, size_t bytes) {
+  ENTER();
+  REQUIRE(isAllocated(from, bytes), INVALID_VALUE);
+  std::memcpy(to, reinterpret_cast<void *>(from), bytes);
+  return CUDA_SUCCESS;
+}
+
+CUresult cuMemcpyDtoDAsync(CUdeviceptr to, CUdeviceptr from, size_t bytes,
+                           CUstream) {
+  REQUIRE(isAllocated(to, bytes), INVALID_VALUE);
+  return cuMemcpyDtoH(reinterpret_cast<void *>(to), from, bytes);
+}
+
+CUresult cuMemsetD8Async(CUdeviceptr to, unsigned char value, size_t count,
+                         CUstream) {
+  return fill(to, 1, value, count);
+}
+
+CUresult cuMemsetD16Async(CUdeviceptr to, unsigned short value, size_t count,
+                          CUstream) {
+  return fill(to, 2, value, count);
+}
+
+CUresult cuMemsetD32Async(CUdeviceptr to, unsigned value, size_t count,
+                          CUstream) {
+  return fill(to, 4, value, count);
+}
+
+CUresult cuMemsetD2D32Async(CUdeviceptr to, size_t pitch, unsigned value,
+                            size_t width, size_t height, CUstream) {
+  REQUIRE(width == 1, NOT_SUPPORTED);
+  return fill(to, pitch, value, height);
+}
+
+CUresult cuModuleLoadDataEx(CUmodule *module, const void *image, unsigned count,
+                            CUjit_option *options, void **values) {
+  bool isCubin = std::memcmp(image, "\177ELF", 4) == 0;
+  if (count > 0 && options[0] == CU_JIT_ERROR_LOG_BUFFER && injected(__func__))
+    std::strcpy(static_cast<char *>(values[0]), "the assembler's log");
+  ENTER();
+  REQUIRE(!isCubin || !std::getenv("MOCK_CUDA_NO_CUBIN"), NO_BINARY_FOR_GPU);
+  REQUIRE(isCubin || std::strstr(static_cast<const char *>(image), ".entry"),
+          INVALID_PTX);
+  std::fprintf(stderr, "mock: load %s\n", isCubin ? "cubin" : "PTX");
+  ++modules;
+  return makeHandle(module);
+}
+
+CUresult cuModuleUnload(CUmodule) {
+  ENTER();
+  --modules;
+  return CUDA_SUCCESS;
+}
+
+CUresult cuModuleGetFunction(CUfunction *function, CUmodule, const char *name) {
+  ENTER();
+  std::fprintf(stderr, "mock: function %s\n", name);
+  return makeHandle(function);
+}
+
+CUresult cuFuncSetAttribute(CUfunction, CUfunction_attribute which, int value) {
+  ENTER();
+  REQUIRE(which == CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES &&
+              value <= 232448,
+          INVALID_VALUE);
+  allowedShared = value;
+  return CUDA_SUCCESS;
+}
+
+CUresult cuOccupancyMaxActiveBlocksPerMultiprocessor(int *blocks, CUfunction,
+                                                     int, size_t shared) {
+  ENTER();
+  *blocks = shared <= size_t(allowedShared);
+  return CUDA_SUCCESS;
+}
+
+CUresult cuOccupancyMaxActiveClusters(int *clusters, CUfunction,
+                                      const CUlaunchConfig *config) {
+  ENTER();
+  REQUIRE(config->gridDimX % clusterOf(*config) == 0, INVALID_CLUSTER_SIZE);
+  *clusters = config->sharedMemBytes <= unsigned(allowedShared)
+                  ? 7 / int(clusterOf(*config))
+                  : 0;
+  return CUDA_SUCCESS;
+}
+
+CUresult cuTensorMapEncodeTiled(
+    CUtensorMap *map, CUtensorMapDataType type, cuuint32_t rank, void *base,
+    const cuuint64_t *extents, const cuuint64_t *strides, const cuuint32_t *box,
+    const cuuint32_t *steps, CUtensorMapInterleave, CUtensorMapSwizzle swizzle,
+    CUtensorMapL2promotion, CUtensorMapFloatOOBfill) {
+  ENTER();
+  REQUIRE(type <= CU_TENSOR_MAP_DATA_TYPE_UINT32, NOT_SUPPORTED);
+  unsigned bytes = 1U << type, swizzleBytes = swizzle ? 16U << swizzle : 0;
+  auto address = reinterpret_cast<CUdeviceptr>(base);
+  REQUIRE(reinterpret_cast<uintptr_t>(map) % 64 == 0 && address % 16 == 0 &&
+              rank >= 1 && rank <= 5 && box[0] * bytes % 16 == 0 &&
+              (!swizzle || box[0] * bytes <= swizzleBytes),
+          INVALID_VALUE);
+  std::string text;
+  size_t span = extents[0] * bytes;
+  for (unsigned i = 0; i < rank; ++i) {
+    REQUIRE(extents[i] >= 1 && extents[i] <= 1ULL << 32 && box[i] >= 1 &&
+                box[i] <= 256 && steps[i] == 1,
+            INVALID_VALUE);
+    text += " " + std::to_string(box[i]) + "/" + std::to_string(extents[i]);
+    if (i == 0)
+      continue;
+    REQUIRE(strides[i - 1] % 16 == 0 && strides[i - 1] < 1ULL << 40 &&
+                strides[i - 1] >= extents[i - 1],
+            INVALID_VALUE);
+    span += (extents[i] - 1) * strides[i - 1];
+  }
+  REQUIRE(isAllocated(address, span), INVALID_VALUE);
+  std::fprintf(stderr, "mock: map%s of %u bytes, swizzle %u\n", text.c_str(),
+               bytes, swizzleBytes);
+  return CUDA_SUCCESS;
+}
+
+CUresult cuLaunchKernelEx(const CUlaunchConfig *config, CUfunction,
+                          void **parameters, void **extra) {
+  ENTER();
+  REQUIRE(parameters && !extra && config->gridDimX > 0 &&
+              config->sharedMemBytes <= unsigned(allowedShared),
+          INVALID_VALUE);
+  REQUIRE(config->gridDimX % clusterOf(*config) == 0, INVALID_CLUSTER_SIZE);
+  std::fprintf(stderr, "mock: %s %u x %u, cluster %u\n",
+               capturing ? "record" : "launch", config->gridDimX,
+               config->blockDimX, clusterOf(*config));
+  if (int offset = setting("MOCK_CUDA_STRAY", -1); offset >= 0)
+    reinterpret_cast<char *>(latestAllocation)[offset] = 0;
+  return CUDA_SUCCESS;
+}
+
+CUresult cuStreamSynchronize(CUstream) {
+  ENTER();
+  REQUIRE(!capturing, STREAM_CAPTURE_UNSUPPORTED);
+  return CUDA_SUCCESS;
+}
+
+CUresult cuStreamBeginCapture(CUstream stream, CUstreamCaptureMode) {
+  ENTER();
+  REQUIRE(stream, STREAM_CAPTURE_UNSUPPORTED);
+  capturing = true;
+  return CUDA_SUCCESS;
+}
+
+CUresult cuStreamEndCapture(CUstream, CUgraph *graph) {
+  capturing = false;
+  return makeHandle(graph);
+}
+
+CUresult cuGraphInstantiate(CUgraphExec *replay, CUgraph, unsigned long long) {
+  return makeHandle(replay);
+}
+
+/// Every replay takes 6.4 ms.
+CUresult cuEventElapsedTime(float *milliseconds, CUevent, CUevent) {
+  *milliseconds = 6.4F;
+  return CUDA_SUCCESS;
+}
+
+CUresult cuStreamCreate(CUstream *stream, unsigned) {
+  return makeHandle(stream);
+}
+CUresult cuEventCreate(CUevent *event, unsigned) { return makeHandle(event); }
+CUresult cuEventRecord(CUevent, CUstream) { return injected(__func__); }
+CUresult cuGraphLaunch(CUgraphExec, CUstream) { return injected(__func__); }
+CUresult cuStreamDestroy(CUstream) { return CUDA_SUCCESS; }
+CUresult cuEventDestroy(CUevent) { return CUDA_SUCCESS; }
+CUresult cuGraphDestroy(CUgraph) { return CUDA_SUCCESS; }
+CUresult cuGraphExecDestroy(CUgraphExec) { return CUDA_SUCCESS; }
+
+} // extern "C"
+// NOLINTEND(readability-identifier-naming)

@@ -1,0 +1,1 @@
+family_unit_test(FamilyRuntimeTests NO_MLIR LINK FamilyRuntime FamilyStaticSupport)

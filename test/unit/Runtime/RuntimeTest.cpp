@@ -1,0 +1,273 @@
+// The executor's dealings with a driver, and stored files under random damage.
+
+#include "family/Runtime/Executable.h"
+#include "family/Runtime/Npy.h"
+#include "llvm/ADT/APFloat.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/MemoryBuffer.h"
+
+#include <fstream>
+#include <gtest/gtest.h>
+#include <random>
+
+using namespace mlir::family;
+using llvm::ArrayRef;
+using llvm::cantFail;
+using llvm::Error;
+using llvm::Expected;
+
+namespace {
+
+/// Hands out addresses with nothing behind them, and records what it is asked.
+struct RecordingDriver : Driver {
+  struct Launch {
+    uint32_t cubes;
+    std::vector<uint64_t> words;
+  };
+
+  const DeviceInfo &info() const override { return device; }
+  Expected<DevicePointer> allocate(uint64_t bytes) override {
+    sizes[next += uint64_t{1} << 40] = bytes;
+    return next;
+  }
+  Error free(DevicePointer pointer) override {
+    EXPECT_EQ(sizes.erase(pointer), 1U);
+    return Error::success();
+  }
+  Error upload(DevicePointer, ArrayRef<char>) override {
+    return Error::success();
+  }
+  Error download(llvm::MutableArrayRef<char>, DevicePointer) override {
+    return Error::success();
+  }
+  Error copy(DevicePointer, DevicePointer, uint64_t, Stream) override {
+    return Error::success();
+  }
+  Error fill(DevicePointer to, ArrayRef<char>, uint64_t, Stream) override {
+    fills.push_back(to);
+    return Error::success();
+  }
+  Expected<std::unique_ptr<Kernel>> load(const KernelImage &image) override {
+    loaded.push_back(image.entry.str());
+    return std::make_unique<Kernel>();
+  }
+  Expected<TensorMap> encode(const TensorMapSpec &spec) override {
+    maps.push_back(spec);
+    return TensorMap();
+  }
+  Expected<uint32_t> residentCubes(Kernel &, const LaunchShape &) override {
+    return 6;
+  }
+  Error launch(Kernel &, const LaunchShape &shape,
+               ArrayRef<ArrayRef<char>> parameters, Stream) override {
+    launches.push_back({shape.grid[0]});
+    for (ArrayRef<char> parameter : parameters)
+      if (parameter.size() == 8)
+        std::memcpy(&launches.back().words.emplace_back(), parameter.data(), 8);
+    return Error::success();
+  }
+  Error synchronize(Stream) override {
+    return std::exchange(faults, false) ? llvm::createStringError("fault")
+                                        : Error::success();
+  }
+
+  DeviceInfo device{"recorder", 90, 6, 1 << 16};
+  DevicePointer next = 0;
+  bool faults = false;
+  std::map<DevicePointer, uint64_t> sizes;
+  std::vector<DevicePointer> fills;
+  std::vector<std::string> loaded;
+  std::vector<TensorMapSpec> maps;
+  std::vector<Launch> launches;
+};
+
+/// Sums the rows of an m x k matrix of bytes, with a cube and a counter for
+/// each 64 rows. The first variant takes a tensor map, and the second a
+/// pointer.
+Bundle makeRowSums() {
+  using Kind = ParameterSpec::Kind;
+  constexpr int64_t any = OperandSpec::any;
+  Scalar m = Scalar::value(0), k = Scalar::value(1);
+  Bundle bundle;
+  KernelSpec mapped{.name = "mapped",
+                    .ptx = bundle.add("mapped", ".ptx", "text"),
+                    .axes = {"m", "k"},
+                    .formula = {{Operator::CeilDiv, {m, 64}},
+                                {Operator::Mul, {Scalar::value(2), 64}}},
+                    .cubes = Scalar::value(3),
+                    .grid = KernelSpec::Grid::Persistent,
+                    .operands = {{{any, any}, {any, 1}, 16}, {{any}, {1}, 1}},
+                    .parameters = {{Kind::Workspace},
+                                   {Kind::SpaceExtent, 0},
+                                   {Kind::TensorMap, 0, 0, {64, 32}, 32}},
+                    .workspaces = {{Scalar::value(4), true}}};
+  KernelSpec plain = mapped;
+  plain.name = "plain";
+  plain.grid = KernelSpec::Grid::Exact;
+  plain.operands[0].alignment = 1;
+  plain.parameters[2] = {Kind::Stride, 0, 0};
+  DataType byte = *DataType::named("i8");
+  Step launch{.location = "here",
+              .views = {{0, 0, {m, k}, {k, 1}}, {1, 0, {m}, {1}}},
+              .inputs = 1,
+              .variants = {{0, {m, k}}, {1, {m, k}}}};
+  Entry entry{.name = "sums",
+              .sizes = {"m", "k"},
+              .buffers = {{BufferSpec::Kind::Input, byte, {m, k}},
+                          {BufferSpec::Kind::Output, byte, {m}}},
+              .inputs = {0},
+              .outputs = {1},
+              .steps = {launch}};
+  bundle.program = {"sm_90a", {}, {mapped, plain}, {entry}};
+  cantFail(verifyProgram(bundle.program));
+  return bundle;
+}
+
+struct Executor : testing::Test {
+  /// Returns the error's message.
+  std::string run(int64_t m, int64_t k, Stream stream = 0,
+                  DevicePointer input = 256) {
+    Expected<Call> call = Call::bind(bundle.program.entries[0], {{m, k}});
+    return llvm::toString(
+        call ? executable->run(*call, input, 512, {.stream = stream})
+             : call.takeError());
+  }
+  DevicePointer workspace() { return driver.launches.back().words[0]; }
+
+  Bundle bundle = makeRowSums();
+  RecordingDriver driver;
+  std::unique_ptr<Executable> executable =
+      cantFail(Executable::load(bundle, driver));
+};
+
+TEST_F(Executor, ZeroesCountersOnceForEachStreamAndAgainAfterAFault) {
+  EXPECT_EQ(run(128, 32) + run(128, 32) + run(64, 32), "");
+  DevicePointer first = workspace();
+  EXPECT_EQ(driver.fills, std::vector{first});
+  EXPECT_EQ(driver.loaded, std::vector<std::string>{"mapped"});
+
+  EXPECT_EQ(run(128, 32, /*stream=*/7), "");
+  DevicePointer second = workspace();
+  EXPECT_NE(first, second);
+  driver.faults = true;
+  EXPECT_EQ(llvm::toString(executable->synchronize(7)), "fault");
+  EXPECT_EQ(run(128, 32) + run(128, 32, 7) + run(128, 32, 7), "");
+  EXPECT_EQ(driver.fills, (std::vector{first, second, second}));
+
+  // The workspace grows with the cubes launched, which stop at those resident.
+  EXPECT_EQ(run(64 * 100, 32), "");
+  EXPECT_EQ(driver.launches.back().cubes, 6U);
+  EXPECT_EQ(driver.sizes.at(workspace()), 6U * 64);
+  EXPECT_EQ(driver.fills.back(), workspace());
+  executable.reset();
+  EXPECT_TRUE(driver.sizes.empty());
+}
+
+TEST_F(Executor, FallsBackOnAMisalignedStrideOrAddress) {
+  EXPECT_EQ(run(8, 31) + run(8, 32, 0, /*input=*/257), "");
+  EXPECT_EQ(driver.launches.size(), 2U);
+  EXPECT_EQ(driver.loaded, std::vector<std::string>{"plain"});
+  bundle.program.entries[0].steps[0].variants.pop_back();
+  EXPECT_EQ(
+      run(8, 31),
+      "here: no variant of this launch suits @sums(8x31xi8) -> (8xi8)\n"
+      "  mapped: operand 0 has a stride of 31 bytes in dimension 0, which "
+      "is not a multiple of 16");
+}
+
+TEST_F(Executor, SkipsEmptyOutputsAndMapsAnEmptyInputToOneElement) {
+  EXPECT_EQ(run(0, 32), "");
+  EXPECT_TRUE(driver.launches.empty() && driver.loaded.empty());
+  EXPECT_EQ(run(100, 0, 0, /*input=*/0), "");
+  const TensorMapSpec &map = driver.maps.at(0);
+  EXPECT_GE(driver.sizes.at(map.base), 16U);
+  EXPECT_EQ(map.extents, (llvm::SmallVector<uint64_t, 5>{1, 1}));
+  EXPECT_EQ(map.strides, (llvm::SmallVector<uint64_t, 4>{16}));
+  EXPECT_EQ(map.box, (llvm::SmallVector<uint32_t, 5>{32, 64}));
+}
+
+TEST_F(Executor, KeepsSizesIn64Bits) {
+  constexpr int64_t big = (int64_t{1} << 33) + 16;
+  EXPECT_EQ(run(3, big) + run(big, 16), "");
+  EXPECT_TRUE(driver.maps.empty());
+  EXPECT_EQ(driver.launches.at(0).words.at(2), uint64_t(big));
+  EXPECT_EQ(driver.launches.at(1).words.at(1), uint64_t(big));
+  EXPECT_EQ(driver.launches.at(1).cubes, (1U << 27) + 1);
+  EXPECT_EQ(run(big << 6, 1),
+            "plain needs more than the 2^31 - 1 cubes of a launch");
+  EXPECT_NE(run(big, big).find("is too large"), std::string::npos);
+}
+
+struct Files : testing::Test {
+  Files() {
+    EXPECT_FALSE(llvm::sys::fs::createUniqueDirectory("family", folder));
+  }
+  ~Files() override { EXPECT_FALSE(llvm::sys::fs::remove_directories(folder)); }
+
+  std::string path(const char *name) { return (folder + "/" + name).str(); }
+  static std::string read(const std::string &path) {
+    return (*llvm::MemoryBuffer::getFile(path))->getBuffer().str();
+  }
+
+  llvm::SmallString<64> folder;
+  std::mt19937 random{1};
+};
+
+TEST_F(Files, ADamagedProgramIsRefusedOrReadsTheSame) {
+  cantFail(makeRowSums().write(path("good")));
+  cantFail(makeRowSums().write(path("bad")));
+  const std::string original = read(path("good/program.json"));
+  int refused = 0;
+  for (int round = 0; round < 300; ++round) {
+    std::string text = original;
+    size_t place = text.find_first_not_of(" \n", random() % (text.size() - 1));
+    text[place] = "0123456789-$\"[]{}, x"[random() % 20];
+    std::ofstream(path("bad/program.json")) << text;
+    std::optional<Bundle> bundle =
+        llvm::expectedToStdOptional(Bundle::read(path("bad")));
+    refused += !bundle;
+    if (!bundle)
+      continue;
+    cantFail(bundle->write(path("again")));
+    EXPECT_EQ(read(path("again/program.json")), original) << text;
+  }
+  EXPECT_GT(refused, 250);
+}
+
+TEST_F(Files, NpyRoundTripsAndEveryTruncationIsRefused) {
+  for (const char *name : {"f32", "f64", "bf16", "f16", "f8E4M3FN", "f8E5M2",
+                           "i1", "i8", "i16", "i32", "i64", "ui8", "ui64"}) {
+    Extents shape(random() % 4);
+    for (int64_t &extent : shape)
+      extent = random() % 5;
+    HostTensor tensor =
+        cantFail(HostTensor::seeded(*DataType::named(name), shape, 1, 1000));
+    cantFail(writeNpyFiles(path("x.npy"), tensor));
+    std::string bytes = read(path("x.npy"));
+    HostTensor back = cantFail(cantFail(parseNpy(bytes)).convert(tensor.type));
+    EXPECT_EQ(back.shape, shape) << name;
+    EXPECT_EQ(back.data, tensor.data) << name;
+    for (size_t size = 0; size < bytes.size(); ++size)
+      EXPECT_TRUE(
+          llvm::errorToBool(parseNpy(bytes.substr(0, size)).takeError()));
+  }
+}
+
+TEST(HostTensor, RoundsToBF16AsAPFloatDoes) {
+  std::mt19937 random(1);
+  HostTensor tensor = cantFail(HostTensor::zeros(*DataType::named("bf16"), {}));
+  for (int round = 0; round < 20000; ++round) {
+    // Half of the values are exact ties.
+    auto value =
+        std::bit_cast<float>(uint32_t(random() & (round % 2 ? ~0U : ~0x7fffU)));
+    llvm::APFloat expected(double{value});
+    bool losesInfo = false;
+    expected.convert(llvm::APFloat::BFloat(),
+                     llvm::APFloat::rmNearestTiesToEven, &losesInfo);
+    tensor.setFloat(0, value);
+    ASSERT_EQ(tensor.getBits(0), expected.bitcastToAPInt().getZExtValue())
+        << value;
+  }
+}
+
+} // namespace
