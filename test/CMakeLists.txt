@@ -15,7 +15,6 @@ endfunction()
 # with FAMILY_FUZZ, which also gives it coverage of the libraries.
 function(family_fuzzer name)
   family_tool(${name} ${ARGN})
-  target_compile_options(${name} PRIVATE -fsanitize=fuzzer)
   target_link_options(${name} PRIVATE -fsanitize=fuzzer)
   if(NOT FAMILY_FUZZ)
     set_target_properties(${name} PROPERTIES EXCLUDE_FROM_ALL ON)

@@ -5,5 +5,7 @@ file(GLOB wheels ${PROJECT_SOURCE_DIR}/build/venv/lib/python*/site-packages/nvid
 set(roots $ENV{CUDA_HOME} $ENV{CUDA_PATH} /usr/local/cuda ${wheels})
 find_program(FAMILY_PTXAS ptxas PATHS ${roots} PATH_SUFFIXES bin)
 find_program(FAMILY_NVDISASM nvdisasm PATHS ${roots} PATH_SUFFIXES bin)
-find_path(FAMILY_CUDA_INCLUDE_DIR cuda.h PATHS ${roots} PATH_SUFFIXES include
+get_filename_component(beside_ptxas "${FAMILY_PTXAS}/../.." ABSOLUTE)
+find_path(FAMILY_CUDA_INCLUDE_DIR cuda.h
+  PATHS ${beside_ptxas} ${roots} PATH_SUFFIXES include
   REQUIRED)
