@@ -5,6 +5,7 @@
 #include "family/Dialect/Family/IR/KernelOps.h"
 #include "mlir/IR/Builders.h"
 #include "llvm/ADT/MapVector.h"
+#include "llvm/ADT/StringExtras.h"
 
 using namespace mlir;
 using namespace mlir::family;

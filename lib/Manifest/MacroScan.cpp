@@ -156,12 +156,10 @@ void LiveTokens::readDirective() {
   std::string name = words.front().getSpelling();
   if (name == "if" || name == "ifdef" || name == "ifndef") {
     groups.push_back({/*isSettled=*/!isLive(), /*isLive=*/false});
-  } else if (groups.empty()) {
-    return;
-  } else if (name == "endif") {
-    groups.pop_back();
-    return;
-  } else if (name != "else" && !StringRef(name).starts_with("elif")) {
+  } else if (groups.empty() ||
+             (name != "else" && !StringRef(name).starts_with("elif"))) {
+    if (name == "endif" && !groups.empty())
+      groups.pop_back();
     return;
   }
 

@@ -3,6 +3,7 @@
 #ifndef FAMILY_LIB_MANIFEST_TOML_H
 #define FAMILY_LIB_MANIFEST_TOML_H
 
+#include "mlir/IR/BuiltinAttributes.h"
 #include "mlir/IR/Location.h"
 
 #include <optional>

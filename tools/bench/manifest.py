@@ -115,7 +115,9 @@ def main() -> None:
             label = f"{families} families, {families * FILES_PER_FAMILY} files"
             command = [tool, str(manifest), f"--family-check=root={root}"]
             seconds = measure(label, command, options.repeats)
-        print(f"{'  for each family, after start-up':<40} {(seconds - startup) / families * 1e3:8.2f} ms")
+        print(
+            f"{'  for each family, after start-up':<40} {(seconds - startup) / families * 1e3:8.2f} ms"
+        )
 
 
 if __name__ == "__main__":
