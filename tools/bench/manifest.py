@@ -115,9 +115,8 @@ def main() -> None:
             label = f"{families} families, {families * FILES_PER_FAMILY} files"
             command = [tool, str(manifest), f"--family-check=root={root}"]
             seconds = measure(label, command, options.repeats)
-        print(
-            f"{'  for each family, after start-up':<40} {(seconds - startup) / families * 1e3:8.2f} ms"
-        )
+        each = (seconds - startup) / families
+        print(f"{'  for each family, after start-up':<40} {each * 1e3:8.2f} ms")
 
 
 if __name__ == "__main__":
