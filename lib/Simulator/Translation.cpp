@@ -134,6 +134,10 @@ llvm::Expected<sim::Translation> sim::translate(const KernelImage &image) {
 
   OwningOpRef<ModuleOp> module = isolate(kernel);
   numberOps(kernel, numbered, result.locations);
+  // Upstream's debug-info pass takes any op at a call site to be in a function.
+  module->getOperation()->setLoc(kernel.getLoc());
+  for (mlir::Operation &op : module->getOps())
+    op.setLoc(kernel.getLoc());
   if (succeeded(lowerToLLVM(*module)))
     result.module = translateModuleToLLVMIR(*module, *result.context);
   if (!result.module)
