@@ -99,5 +99,5 @@ void family::printKernel(const KernelSpec &kernel, raw_ostream &os) {
     os << ": " << kernel.origin;
   os << "\n";
   for (StringRef row : llvm::split(StringRef(kernel.levels).rtrim(), '\n'))
-    os << "  " << row << "\n";
+    os << (row.empty() ? "" : "  ") << row << "\n";
 }

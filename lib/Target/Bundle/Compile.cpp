@@ -6,6 +6,7 @@
 #include "family/Dialect/Family/IR/FamilyDialect.h"
 #include "family/Dialect/Family/IR/KernelOps.h"
 #include "family/Dialect/Family/IR/PartitioningAttrs.h"
+#include "family/Selection/SelectionAnalysis.h"
 #include "family/Target/Bundle/Export.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "llvm/ADT/ScopeExit.h"
@@ -17,13 +18,14 @@
 using namespace mlir;
 using namespace mlir::family;
 
-static std::string printWithLocations(Operation *op) {
+static std::string printWithLocations(Operation *op,
+                                      OpPrintingFlags flags = {}) {
   std::string text;
   llvm::raw_string_ostream os(text);
-  // Some nvvm ops do not read back from their custom form.
-  op->print(
-      os,
-      OpPrintingFlags().enableDebugInfo().useLocalScope().printGenericOpForm());
+  // A flag that shortens dumps of the IR must not cost a bundle its constants.
+  op->print(os, flags.enableDebugInfo()
+                    .elideLargeElementsAttrs(INT64_MAX)
+                    .elideLargeResourceString(INT64_MAX));
   return text;
 }
 
@@ -222,7 +224,9 @@ static std::string printForSimulator(gpu::GPUModuleOp kernel) {
       if (attribute.getName().getValue().starts_with("family."))
         op->removeDiscardableAttr(attribute.getName());
   });
-  return printWithLocations(*copy);
+  // Some nvvm ops do not read back from their custom form.
+  return printWithLocations(
+      *copy, OpPrintingFlags().useLocalScope().printGenericOpForm());
 }
 
 static LogicalResult addKernel(gpu::GPUModuleOp op, BundleBuilder &builder) {
@@ -240,6 +244,31 @@ static LogicalResult addKernel(gpu::GPUModuleOp op, BundleBuilder &builder) {
   builder.kernels[op.getSymNameAttr()] = {int64_t(kernels.size()), signature};
   kernels.push_back(std::move(*kernel));
   return success();
+}
+
+static std::string describePoint(SelectionAttr selection) {
+  SmallVector<std::string> values;
+  if (DictionaryAttr point = selection.getPoint())
+    for (NamedAttribute value : point)
+      values.push_back(value.getName().str() + "=" +
+                       cast<StringAttr>(value.getValue()).str());
+  return llvm::formatv("family {0}, point {1} ({2})", selection.getFamily(),
+                       selection.getInstance(), llvm::join(values, ", "));
+}
+
+/// Notes, for each kernel of `launch`, the family and point that it came from.
+static void addOrigins(LaunchOp launch, BundleBuilder &builder) {
+  for (auto variant : launch.getVariants().getAsRange<VariantAttr>()) {
+    auto lowered = builder.kernels.find(variant.getKernel().getAttr());
+    if (lowered == builder.kernels.end())
+      continue;
+    KernelSpec &kernel = builder.bundle.program.kernels[lowered->second.index];
+    // A kernel is named after its instance, with a number added.
+    StringRef instance = StringRef(kernel.name).rsplit('_').first;
+    for (SelectionAttr selection : getSelections(launch))
+      if (selection.getInstance() == instance)
+        kernel.origin = describePoint(selection);
+  }
 }
 
 std::string family::findPtxas() {
@@ -343,6 +372,7 @@ FailureOr<Bundle> family::compileToBundle(ModuleOp module,
   for (auto kernel : module.getOps<gpu::GPUModuleOp>())
     if (failed(addKernel(kernel, builder)))
       return failure();
+  module.walk([&](LaunchOp launch) { addOrigins(launch, builder); });
   SymbolTable symbols(module);
   for (Entry &entry : program.entries) {
     FailureOr<Entry> exported =
