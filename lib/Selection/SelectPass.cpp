@@ -131,12 +131,16 @@ FamilySelect::findVariants(const Choice &choice, Query &query) {
   } else if (point && point.hasInstance()) {
     ranges.push_back({choice});
   }
-  if (ranges.empty() && !point &&
-      hasInstances(selector.getCatalog().getManifest()))
-    return LogicalResult(query.emitRefusals(choice)
-                         << "no point is eligible for this " << node.name
-                         << " on " << chip.getValue());
-  return ranges;
+  bool isHandWritten = point && !point.hasInstance();
+  if (!ranges.empty() || isHandWritten ||
+      !hasInstances(selector.getCatalog().getManifest()))
+    return ranges;
+  // Variants start at one row, so that is where a dynamic count was refused.
+  FailureOr<Choice> refused = selector.choose(node, {});
+  if (succeeded(refused))
+    query.emitRefusals(*refused) << "no point is eligible for this "
+                                 << node.name << " on " << chip.getValue();
+  return failure();
 }
 
 LogicalResult FamilySelect::selectFor(const Graph &graph, Query &query,

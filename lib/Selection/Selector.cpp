@@ -356,7 +356,7 @@ FailureOr<Choice> Selector::choose(const Node &node, Run run) {
     else if (!finding.isReuse())
       choice.secondary.push_back(std::move(finding));
   }
-  if (choice.primary && choice.primary->isReuse())
+  if (choice.primary)
     choice.timeUs = choice.primary->timeUs;
   return choice;
 }
@@ -461,7 +461,7 @@ SelectionAttr Choice::getAttr() const {
   auto unlessEmpty = [](DictionaryAttr values) {
     return values && !values.empty() ? values : nullptr;
   };
-  PointAttr point = primary && primary->isReuse() ? primary->point : nullptr;
+  PointAttr point = primary ? primary->point : nullptr;
   return SelectionAttr::get(
       node->op.getContext(), getSpelling(getVerdict()),
       primary ? primary->family.getId() : "", unlessEmpty(getPointValues()),

@@ -137,13 +137,19 @@ struct ConvertLinalgToFamily
   }
 
   void reportLeftovers(func::FuncOp function) {
+    // An elementwise op mostly stays because another op did, so it comes last.
+    SmallVector<Operation *> causes, effects;
     for (Operation &op : function.getOps()) {
-      if (isHostOp(&op))
-        continue;
+      auto linalgOp = dyn_cast<LinalgOp>(op);
+      if (!isHostOp(&op))
+        (linalgOp && !whyNotElementwise(linalgOp) ? effects : causes)
+            .push_back(&op);
+    }
+    for (Operation *op : llvm::concat<Operation *>(causes, effects)) {
       InFlightDiagnostic diag =
-          strict ? emitError(op.getLoc()) : emitRemark(op.getLoc());
-      diag << "cannot compile '" << op.getName()
-           << "': " << explainLeftover(&op);
+          strict ? emitError(op->getLoc()) : emitRemark(op->getLoc());
+      diag << "cannot compile '" << op->getName()
+           << "': " << explainLeftover(op);
       if (strict)
         signalPassFailure();
     }

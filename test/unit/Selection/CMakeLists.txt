@@ -1,0 +1,1 @@
+family_unit_test(FamilySelectionTests LINK FamilySelection)
