@@ -23,10 +23,37 @@ using namespace mlir;
 using namespace mlir::family;
 using linalg::LinalgOp;
 
+namespace {
+/// Makes a linalg op read the sources of casts that only forget sizes. Upstream
+/// does so only for sources whose every size is static.
+struct FoldCastsIntoUser : OpInterfaceRewritePattern<LinalgOp> {
+  using OpInterfaceRewritePattern::OpInterfaceRewritePattern;
+
+  LogicalResult matchAndRewrite(LinalgOp op,
+                                PatternRewriter &rewriter) const override {
+    if (!op.hasPureTensorSemantics() ||
+        !tensor::hasFoldableTensorCastOperand(op))
+      return failure();
+    SmallVector<Type> types(op->getResultTypes());
+    SmallVector<Value> operands = tensor::getUpdatedOperandsAfterCastOpFolding(
+        cast<DestinationStyleOpInterface>(*op), types);
+    Operation *sized = clone(rewriter, op, types, operands);
+    SmallVector<Value> results;
+    for (auto [type, result] :
+         llvm::zip(op->getResultTypes(), sized->getResults()))
+      results.push_back(
+          rewriter.createOrFold<tensor::CastOp>(op.getLoc(), type, result));
+    rewriter.replaceOp(op, results);
+    return success();
+  }
+};
+} // namespace
+
 /// Patterns that clear away what would pass for a second use of a result, or
 /// stand between a product and its followers: size queries, casts, reshapes.
 static FrozenRewritePatternSet getTidyingPatterns(MLIRContext *context) {
   RewritePatternSet patterns(context);
+  patterns.add<FoldCastsIntoUser>(context);
   memref::populateResolveRankedShapedTypeResultDimsPatterns(patterns);
   tensor::populateFoldTensorEmptyPatterns(patterns);
   tensor::DimOp::getCanonicalizationPatterns(patterns, context);

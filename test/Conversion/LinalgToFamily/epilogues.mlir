@@ -3,6 +3,7 @@
 !t = tensor<8x24xf32>
 !x = tensor<8x32xbf16>
 !w = tensor<32x24xbf16>
+!open = tensor<?x?xf32>
 #same = affine_map<(i, j) -> (i, j)>
 
 // A chain whose first result is read twice, with a bias that is broadcast by an
@@ -60,4 +61,14 @@ func.func @scalar(%x: !x, %w: !w, %start: f32) -> !t {
   %f = linalg.fill ins(%start : f32) outs(%e : !t) -> !t
   %y = linalg.matmul ins(%x, %w : !x, !w) outs(%f : !t) -> !t
   return %y : !t
+}
+
+// Operands that know more sizes than `outs` does leave no cast in the way.
+// CHECK-LABEL: @partly_dynamic
+// CHECK: family.node "linear"
+// CHECK: math.exp
+func.func @partly_dynamic(%x: tensor<?x32xbf16>, %w: !w, %c: !open) -> !open {
+  %y = linalg.matmul ins(%x, %w : tensor<?x32xbf16>, !w) outs(%c : !open) -> !open
+  %r = linalg.exp ins(%y : !open) outs(%y : !open) -> !open
+  return %r : !open
 }
