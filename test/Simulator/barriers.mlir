@@ -142,3 +142,29 @@ llvm.func @traps() attributes {nvvm.kernel} {
   llvm.intr.trap
   llvm.return
 }
+
+// Two phases, each tested by the state that its arrival gave. The mbarrier's
+// bytes are free once it is invalidated.
+// LAUNCH: states shared=8 i32=1 i32=1 zeros=4 print
+// LAUNCH: states shared=8 i32=1 i32=0 zeros=4
+// LAUNCH: states shared=8 i32=2 i32=1 zeros=4
+// CHECK:      states: ok
+// CHECK-NEXT: 1
+llvm.func @states(%arrivals: i32, %tests: i32, %out: !llvm.ptr<1>) attributes {nvvm.kernel} {
+  %one = arith.constant 1 : i32
+  %smem = llvm.mlir.addressof @smem : !llvm.ptr<3>
+  nvvm.mbarrier.init %smem, %one : !llvm.ptr<3>, i32
+  %first = nvvm.mbarrier.arrive %smem : !llvm.ptr<3> -> i64
+  %testsFirst = arith.trunci %tests : i32 to i1
+  scf.if %testsFirst {
+    %seen = nvvm.mbarrier.test.wait %smem, %first : !llvm.ptr<3>, i64 -> i1
+  }
+  // CHECK: :[[@LINE+2]]:13: missing wait: this arrives in phase 1 of an mbarrier, but no wait has seen the previous phase end
+  // CHECK: :[[@LINE+1]]:13: too many arrivals: phase 1 of the mbarrier takes 1 more of its 1, not 2
+  %second = nvvm.mbarrier.arrive %smem, %arrivals : !llvm.ptr<3> -> i64
+  %passed = nvvm.mbarrier.test.wait %smem, %second : !llvm.ptr<3>, i64 -> i1
+  nvvm.mbarrier.inval %smem : !llvm.ptr<3>
+  llvm.store %one, %smem : i32, !llvm.ptr<3>
+  llvm.store %passed, %out : i1, !llvm.ptr<1>
+  llvm.return
+}

@@ -92,3 +92,40 @@ llvm.func @contend(%sums: !llvm.ptr<1>) attributes {nvvm.kernel} {
 ^done:
   llvm.return
 }
+
+// The last cube to arrive sums what all stored. Every thread fences, and one
+// does the atomic between two barriers.
+// LAUNCH: arrival grid=3 block=40 shared=4 zeros=4 empty=480 zeros=4 print
+// LAUNCH: arrival grid=3 block=40 shared=4 zeros=4 empty=480 zeros=4 print seed=4
+// CHECK-COUNT-2: {{^2340$}}
+llvm.mlir.global external @smem() {addr_space = 3 : i32, alignment = 16 : i64} : !llvm.array<0 x i8>
+llvm.func @arrival(%counter: !llvm.ptr<1>, %parts: !llvm.ptr<1>, %sum: !llvm.ptr<1>) attributes {nvvm.kernel} {
+  %zero = arith.constant 0 : i32
+  %one = arith.constant 1 : i32
+  %two = arith.constant 2 : i32
+  %three = arith.constant 3 : i32
+  %ticket = llvm.mlir.addressof @smem : !llvm.ptr<3>
+  %t = nvvm.read.ptx.sreg.tid.x : i32
+  %c = nvvm.read.ptx.sreg.ctaid.x : i32
+  %own = llvm.getelementptr %parts[%c, %t] : (!llvm.ptr<1>, i32, i32) -> !llvm.ptr<1>, !llvm.array<40 x i32>
+  llvm.store %t, %own : i32, !llvm.ptr<1>
+  nvvm.memory.barrier #nvvm.mem_scope<gpu>
+  nvvm.barrier0
+  %leads = arith.cmpi eq, %t, %zero : i32
+  scf.if %leads {
+    %before = llvm.atomicrmw add %counter, %one monotonic : !llvm.ptr<1>, i32
+    llvm.store %before, %ticket : i32, !llvm.ptr<3>
+  }
+  nvvm.barrier0
+  %arrived = llvm.load %ticket : !llvm.ptr<3> -> i32
+  %isLast = arith.cmpi eq, %arrived, %two : i32
+  scf.if %isLast {
+    nvvm.memory.barrier #nvvm.mem_scope<gpu>
+    scf.for %i = %zero to %three step %one : i32 {
+      %part = llvm.getelementptr %parts[%i, %t] : (!llvm.ptr<1>, i32, i32) -> !llvm.ptr<1>, !llvm.array<40 x i32>
+      %v = llvm.load %part : !llvm.ptr<1> -> i32
+      %old = llvm.atomicrmw add %sum, %v monotonic : !llvm.ptr<1>, i32
+    }
+  }
+  llvm.return
+}

@@ -98,3 +98,19 @@ llvm.func @approximate(%x: f32, %out: !llvm.ptr<1>) attributes {nvvm.kernel} {
   llvm.store %c, %atC : f32, !llvm.ptr<1>
   llvm.return
 }
+
+// The elected lane packs 1.0 above 2.0.
+// LAUNCH: elected block=32 zeros=8 print
+// CHECK: 1065369600 0
+llvm.func @elected(%out: !llvm.ptr<1>) attributes {nvvm.kernel} {
+  %one = arith.constant 1.0 : f32
+  %two = arith.constant 2.0 : f32
+  %leads = nvvm.elect.sync -> i1
+  scf.if %leads {
+    %t = nvvm.read.ptx.sreg.tid.x : i32
+    %own = llvm.getelementptr %out[%t] : (!llvm.ptr<1>, i32) -> !llvm.ptr<1>, i32
+    %pair = nvvm.convert.f32x2.to.bf16x2 %one, %two {rnd = #nvvm.fp_rnd_mode<rn>} : vector<2xbf16>
+    llvm.store %pair, %own : vector<2xbf16>, !llvm.ptr<1>
+  }
+  llvm.return
+}

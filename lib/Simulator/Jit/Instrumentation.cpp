@@ -186,9 +186,12 @@ static Error lowerAccess(Emitter &emitter, Access &access, const char *name,
   access.dropUnknownNonDebugMetadata();
 
   Value *thread = emitter.function.getArg(Emitter::ThreadState);
+  bool isSimple = site.space == Space::Global && !site.atomic &&
+                  site.bytes > 0 && site.bytes <= std::min(site.alignment, 64U);
   access.setOperand(
       Access::getPointerOperandIndex(),
-      emitter.callHost(sim::access, emitter.getPtrTy(),
+      emitter.callHost(isSimple ? accessGlobal : sim::access,
+                       emitter.getPtrTy(),
                        {thread, emitter.hostAddress(&site), pointer}));
   if (site.atomic) {
     emitter.program.usesOperations = true;

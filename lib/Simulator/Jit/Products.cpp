@@ -132,9 +132,7 @@ static std::optional<Format> parseFormat(StringRef name) {
   return StringSwitch<std::optional<Format>>(name)
       .Case("f16", Format::F16)
       .Case("bf16", Format::BF16)
-      .Case("tf32", Format::TF32)
       .Case("e4m3", Format::E4M3)
-      .Case("e5m2", Format::E5M2)
       .Default(std::nullopt);
 }
 
@@ -158,8 +156,9 @@ static std::optional<SmallVector<unsigned>> findTies(const CallInst &call) {
 /// `setp` made of an operand.
 Expected<Product> Products::parse(CallInst &call, ArrayRef<StringRef> words) {
   auto refuse = [&] {
-    return emitter.refuse(call, "this form of wgmma is not in the simulator's "
-                                "table, which has f32 sums of float operands");
+    return emitter.refuse(call,
+                          "this form of wgmma is not in the simulator's "
+                          "table, which has f32 sums of f16, bf16 or e4m3");
   };
   StringRef predicate;
   if (words.size() > 7 && words[0] == ".reg" && words[3] == "setp.ne.b32" &&
@@ -168,18 +167,15 @@ Expected<Product> Products::parse(CallInst &call, ArrayRef<StringRef> words) {
     words = words.drop_front(7);
   }
   static const Regex opcode(
-      "^wgmma.mma_async.sync.aligned.m64n([0-9]+)k(8|16|32).f32.(.*)[.](.*)$");
+      "^wgmma.mma_async.sync.aligned.m64n([0-9]+)k(16|32).f32.(.*)[.](.*)$");
   SmallVector<StringRef> groups;
   unsigned columns = 0;
   if (!opcode.match(words[0], &groups) || !to_integer(groups[1], columns) ||
       columns == 0 || columns % 8 || columns > 256)
     return refuse();
-  std::optional<Format> a = parseFormat(groups[3]), b = parseFormat(groups[4]);
-  auto depthOf = [](Format format) {
-    return format == Format::TF32 ? "8" : format < Format::TF32 ? "16" : "32";
-  };
-  if (!a || !b || groups[2] != depthOf(*a) || groups[2] != depthOf(*b) ||
-      (a != b && groups[2] != "32"))
+  std::optional<Format> format = parseFormat(groups[3]);
+  if (!format || groups[3] != groups[4] ||
+      groups[2] != (format == Format::E4M3 ? "32" : "16"))
     return refuse();
 
   unsigned count = columns / 2;
@@ -198,8 +194,7 @@ Expected<Product> Products::parse(CallInst &call, ArrayRef<StringRef> words) {
   SmallVector<Value *> &slots = product.slots;
   slots.assign(ProductAccumulators, emitter.getInt32(0));
   slots[ProductColumns] = emitter.getInt32(columns);
-  slots[ProductFormatA] = emitter.getInt32(static_cast<uint32_t>(*a));
-  slots[ProductFormatB] = emitter.getInt32(static_cast<uint32_t>(*b));
+  slots[ProductFormat] = emitter.getInt32(static_cast<uint32_t>(*format));
   slots[ProductHasRegisters] = emitter.getInt32(product.hasRegisters);
   ArrayRef<Value *> unread = rest;
   auto take = [&](ProductSlot first, unsigned length) {

@@ -6,7 +6,6 @@
 
 #include "Simulator/Machine/Program.h"
 
-#include "llvm/ADT/bit.h"
 #include "llvm/Support/Error.h"
 #include "llvm/Support/Memory.h"
 
@@ -25,40 +24,23 @@ struct Allocation {
   }
   char *data() const { return static_cast<char *>(pages.base()); }
 
-  void markWritten(uint64_t offset, uint64_t count) {
-    forEachWord(offset, count, [&](uint64_t &word, uint64_t mask) {
-      unwrittenBytes -=
-          word & mask ? llvm::popcount(mask & ~word)
-                      : 64 - llvm::countl_zero(mask) - llvm::countr_zero(mask);
-      word |= mask;
-    });
+  /// The word of `writtenBits` that has the bit of the byte at `offset`.
+  uint64_t &wordOf(uint64_t offset) const {
+    return static_cast<uint64_t *>(writtenBits.base())[offset / 64];
   }
-
-  bool isWritten(uint64_t offset, uint64_t count) {
-    uint64_t missing = 0;
-    forEachWord(offset, count, [&](uint64_t &word, uint64_t mask) {
-      missing |= mask & ~word;
-    });
-    return missing == 0;
+  /// The bits of a range that lies within one word.
+  static uint64_t maskOf(uint64_t offset, uint64_t count) {
+    return ~uint64_t{0} >> (64 - count) << offset % 64;
   }
+  bool tracksWrites() const { return writtenBits.base(); }
+  void markWritten(uint64_t offset, uint64_t count);
+  bool isWritten(uint64_t offset, uint64_t count) const;
 
   /// Zero once freed.
   uint64_t bytes = 0;
-  /// Zero when writes are not tracked, or no longer need to be.
-  uint64_t unwrittenBytes = 0;
-  llvm::sys::OwningMemoryBlock pages, writtenBits;
-
-private:
-  template <typename Visit>
-  void forEachWord(uint64_t offset, uint64_t count, Visit visit) {
-    auto *words = static_cast<uint64_t *>(writtenBits.base());
-    while (count && unwrittenBytes) {
-      uint64_t bit = offset % 64, taken = std::min(count, 64 - bit);
-      visit(words[offset / 64], ~uint64_t{0} >> (64 - taken) << bit);
-      offset += taken;
-      count -= taken;
-    }
-  }
+  llvm::sys::OwningMemoryBlock pages;
+  /// Empty when writes are not tracked, or no longer need to be.
+  llvm::sys::OwningMemoryBlock writtenBits;
 };
 
 class GlobalMemory {

@@ -84,8 +84,7 @@ struct ThreadState {
   uint32_t clusterArrival = 0;
   /// The addresses that it polled last.
   std::array<uint64_t, 4> polled = {};
-  /// When it last ran a device-scope fence, and last read a global atomic.
-  uint64_t deviceFenceTime = 0, atomicReadTime = 0;
+  /// Whether it has run a fence, and has read an atomic since the last one.
   bool hasFenced = false, hasReadAtomic = false;
 };
 
@@ -218,7 +217,7 @@ struct Cluster {
   /// A thread of each agent, and what was released through atomics.
   std::vector<const Thread *> agents;
   SyncPoint atomics;
-  uint64_t acquireTime = 0;
+  HandOffChecker::Times handOffTimes;
 };
 
 class Machine {
@@ -275,7 +274,8 @@ private:
   Thread *next();
   Thread *nextAfterStall();
 
-  Fiber &idleFiber();
+  /// Null, with `failure` set, if the host has no memory for another.
+  Fiber *idleFiber();
   void switchTo(Fiber &fiber);
   void work();
 

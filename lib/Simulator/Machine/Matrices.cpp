@@ -28,23 +28,18 @@ static float decodeHalf(uint32_t bits) {
 }
 
 static uint32_t bytesOf(Format format) {
-  if (format == Format::TF32)
-    return 4;
-  return format == Format::F16 || format == Format::BF16 ? 2 : 1;
+  return format == Format::E4M3 ? 1 : 2;
 }
 
 /// Element `index` of the ones packed in a register.
-static float decode(Format format, uint32_t word, uint32_t index) {
+[[gnu::always_inline]] static inline float decode(Format format, uint32_t word,
+                                                  uint32_t index) {
   uint32_t bits = word >> index * 8 * bytesOf(format);
   switch (format) {
   case Format::F16:
     return decodeHalf(bits);
   case Format::BF16:
     return asFloat(bits << 16);
-  case Format::TF32:
-    return asFloat(bits & 0xFFFFE000);
-  case Format::E5M2:
-    return decodeHalf(bits << 8);
   case Format::E4M3:
     if ((bits & 0x7F) == 0x7F)
       return NAN;
@@ -164,20 +159,26 @@ static void accumulate(const Operand<Rows> &a, const Operand<Columns> &b,
                        uint32_t depth, uint32_t columns, const Warp &warp,
                        uint32_t firstRow, uint32_t firstSlot, float scale,
                        bool keeps) {
-  for (uint32_t row = 0; row < 16; ++row) {
-    std::array<float, Columns> sums;
-    std::fill_n(sums.begin(), columns, 0.0F);
-    for (uint32_t k = 0; k < depth; ++k) {
-      float factor = a[k][firstRow + row];
-      for (size_t block = 0; block < columns; block += 8)
-        for (size_t column = block; column < block + 8; ++column)
-          sums[column] += factor * b[k][column];
-    }
-    for (uint32_t column = 0; column < columns; ++column) {
-      uint64_t &slot =
-          warp[row % 8 * 4 + column % 8 / 2]
-              .slots[firstSlot + column / 8 * 4 + row / 8 * 2 + column % 2];
-      slot = asSlot(scale * sums[column] + (keeps ? asFloat(slot) : 0.0F));
+  using Quad [[gnu::vector_size(16), gnu::aligned(4), gnu::may_alias]] = float;
+  // Blocks of 4 rows and 8 columns keep their sums in the host's registers.
+  for (uint32_t top = 0; top < 16; top += 4) {
+    for (uint32_t left = 0; left < columns; left += 8) {
+      Quad sums[4][2] = {};
+      for (uint32_t k = 0; k < depth; ++k) {
+        const auto *line = reinterpret_cast<const Quad *>(&b[k][left]);
+        for (uint32_t i = 0; i < 4; ++i)
+          for (uint32_t j = 0; j < 2; ++j)
+            sums[i][j] += a[k][firstRow + top + i] * line[j];
+      }
+      for (uint32_t row = top; row < top + 4; ++row) {
+        for (uint32_t j = 0; j < 8; ++j) {
+          uint64_t &slot =
+              warp[row % 8 * 4 + j / 2]
+                  .slots[firstSlot + left / 2 + row / 8 * 2 + j % 2];
+          slot = asSlot(scale * sums[row - top][j / 4][j % 4] +
+                        (keeps ? asFloat(slot) : 0.0F));
+        }
+      }
     }
   }
 }
@@ -324,17 +325,17 @@ void Product::read(Operand<Width> &operand, Format format, uint32_t lines,
 
 void Product::run() {
   const uint64_t *slots = threads[0].slots;
-  auto formatA = static_cast<Format>(slots[ProductFormatA]);
-  uint32_t columns = slots[ProductColumns], depth = depthOf(formatA);
+  auto format = static_cast<Format>(slots[ProductFormat]);
+  uint32_t columns = slots[ProductColumns], depth = depthOf(format);
   Operand<64> a;
   Operand<256> b;
   if (slots[ProductHasRegisters])
     for (auto [index, warp] : llvm::enumerate(warps))
-      unpackA(a, formatA, warp, 16 * index, ProductRegistersA);
+      unpackA(a, format, warp, 16 * index, ProductRegistersA);
   else
-    read(a, formatA, 64, slots[ProductDescriptorA], slots[ProductTransposesA]);
-  read(b, static_cast<Format>(slots[ProductFormatB]), columns,
-       slots[ProductDescriptorB], slots[ProductTransposesB]);
+    read(a, format, 64, slots[ProductDescriptorA], slots[ProductTransposesA]);
+  read(b, format, columns, slots[ProductDescriptorB],
+       slots[ProductTransposesB]);
   auto scale = static_cast<float>(static_cast<int32_t>(slots[ProductScaleA]) *
                                   static_cast<int32_t>(slots[ProductScaleB]));
   for (auto [index, warp] : llvm::enumerate(warps)) {

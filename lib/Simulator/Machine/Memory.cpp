@@ -19,6 +19,24 @@ llvm::sys::OwningMemoryBlock sim::mapPages(uint64_t bytes) {
       bytes, nullptr, Memory::MF_READ | Memory::MF_WRITE, ignored));
 }
 
+void Allocation::markWritten(uint64_t offset, uint64_t count) {
+  for (uint64_t end = offset + count; tracksWrites() && offset < end;
+       offset += count) {
+    count = std::min(end - offset, 64 - offset % 64);
+    wordOf(offset) |= maskOf(offset, count);
+  }
+}
+
+bool Allocation::isWritten(uint64_t offset, uint64_t count) const {
+  for (uint64_t end = offset + count; tracksWrites() && offset < end;
+       offset += count) {
+    count = std::min(end - offset, 64 - offset % 64);
+    if (maskOf(offset, count) & ~wordOf(offset))
+      return false;
+  }
+  return true;
+}
+
 llvm::Expected<uint64_t> GlobalMemory::allocate(uint64_t bytes) {
   if (bytes == 0 || bytes > Allocation::maxBytes)
     return llvm::createStringError("cannot allocate " + Twine(bytes) +
@@ -27,11 +45,9 @@ llvm::Expected<uint64_t> GlobalMemory::allocate(uint64_t bytes) {
   Allocation allocation;
   allocation.bytes = bytes;
   allocation.pages = mapPages(bytes);
-  if (tracksWrites) {
-    allocation.unwrittenBytes = bytes;
+  if (tracksWrites)
     allocation.writtenBits = mapPages(llvm::divideCeil(bytes, 8));
-  }
-  if (!allocation.data() || (tracksWrites && !allocation.writtenBits.base()))
+  if (!allocation.data() || tracksWrites != allocation.tracksWrites())
     return llvm::createStringError("cannot allocate " + Twine(bytes) +
                                    " bytes: the host is out of memory");
   if (bytes <= maxPoisonedBytes)
@@ -58,7 +74,7 @@ llvm::Expected<char *> GlobalMemory::view(uint64_t address, uint64_t bytes,
                                    " bytes at " + describe(address));
   uint64_t offset = Allocation::offsetOf(address);
   if (writes && bytes == allocation->bytes)
-    allocation->unwrittenBytes = 0;
+    allocation->writtenBits.release();
   else if (writes)
     allocation->markWritten(offset, bytes);
   return allocation->data() + offset;
@@ -153,26 +169,26 @@ SharedAddress sim::resolveShared(Thread &thread, uint64_t address,
   return {cube, offset};
 }
 
-[[gnu::always_inline]] static inline char *
-resolveGlobalInline(Thread &thread, uint64_t address, uint32_t bytes,
-                    bool reads, bool writes) {
+char *sim::resolveGlobal(Thread &thread, uint64_t address, uint32_t bytes,
+                         bool reads, bool writes) {
   Allocation *allocation = thread.machine->memory.find(address, bytes);
   if (!allocation)
     faultGlobal(thread, "out-of-bounds", bytes, address);
   uint64_t offset = Allocation::offsetOf(address);
-  if (allocation->unwrittenBytes) {
-    if (reads && !allocation->isWritten(offset, bytes))
-      faultGlobal(thread, unwritten, bytes, address);
+  if (reads && !allocation->isWritten(offset, bytes))
+    faultGlobal(thread, unwritten, bytes, address);
+  if (writes)
+    allocation->markWritten(offset, bytes);
+  if (thread.site->atomic)
+    return allocation->data() + offset;
+  thread.machine->noteProgress();
+  if (HandOffChecker *handOffs = thread.machine->handOffs.get()) {
+    if (reads)
+      handOffs->read(thread, address, bytes);
     if (writes)
-      allocation->markWritten(offset, bytes);
+      handOffs->write(thread, address, bytes);
   }
   return allocation->data() + offset;
-}
-
-char *sim::resolveGlobal(Thread &thread, uint64_t address, uint32_t bytes,
-                         bool reads, bool writes) {
-  thread.machine->noteProgress();
-  return resolveGlobalInline(thread, address, bytes, reads, writes);
 }
 
 namespace {
@@ -253,10 +269,11 @@ static char *accessShared(Thread &thread, const Site &site, uint64_t address) {
   return place.data();
 }
 
-/// Everything but a plain access to global memory.
-[[gnu::noinline]] static char *accessSlowly(Thread &thread, const Site &site,
-                                            uint64_t address) {
+[[gnu::noinline]] void *sim::access(Thread &thread, const Site &site,
+                                    uint64_t address) {
   Machine &machine = *thread.machine;
+  thread.site = &site;
+  checkAlignment(thread, address, site.alignment);
   uint64_t number = address >> window::shift;
   bool isGeneric = site.space == Space::Generic, isGlobal = false;
   char *data = nullptr;
@@ -272,16 +289,8 @@ static char *accessShared(Thread &thread, const Site &site, uint64_t address) {
     data = const_cast<char *>(resolveParameter(thread, address, site.bytes));
   } else {
     isGlobal = true;
-    data = resolveGlobalInline(thread, address, site.bytes, site.reads,
-                               site.writes);
+    data = resolveGlobal(thread, address, site.bytes, site.reads, site.writes);
     countAccess(thread, false, site.writes, address, site.bytes);
-    if (!site.atomic) {
-      machine.noteProgress();
-      if (machine.handOffs && site.writes)
-        machine.handOffs->write(thread, address, site.bytes);
-      else if (machine.handOffs)
-        machine.handOffs->read(thread, address, site.bytes);
-    }
   }
   if (site.atomic) {
     machine.atomic = {data, address, isGlobal};
@@ -290,16 +299,23 @@ static char *accessShared(Thread &thread, const Site &site, uint64_t address) {
   return data;
 }
 
-void *sim::access(Thread &thread, const Site &site, uint64_t address) {
+void *sim::accessGlobal(Thread &thread, const Site &site, uint64_t address) {
   Machine &machine = *thread.machine;
+  Allocation *allocation = machine.memory.find(address, site.bytes);
+  if (!allocation || address & (site.alignment - 1) || machine.statistics ||
+      machine.handOffs)
+    return access(thread, site, address);
+  uint64_t offset = Allocation::offsetOf(address);
+  if (allocation->tracksWrites()) {
+    uint64_t mask = Allocation::maskOf(offset, site.bytes);
+    if (site.writes)
+      allocation->wordOf(offset) |= mask;
+    else if (mask & ~allocation->wordOf(offset))
+      return access(thread, site, address);
+  }
   thread.site = &site;
-  checkAlignment(thread, address, site.alignment);
-  if (site.space != Space::Global || machine.statistics ||
-      machine.program.usesGlobalAtomics)
-    return accessSlowly(thread, site, address);
   machine.noteProgress();
-  return resolveGlobalInline(thread, address, site.bytes, site.reads,
-                             site.writes);
+  return allocation->data() + offset;
 }
 
 /// Orders shared memory through atomics, as if they all had one address.

@@ -12,6 +12,9 @@ namespace mlir::family::sim {
 void execute(Thread &thread, const Site &site, uint64_t *slots);
 /// Checks a load, store or atomic, and returns the host address to do it at.
 void *access(Thread &thread, const Site &site, uint64_t address);
+/// The same, but quicker, for a plain load or store in the global address space
+/// of 1 to 64 bytes, aligned to at least its size.
+void *accessGlobal(Thread &thread, const Site &site, uint64_t address);
 /// Follows each atomic: it lets other threads run.
 void finishAtomic(Thread &thread);
 
@@ -60,7 +63,7 @@ Operation commitStores;
 Operation waitForStores; // groups that may stay pending, only for reads
 
 // Matrices.cpp
-enum class Format : uint8_t { F16, BF16, TF32, E4M3, E5M2 };
+enum class Format : uint8_t { F16, BF16, E4M3 };
 Operation loadMatrices;   // count, transposed, address -> registers
 Operation storeMatrices;  // count, transposed, address, registers
 Operation multiplyInWarp; // format, 4 of A, 2 of B, 4 of C -> 4 of D
@@ -68,8 +71,7 @@ Operation multiplyInWarp; // format, 4 of A, 2 of B, 4 of C -> 4 of D
 /// The slots of `multiplyInWarpGroup`. Accumulators are updated in place.
 enum ProductSlot : uint8_t {
   ProductColumns,
-  ProductFormatA,
-  ProductFormatB,
+  ProductFormat,
   ProductHasRegisters,
   ProductDescriptorA,
   ProductDescriptorB,

@@ -267,7 +267,7 @@ void SharedShadow::forget(uint32_t offset, uint32_t bytes) {
 
 void HandOffChecker::write(Thread &thread, uint64_t address, uint32_t bytes) {
   // Narrower stores may share a word with another cluster's.
-  if ((address | bytes) % 4)
+  if ((address | bytes) % 4 || words.size() >= maxWords)
     return;
   for (uint64_t word = address / 4; word < (address + bytes) / 4; ++word)
     words[word] = {thread.cube->cluster->index, now, thread.site};
@@ -284,7 +284,8 @@ void HandOffChecker::read(Thread &thread, uint64_t address, uint32_t bytes) {
     auto release = llvm::find_if(candidates, [&](const Release &release) {
       return release.fenceTime > write.time;
     });
-    if (release != candidates.end() && release->time <= cluster.acquireTime)
+    if (release != candidates.end() &&
+        release->time <= cluster.handOffTimes.acquire)
       continue;
     fault(thread,
           "global-memory race: this load reads what another cube stored at " +
@@ -298,22 +299,23 @@ void HandOffChecker::read(Thread &thread, uint64_t address, uint32_t bytes) {
 void HandOffChecker::atomic(Thread &thread) {
   const Site &site = *thread.site;
   Cluster &cluster = *thread.cube->cluster;
+  Times &times = cluster.handOffTimes;
   ++now;
   if (site.releases && site.deviceScope)
-    thread.deviceFenceTime = now;
-  if (site.writes && thread.deviceFenceTime) {
+    times.fence = now;
+  if (site.writes && times.fence) {
     std::vector<Release> &log = releases[cluster.index];
-    if (log.empty() || log.back().fenceTime < thread.deviceFenceTime)
-      log.push_back({thread.deviceFenceTime, now});
+    if (log.empty() || log.back().fenceTime < times.fence)
+      log.push_back({times.fence, now});
   }
   if (site.reads)
-    thread.atomicReadTime = now;
+    times.atomicRead = now;
   if (site.acquires && site.deviceScope)
-    cluster.acquireTime = now;
+    times.acquire = now;
 }
 
 void HandOffChecker::fence(Thread &thread) {
-  uint64_t &acquireTime = thread.cube->cluster->acquireTime;
-  acquireTime = std::max(acquireTime, thread.atomicReadTime);
-  thread.deviceFenceTime = ++now;
+  Times &times = thread.cube->cluster->handOffTimes;
+  times.acquire = times.atomicRead;
+  times.fence = ++now;
 }

@@ -108,6 +108,12 @@ private:
 /// each cluster as one thread.
 class HandOffChecker {
 public:
+  /// When a cluster last ran a device-scope fence, last read an atomic, and
+  /// last read one that a fence has followed.
+  struct Times {
+    uint64_t fence = 0, atomicRead = 0, acquire = 0;
+  };
+
   void write(Thread &thread, uint64_t address, uint32_t bytes);
   void read(Thread &thread, uint64_t address, uint32_t bytes);
   void atomic(Thread &thread);
@@ -121,6 +127,9 @@ private:
   struct Release {
     uint64_t fenceTime, time;
   };
+  /// Later stores go unchecked, which bounds the memory taken.
+  static constexpr unsigned maxWords = 1 << 22;
+
   uint64_t now = 1;
   llvm::DenseMap<uint64_t, Write> words;
   llvm::DenseMap<uint64_t, std::vector<Release>> releases;

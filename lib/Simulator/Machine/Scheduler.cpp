@@ -126,7 +126,7 @@ void Machine::startCluster(Cluster &cluster) {
   cluster.phase = 0;
   cluster.released = cluster.atomics = {};
   cluster.agents.assign(1, nullptr);
-  cluster.acquireTime = 0;
+  cluster.handOffTimes = {};
 }
 
 void Machine::finish(Thread &thread) {
@@ -236,7 +236,8 @@ void Machine::suspend(Thread &thread) {
   if (following == &thread)
     return;
   toStart = following;
-  switchTo(following->fiber ? *following->fiber : idleFiber());
+  Fiber *fiber = following->fiber ? following->fiber : idleFiber();
+  switchTo(fiber ? *fiber : host);
 }
 
 void Machine::yield(Thread &thread, bool acrossClusters) {
@@ -295,18 +296,20 @@ void Machine::work() {
   }
 }
 
-Fiber &Machine::idleFiber() {
+Fiber *Machine::idleFiber() {
   if (!idleFibers.empty()) {
     Fiber *fiber = idleFibers.back();
     idleFibers.pop_back();
-    return *fiber;
+    return fiber;
   }
   Fiber &fiber = fibers.emplace_back();
   uint64_t bytes = llvm::alignTo(program.frameBytes + machineStackBytes, 4096);
   fiber.stack = mapPages(bytes);
-  if (!fiber.stack.base())
-    fail("the host has no memory for the stacks of kernel '" + program.name +
-         "'");
+  if (!fiber.stack.base()) {
+    failure = "the host has no memory for the stacks of kernel '" +
+              program.name + "'";
+    return nullptr;
+  }
   fiber.locals.resize(2 * size_t{program.localBytes});
   // Staggered tops keep the stacks out of each other's cache sets.
   bytes -= fibers.size() % 16 * 192;
@@ -318,14 +321,13 @@ Fiber &Machine::idleFiber() {
                                machine->leaving->context = from.fctx;
                                machine->work();
                              });
-  return fiber;
+  return &fiber;
 }
 
 void Machine::fail(std::string message) {
   // The fiber is abandoned, so nothing on its stack is destroyed.
   failure = std::move(message);
-  if (running == &host)
-    llvm::report_bad_alloc_error(failure.c_str());
+
   switchTo(host);
   llvm_unreachable("a failed launch does not resume");
 }
@@ -338,7 +340,8 @@ llvm::Error Machine::run() {
     startCluster(cluster);
   }
   toStart = next();
-  switchTo(idleFiber());
+  if (Fiber *fiber = idleFiber())
+    switchTo(*fiber);
   if (failure.empty())
     return llvm::Error::success();
   return llvm::createStringError(Twine(failure));

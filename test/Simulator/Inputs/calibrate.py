@@ -1,4 +1,4 @@
-"""`calibrate.py HOPPER DIR right|mutants`: runs the kernels that are known to be right on an H100."""
+"""`calibrate.py HOPPER DIR right|mutants`: runs kernels that are right on an H100."""
 
 import functools
 import random
@@ -59,7 +59,10 @@ def attend(length, causal):
 
 def attention(name, text, extra, length=256):
     maps = " ".join(tensor("bf16", x, 128) for x in heads(length)[:3])
-    words = f"grid={length // 128} block=384 shared=163968 {maps} {result(length, 128)} i32={length} {extra}"
+    words = (
+        f"grid={length // 128} block=384 shared=163968 {maps} "
+        f"{result(length, 128)} i32={length} {extra}"
+    )
     expected = attend(length, name == "attention_causal")
     # The probabilities are rounded to bf16, and the values are below 2.
     return judge(folder.launch(text, words, "bf16"), expected, BF16_ROUNDING, BF16_ROUNDING)
@@ -77,8 +80,12 @@ def skinny(name, text, extra, m=5, n=128, k=1024):
 
 def softmax_rows(name, text, extra):
     x = matrix(generator, 3, 4096)
-    words = f"grid=3 block={name[8:]} shared=256 {folder.input('bf16', x)} empty=24576 save=out {extra}"
-    return judge(folder.launch(text, words, "bf16"), [softmax(row) for row in x], BF16_ROUNDING + 1e-5)
+    words = (
+        f"grid=3 block={name[8:]} shared=256 {folder.input('bf16', x)} empty=24576 save=out {extra}"
+    )
+    return judge(
+        folder.launch(text, words, "bf16"), [softmax(row) for row in x], BF16_ROUNDING + 1e-5
+    )
 
 
 def warp_mma(name, text, extra):
@@ -88,7 +95,13 @@ def warp_mma(name, text, extra):
     return judge(folder.launch(text, words, "f32"), expected)
 
 
-RUNNERS = {"gemm": gemm, "attention": attention, "skinny": skinny, "softmax": softmax_rows, "warp": warp_mma}
+RUNNERS = {
+    "gemm": gemm,
+    "attention": attention,
+    "skinny": skinny,
+    "softmax": softmax_rows,
+    "warp": warp_mma,
+}
 
 
 def run(title, name, pattern="^", replacement="", extra=""):
@@ -102,9 +115,17 @@ if sys.argv[3] == "right":
         run(name, name, extra=f"seed={seed}")
 else:
     # Both operands' descriptors name the 64-byte swizzle.
-    run("swizzle", "gemm", str(1 << 62 | 64 << 32 | 1 << 16), str(-(1 << 63) | 64 << 32 | 1 << 16), "plain")
+    run(
+        "swizzle",
+        "gemm",
+        str(1 << 62 | 64 << 32 | 1 << 16),
+        str(-(1 << 63) | 64 << 32 | 1 << 16),
+        "plain",
+    )
     # Each wait names the other parity.
-    flipped = r"%not\3 = arith.constant 1 : i32\n%other\3 = arith.xori \2, %not\3 : i32\n\1%other\3, %\3"
+    flipped = (
+        r"%not\3 = arith.constant 1 : i32\n%other\3 = arith.xori \2, %not\3 : i32\n\1%other\3, %\3"
+    )
     run("parity", "gemm", r"(nvvm.mbarrier.try_wait.parity %\w+, )(%\w+), %(\w+)", flipped)
     last_wait = r"(?s)^(.*)nvvm.mbarrier.try_wait.parity [^\n]*"
     run("mbarrier wait", "gemm", last_wait, r"\1")
@@ -112,7 +133,9 @@ else:
     run("wgmma wait in the loop", "gemm", "nvvm.wgmma.wait.group.sync.aligned 1")
     run("last wgmma wait", "gemm", "nvvm.wgmma.wait.group.sync.aligned 0", extra="plain")
     run("bulk-store wait", "gemm", r"nvvm.cp.async.bulk.wait_group 1 \{read\}")
-    run("bulk-store wait, plain", "gemm", r"nvvm.cp.async.bulk.wait_group 1 \{read\}", extra="plain")
+    run(
+        "bulk-store wait, plain", "gemm", r"nvvm.cp.async.bulk.wait_group 1 \{read\}", extra="plain"
+    )
     run("last bulk-store wait", "gemm", r"nvvm.cp.async.bulk.wait_group 0 \{read\}")
     run("proxy fence", "gemm", "nvvm.fence.proxy .*")
     run("last cluster barrier", "gemm", "nvvm.cluster.arrive\nnvvm.cluster.wait\n(?=llvm.return)")

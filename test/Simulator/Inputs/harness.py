@@ -35,7 +35,7 @@ def matrix(generator, rows, columns):
 
 
 def transpose(rows):
-    return list(zip(*rows))
+    return list(zip(*rows, strict=True))
 
 
 def flatten(rows):
@@ -66,13 +66,15 @@ class Folder:
         return f"file={name}"
 
     def launch(self, text, words, kind):
-        """The buffer that `words` saves as `out`; or, as a string, the error."""
+        """The buffer that `words` saves as `out`, if it has a kind; or the error, a string."""
         (self.path / "kernel.mlir").write_text(f"{text}\n// LAUNCH: kernel {words}\n")
         command = ["sim-launch", "kernel.mlir"]
-        output = subprocess.run(command, cwd=self.path, stdout=subprocess.PIPE, text=True, check=True)
+        output = subprocess.run(
+            command, cwd=self.path, stdout=subprocess.PIPE, text=True, check=True
+        )
         if output.stdout != "kernel: ok\n":
             return output.stdout.removeprefix("kernel: ").rstrip()
-        return decode(kind, (self.path / "out").read_bytes())
+        return decode(kind, (self.path / "out").read_bytes()) if kind else ()
 
 
 def judge(result, expected, relative=0.0, absolute=0.0):

@@ -5,73 +5,15 @@ import math
 import random
 import sys
 
+from builder import GLOBAL, MAP, SHARED, Kernel, struct
 from harness import Folder, dot_rows, flatten, judge, matrix, transpose
 
 folder = Folder(sys.argv[1])
 generator = random.Random(2)
-MAP = "!llvm.ptr {llvm.byval = !llvm.array<128 x i8>, llvm.align = 64 : i64, nvvm.grid_constant}"
-SHARED, GLOBAL = "!llvm.ptr<3>", "!llvm.ptr<1>"
-BARRIER = 49152
 
 
-def struct(kind, count):
-    return f"!llvm.struct<({', '.join([kind] * count)})>"
-
-
-class Kernel:
-    def __init__(self, **parameters):
-        signature = ", ".join(f"%{name}: {kind}" for name, kind in parameters.items())
-        self.lines = [
-            "llvm.mlir.global external @smem() {addr_space = 3 : i32, alignment = 1024 : i64} : !llvm.array<0 x i8>",
-            f"llvm.func @kernel({signature}) attributes {{nvvm.kernel}} {{",
-            f"%smem = llvm.mlir.addressof @smem : {SHARED}",
-            "%t = nvvm.read.ptx.sreg.tid.x : i32",
-        ]
-
-    def do(self, *lines):
-        self.lines += lines
-
-    def value(self, text):
-        self.do(f"%v{len(self.lines)} = {text}")
-        return f"%v{len(self.lines) - 1}"
-
-    def constant(self, number, kind="i32"):
-        return self.value(f"arith.constant {number} : {kind}")
-
-    def at(self, offset, per_thread=0, base="%smem", space=SHARED):
-        """The address `offset + thread * per_thread` bytes past `base`."""
-        kind = f"!llvm.array<{per_thread} x i8>"
-        own = self.value(f"llvm.getelementptr {base}[%t] : ({space}, i32) -> {space}, {kind}")
-        return self.value(f"llvm.getelementptr {own}[{offset}] : ({space}) -> {space}, i8")
-
-    def load_words(self, base, count, kind="i32"):
-        return [self.value(f"llvm.load {self.at(4 * i, 4 * count, base, GLOBAL)} : {GLOBAL} -> {kind}") for i in range(count)]
-
-    def store_words(self, words, kind):
-        for i, word in enumerate(words):
-            self.do(f"llvm.store {word}, {self.at(4 * i, 4 * len(words), '%out', GLOBAL)} : {kind}, {GLOBAL}")
-
-    def unpack(self, packed, kind, count):
-        return [self.value(f"llvm.extractvalue {packed}[{i}] : {struct(kind, count)}") for i in range(count)]
-
-    def corner(self, origin):
-        return f"box[{', '.join(map(self.constant, origin))}]"
-
-    def fetch(self, boxes, size):
-        """Thread 0 loads each (map, shared offset, origin), and all wait."""
-        full, zero, one = self.at(BARRIER), self.constant(0), self.constant(1)
-        self.do(f"scf.if {self.value(f'arith.cmpi eq, %t, {zero} : i32')} {{")
-        self.do(f"nvvm.mbarrier.init {full}, {one} : {SHARED}, i32", "nvvm.fence.mbarrier.init")
-        self.do(f"nvvm.mbarrier.arrive.expect_tx {full}, {self.constant(size)} : {SHARED}, i32")
-        for tensor, offset, origin in boxes:
-            to = self.value(f"llvm.addrspacecast {self.at(offset)} : {SHARED} to !llvm.ptr<7>")
-            operands = f"{to}, {tensor}, {full}, {self.corner(origin)}"
-            self.do(f"nvvm.cp.async.bulk.tensor.shared.cluster.global {operands} : !llvm.ptr<7>, !llvm.ptr")
-        self.do("}", "nvvm.barrier0", f"nvvm.mbarrier.try_wait.parity {full}, {zero}, {one} : {SHARED}, i32, i32")
-
-    def run(self, words, kind):
-        text = "\n".join([*self.lines, "llvm.return", "}"])
-        return folder.launch(text, f"shared={BARRIER + 8} seed={generator.randrange(99)} {words}", kind)
+def run(kernel, words, kind):
+    return kernel.run(folder, f"seed={generator.randrange(99)} {words}", kind)
 
 
 def commas(numbers):
@@ -93,25 +35,33 @@ def box(rank, swizzle):
     size = math.prod(shape)
     image, stored = [0.0] * size, dict.fromkeys(tensor, 0.0)
     for i, index in enumerate(cells(shape)):
-        value = tensor.get(tuple(map(sum, zip(source, index))), 0.0)
+        value = tensor.get(tuple(map(sum, zip(source, index, strict=True))), 0.0)
         line, chunk, word = i // 32, i // 4 % 8, i % 4
         image[32 * line + 4 * (chunk ^ line % (swizzle // 16 or 1)) + word] = value
-        if (place := tuple(map(sum, zip(target, index)))) in stored:
+        if (place := tuple(map(sum, zip(target, index, strict=True)))) in stored:
             stored[place] = value
 
     k = Kernel(source=MAP, target=MAP, out=GLOBAL)
     k.fetch([("%source", 0, source)], 4 * size)
-    k.do(f"nvvm.cp.async.bulk.tensor.global.shared.cta %target, %smem, {k.corner(target)} : !llvm.ptr, {SHARED}")
+    k.do(
+        f"nvvm.cp.async.bulk.tensor.global.shared.cta %target, %smem, "
+        f"{k.corner(target)} : !llvm.ptr, {SHARED}"
+    )
     k.do("nvvm.cp.async.bulk.commit.group", "nvvm.cp.async.bulk.wait_group 0")
     k.do(f"scf.for %i = {k.constant(0)} to {k.constant(size)} step {k.constant(1)} : i32 {{")
     word = k.value(f"llvm.getelementptr %smem[%i] : ({SHARED}, i32) -> {SHARED}, f32")
     copy = k.value(f"llvm.getelementptr %out[%i] : ({GLOBAL}, i32) -> {GLOBAL}, f32")
-    k.do(f"llvm.store {k.value(f'llvm.load {word} : {SHARED} -> f32')}, {copy} : f32, {GLOBAL}", "}")
+    k.do(
+        f"llvm.store {k.value(f'llvm.load {word} : {SHARED} -> f32')}, {copy} : f32, {GLOBAL}", "}"
+    )
     as_map = f"map=4:{commas(extents)}:{commas(shape)}:{swizzle}"
-    words = f"{folder.input('f32', [tensor.values()])} {as_map} zeros={4 * len(tensor)} {{}} {as_map} empty={4 * size} {{}}"
+    words = (
+        f"{folder.input('f32', [tensor.values()])} {as_map} "
+        f"zeros={4 * len(tensor)} {{}} {as_map} empty={4 * size} {{}}"
+    )
     verdicts = {
-        judge(k.run(words.format("", "save=out"), "f32"), [image]),
-        judge(k.run(words.format("save=out", ""), "f32"), [stored.values()]),
+        judge(run(k, words.format("", "save=out"), "f32"), [image]),
+        judge(run(k, words.format("save=out", ""), "f32"), [stored.values()]),
     }
     return " and ".join(verdicts)
 
@@ -119,7 +69,11 @@ def box(rank, swizzle):
 def fragments(rows, registers, width):
     """What each thread holds of a matrix: 8 x 8 blocks, down in pairs and then across."""
     return [
-        [rows[t // 32 * 16 + t % 32 // 4 + r % 2 * 8][r // 2 * 8 + t % 4 * 2 + i] for r in range(registers) for i in range(width)]
+        [
+            rows[t // 32 * 16 + t % 32 // 4 + r % 2 * 8][r // 2 * 8 + t % 4 * 2 + i]
+            for r in range(registers)
+            for i in range(width)
+        ]
         for t in range(2 * len(rows))
     ]
 
@@ -135,18 +89,27 @@ class Operand:
         starts = range(0, len(rows[0]), pitch // 2)
         self.boxes = [(name, offset + i * self.block, (x, 0)) for i, x in enumerate(starts)]
         self.size = len(starts) * len(rows) * pitch
-        self.words = f"{folder.input(kind, rows)} map=2:{len(rows[0])},{len(rows)}:{pitch // 2},{len(rows)}:{swizzle}"
+        self.words = (
+            f"{folder.input(kind, rows)} "
+            f"map=2:{len(rows[0])},{len(rows)}:{pitch // 2},{len(rows)}:{swizzle}"
+        )
 
     def describe(self, k, step):
         """The descriptor of k = 16 step onwards."""
-        start = 32 * step // self.pitch * self.block + 32 * step % self.pitch if self.k_major else 16 * step * self.pitch
+        start = (
+            32 * step // self.pitch * self.block + 32 * step % self.pitch
+            if self.k_major
+            else 16 * step * self.pitch
+        )
         leading, stride = self.block, 8 * self.pitch
         if not self.k_major and not self.swizzle:
             leading, stride = stride, leading
         mode = {0: 0, 128: 1, 64: -2, 32: -1}[self.swizzle]
         address = k.value(f"llvm.ptrtoint {k.at(self.offset + start)} : {SHARED} to i64")
         low = k.value(f"arith.shrui {address}, {k.constant(4, 'i64')} : i64")
-        return k.value(f"arith.ori {low}, {k.constant(mode << 62 | stride << 28 | leading << 12, 'i64')} : i64")
+        return k.value(
+            f"arith.ori {low}, {k.constant(mode << 62 | stride << 28 | leading << 12, 'i64')} : i64"
+        )
 
 
 def wgmma(swizzle, a_order, b_order, described=None):
@@ -161,26 +124,48 @@ def wgmma(swizzle, a_order, b_order, described=None):
     ties = commas(["=f"] * count + list(range(count)))
 
     def asm(text, codes, operands, kinds):
-        values, kinds = commas(k.unpack(packed, "f32", count) + operands), commas(["f32"] * count + kinds)
-        return k.value(f'llvm.inline_asm has_side_effects "{text}", "{ties}{codes}" {values} : ({kinds}) -> {sums}')
+        values, kinds = (
+            commas(k.unpack(packed, "f32", count) + operands),
+            commas(["f32"] * count + kinds),
+        )
+        return k.value(
+            f'llvm.inline_asm has_side_effects "{text}", "{ties}{codes}" {values} : '
+            f"({kinds}) -> {sums}"
+        )
 
     k.do("nvvm.wgmma.fence.aligned")
     for step in range(2):
         if a_order == "registers":
-            d, registers = commas(f"${i}" for i in range(count)), commas(f"${n + i}" for i in range(4))
-            text = f"wgmma.mma_async.sync.aligned.m64n{n}k16.f32.{kind}.{kind} {{{d}}}, {{{registers}}}, ${n + 4}, "
+            d, registers = (
+                commas(f"${i}" for i in range(count)),
+                commas(f"${n + i}" for i in range(4)),
+            )
+            text = (
+                f"wgmma.mma_async.sync.aligned.m64n{n}k16.f32.{kind}.{kind} {{{d}}}, "
+                f"{{{registers}}}, ${n + 4}, "
+            )
             operands = [*held[4 * step : 4 * step + 4], right.describe(k, step)]
-            packed = asm(f"{text}{step}, 1, 1, {int(b_order == 'row')};", ",r,r,r,r,l", operands, ["i32"] * 4 + ["i64"])
+            packed = asm(
+                f"{text}{step}, 1, 1, {int(b_order == 'row')};",
+                ",r,r,r,r,l",
+                operands,
+                ["i32"] * 4 + ["i64"],
+            )
         else:
             packed = k.value(
-                f"nvvm.wgmma.mma_async {left.describe(k, step)}, {right.describe(k, step)}, {packed}, "
+                f"nvvm.wgmma.mma_async {left.describe(k, step)}, "
+                f"{right.describe(k, step)}, {packed}, "
                 f"#nvvm.shape<m = 64, n = {n}, k = 16>, D [<f32>, <{'one' if step else 'zero'}>], "
-                f"A [<{kind}>, <one>, <{a_order}>], B [<{kind}>, <one>, <{b_order}>] : {sums} -> {sums}"
+                f"A [<{kind}>, <one>, <{a_order}>], B [<{kind}>, <one>, <{b_order}>] : "
+                f"{sums} -> {sums}"
             )
     k.do("nvvm.wgmma.commit.group.sync.aligned", "nvvm.wgmma.wait.group.sync.aligned 0")
     k.store_words(k.unpack(asm("", "", [], []), "f32", count), "f32")
-    words = f"block=128 {left.words} {right.words} {folder.input(kind, fragments(a, 8, 2))} empty={256 * n} save=out"
-    return judge(k.run(words, "f32"), fragments(dot_rows(a, b), n // 4, 2))
+    words = (
+        f"block=128 {left.words} {right.words} "
+        f"{folder.input(kind, fragments(a, 8, 2))} empty={256 * n} save=out"
+    )
+    return judge(run(k, words, "f32"), fragments(dot_rows(a, b), n // 4, 2))
 
 
 def matrices(count, layout):
@@ -188,38 +173,62 @@ def matrices(count, layout):
     blocks = [matrix(generator, 8, 8) for _ in range(count)]
 
     def held(blocks):
-        return [flatten(block[t // 4][t % 4 * 2 : t % 4 * 2 + 2] for block in blocks) for t in range(32)]
+        return [
+            flatten(block[t // 4][t % 4 * 2 : t % 4 * 2 + 2] for block in blocks) for t in range(32)
+        ]
 
     k, result = Kernel(held=GLOBAL, out=GLOBAL), struct("i32", count) if count > 1 else "i32"
     words, row = k.load_words("%held", count), k.at(0, 48)
-    form = "shape = #nvvm.ld_st_matrix_shape<m = 8, n = 8>, eltType = #nvvm.ld_st_matrix_elt_type<b16>"
+    form = (
+        "shape = #nvvm.ld_st_matrix_shape<m = 8, n = 8>, eltType = #nvvm.ld_st_matrix_elt_type<b16>"
+    )
     loaded = []
     for stored_as, loaded_as in ("row", layout), (layout, "row"):
         kinds = commas([SHARED] + ["i32"] * count)
-        k.do(f"nvvm.stmatrix {row}, {commas(words)} {{layout = #nvvm.mma_layout<{stored_as}>, {form}}} : {kinds}")
+        k.do(
+            f"nvvm.stmatrix {row}, {commas(words)} {{layout = "
+            f"#nvvm.mma_layout<{stored_as}>, {form}}} : {kinds}"
+        )
         attributes = f"{{num = {count} : i32, layout = #nvvm.mma_layout<{loaded_as}>, {form}}}"
         packed = k.value(f"nvvm.ldmatrix {row} {attributes} : ({SHARED}) -> {result}")
         loaded += k.unpack(packed, "i32", count) if count > 1 else [packed]
     k.store_words(loaded, "i32")
     expected = held([transpose(block) if layout == "col" else block for block in blocks] * 2)
-    return judge(k.run(f"block=32 {folder.input('bf16', held(blocks))} empty={256 * count} save=out", "bf16"), expected)
+    return judge(
+        run(
+            k, f"block=32 {folder.input('bf16', held(blocks))} empty={256 * count} save=out", "bf16"
+        ),
+        expected,
+    )
 
 
 def mma(kind):
     a, b, c = matrix(generator, 16, 16), matrix(generator, 8, 16), matrix(generator, 16, 8)
-    k, pair = Kernel(a=GLOBAL, b=GLOBAL, c=GLOBAL, out=GLOBAL), "i32" if kind == "bf16" else "vector<2xf16>"
-    left, right, addend = k.load_words("%a", 4, pair), k.load_words("%b", 2, pair), k.load_words("%c", 4, "f32")
+    k, pair = (
+        Kernel(a=GLOBAL, b=GLOBAL, c=GLOBAL, out=GLOBAL),
+        "i32" if kind == "bf16" else "vector<2xf16>",
+    )
+    left, right, addend = (
+        k.load_words("%a", 4, pair),
+        k.load_words("%b", 2, pair),
+        k.load_words("%c", 4, "f32"),
+    )
     packed = k.value(
-        f"nvvm.mma.sync A[{commas(left)}] B[{commas(right)}] C[{commas(addend)}] {{layoutA = #nvvm.mma_layout<row>, "
-        f"layoutB = #nvvm.mma_layout<col>, multiplicandAPtxType = #nvvm.mma_type<{kind}>, multiplicandBPtxType = "
-        f"#nvvm.mma_type<{kind}>, shape = #nvvm.shape<m = 16, n = 8, k = 16>}} : ({pair}, {pair}, f32) -> {struct('f32', 4)}"
+        f"nvvm.mma.sync A[{commas(left)}] B[{commas(right)}] "
+        f"C[{commas(addend)}] {{layoutA = #nvvm.mma_layout<row>, "
+        f"layoutB = #nvvm.mma_layout<col>, multiplicandAPtxType = "
+        f"#nvvm.mma_type<{kind}>, multiplicandBPtxType = "
+        f"#nvvm.mma_type<{kind}>, shape = #nvvm.shape<m = 16, n = 8, k = 16>}} "
+        f": ({pair}, {pair}, f32) -> {struct('f32', 4)}"
     )
     k.store_words(k.unpack(packed, "f32", 4), "f32")
     columns = [[b[t // 4][t % 4 * 2 + i] for i in (0, 1, 8, 9)] for t in range(32)]
     inputs = [(kind, fragments(a, 4, 2)), (kind, columns), ("f32", fragments(c, 2, 2))]
-    expected = [list(map(sum, zip(*rows))) for rows in zip(dot_rows(a, b), c)]
+    expected = [
+        list(map(sum, zip(*rows, strict=True))) for rows in zip(dot_rows(a, b), c, strict=True)
+    ]
     words = f"chip=sm_80 block=32 {' '.join(folder.input(*x) for x in inputs)} empty=512 save=out"
-    return judge(k.run(words, "f32"), fragments(expected, 2, 2))
+    return judge(run(k, words, "f32"), fragments(expected, 2, 2))
 
 
 SWIZZLES = (0, 32, 64, 128)

@@ -1,0 +1,1 @@
+family_unit_test(FamilySimulatorTests LINK FamilySimulator)
