@@ -346,10 +346,13 @@ FailureOr<Bundle> family::compileToBundle(ModuleOp module,
   TimingScope &timing = options.timing ? *options.timing : untimed;
   PipelineOptions pipeline = options.pipeline;
   pipeline.strict = true;
-  auto runPasses = [&](auto &build) {
-    PassManager pm(module.getContext(), ModuleOp::getOperationName());
+  // Timers know a pass by its address, so the two pipelines must coexist.
+  auto lowering = PassManager::on<ModuleOp>(module.getContext());
+  auto serializing = PassManager::on<ModuleOp>(module.getContext());
+  buildFamilyToNVVMPipeline(lowering, pipeline);
+  buildSerializePipeline(serializing, pipeline);
+  auto runPasses = [&](PassManager &pm) {
     pm.enableTiming(timing);
-    build(pm, pipeline);
     return success((!options.configure || succeeded(options.configure(pm))) &&
                    succeeded(pm.run(module)));
   };
@@ -365,7 +368,7 @@ FailureOr<Bundle> family::compileToBundle(ModuleOp module,
   program.chip = pipeline.chip;
   if (failed(report(findChip(pipeline.chip).takeError())) ||
       failed(chooseEntries(module, options.entry, builder.bundle)) ||
-      failed(runPasses(buildFamilyToNVVMPipeline)))
+      failed(runPasses(lowering)))
     return failure();
 
   TimingScope exporting = timing.nest("Export");
@@ -386,7 +389,7 @@ FailureOr<Bundle> family::compileToBundle(ModuleOp module,
     return failure();
   exporting.stop();
 
-  if (options.emitPtx && failed(runPasses(buildSerializePipeline)))
+  if (options.emitPtx && failed(runPasses(serializing)))
     return failure();
   TimingScope assembling = timing.nest("ptxas");
   for (auto binary : module.getOps<gpu::BinaryOp>())
