@@ -33,7 +33,7 @@ private:
   };
 
   LogicalResult findSplits();
-  LogicalResult findShare();
+  LogicalResult addShare(const Share &share);
   LogicalResult checkReachedTogether();
 
   void mergeAll();
@@ -61,7 +61,7 @@ private:
   Value present;
 
   SmallVector<Split, 2> unitSplits, planeSplits, cubeSplits;
-  bool hasPortions = false;
+  const Share *cubeShare = nullptr;
   Values registers;
   Count leader;
 };
@@ -72,8 +72,8 @@ static int64_t constantOf(AffineExpr size) {
   return cast<AffineConstantExpr>(size).getValue();
 }
 
-LogicalResult CombineEmitter::findShare() {
-  const LoopPlan &plan = *state.share->plan;
+LogicalResult CombineEmitter::addShare(const Share &share) {
+  const LoopPlan &plan = *share.plan;
   for (const Cut &cut : plan.level.cuts)
     if (axes[cut.axis] && plan.tiles(cut) != 1)
       return combine.emitOpError()
@@ -84,10 +84,12 @@ LogicalResult CombineEmitter::findShare() {
       llvm::none_of(workers.partitioning.level(*plan.steppingWalk).cuts,
                     [&](const Cut &cut) { return axes[cut.axis]; }))
     return success();
+  if (plan.level.sharedBy == 1)
+    return success();
   if (plan.level.scope == Scope::Cube)
-    hasPortions = plan.level.sharedBy != 1;
+    cubeShare = &share;
   else
-    planeSplits.push_back({&plan.level, nullptr, state.share->worker,
+    planeSplits.push_back({&plan.level, nullptr, share.worker,
                            b.getAffineConstantExpr(plan.level.sharedBy),
                            workers.partitioning.planeWidth()});
   return success();
@@ -108,12 +110,15 @@ LogicalResult CombineEmitter::findSplits() {
                                          : planeSplits)
         .push_back(split);
   }
-  return state.share ? findShare() : success();
+  for (const Share &share : state.shares)
+    if (failed(addShare(share)))
+      return failure();
+  return success();
 }
 
 /// Checks that all who must meet at a shuffle or a barrier get here together.
 LogicalResult CombineEmitter::checkReachedTogether() {
-  bool crossesCubes = hasPortions || !cubeSplits.empty();
+  bool crossesCubes = cubeShare || !cubeSplits.empty();
   bool needsCube = crossesCubes || !planeSplits.empty();
   if (!needsCube && unitSplits.empty())
     return success();
@@ -302,7 +307,7 @@ void CombineEmitter::arriveAtBox() {
 /// LastArrival among the holders of a shared level's box. Only the first and
 /// last boxes of a portion have other holders, so a cube needs two slots.
 void CombineEmitter::mergePortions() {
-  const Share &share = *state.share;
+  const Share &share = *cubeShare;
   const Portions &portions = share.portions;
   Numbered result = numberResult();
   Count results = workers.evaluate(result.count);
@@ -350,7 +355,7 @@ void CombineEmitter::mergeAll() {
     mergeUnits(split);
   for (const Split &split : planeSplits)
     mergeThroughShared(split);
-  if (hasPortions)
+  if (cubeShare)
     mergePortions();
   else if (!cubeSplits.empty())
     mergeCubes();
@@ -360,7 +365,7 @@ LogicalResult CombineEmitter::emit() {
   if (failed(findSplits()) || failed(checkReachedTogether()))
     return failure();
   Values totals = combine.getParts();
-  if (hasPortions || !unitSplits.empty() || !planeSplits.empty() ||
+  if (cubeShare || !unitSplits.empty() || !planeSplits.empty() ||
       !cubeSplits.empty()) {
     registers = parts.toRegisters(totals, present);
     mergeAll();

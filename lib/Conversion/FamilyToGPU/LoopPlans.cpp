@@ -36,10 +36,11 @@ static int64_t employed(const Level &level, int64_t planeWidth) {
   return count.most();
 }
 
-/// The workers that a cube has for such a level.
-static int64_t available(const Level &level, const Workers &workers) {
-  return level.scope == Scope::Unit ? workers.partitioning.planeWidth()
-                                    : workers.computingPlanes / level.groupSize;
+/// The workers that there are for such a level.
+static int64_t available(const LoopPlan &plan, int64_t planeWidth) {
+  return plan.level.scope == Scope::Unit
+             ? planeWidth
+             : plan.teamPlanes / plan.level.groupSize;
 }
 
 static bool isInsideCube(const Level &level) {
@@ -98,15 +99,14 @@ LogicalResult LoopLowering::checkLevel(const LoopPlan &plan) {
                               "worker already")
                  .attachNote(above->loop->getLoc())
              << "it was distributed here";
-  int64_t needed = employed(level, workers.partitioning.planeWidth());
-  if (needed > available(level, workers))
+  int64_t width = workers.partitioning.planeWidth();
+  if (employed(level, width) > available(plan, width))
     return loop.emitOpError()
-           << "needs " << needed
-           << (level.scope == Scope::Unit ? " units, but a plane has "
-               : level.scope == Scope::Plane
-                   ? " planes, but the cube has "
-                   : " plane groups, but the cube has ")
-           << available(level, workers);
+           << "needs " << employed(level, width)
+           << (level.scope == Scope::Unit    ? " units"
+               : level.scope == Scope::Plane ? " planes"
+                                             : " plane groups")
+           << ", but can have " << available(plan, width);
   return success();
 }
 
@@ -138,28 +138,25 @@ static bool spansAxis(Operation *op, StringAttr axis) {
 }
 
 LogicalResult LoopLowering::findSteppingWalk(LoopPlan &plan) {
+  if (plan.loop.getOverAttr())
+    return success();
+  const Partitioning &partitioning = workers.partitioning;
+  std::optional<unsigned> walkDepth = partitioning.steppingWalk(plan.depth - 1);
+  if (!walkDepth)
+    return success();
   const Cut *across = plan.level.acrossCut();
-  if (plan.loop.getOverAttr() || (!across && !plan.level.isShared()))
-    return success();
-  ArrayRef<Level> levels = workers.partitioning.levels();
-  const Level *walk =
-      llvm::find_if(levels.drop_front(plan.depth), [&](const Level &level) {
-        return across ? level.cutOf(across->axis) != nullptr : level.isWalk();
-      });
-  if (walk == levels.end() || !walk->isWalk() ||
-      (across && walk->cutOf(across->axis)->kind != CountKind::All))
-    return success();
-
-  unsigned walkDepth = walk - levels.begin();
+  ArrayRef<Cut> divided = across
+                              ? ArrayRef(*across)
+                              : ArrayRef(partitioning.level(*walkDepth).cuts);
   Operation *spanning = nullptr;
   visitRefinements(plan.loop, plan.depth, [&](Value region, unsigned depth) {
-    if (depth > walkDepth) {
+    if (depth > *walkDepth) {
       plan.steppingWalk = walkDepth;
       return;
     }
     for (Operation *user : region.getUsers())
-      for (const Cut &cut : across ? ArrayRef(*across) : ArrayRef(walk->cuts))
-        if (spansAxis(user, workers.partitioning.axes()[cut.axis]))
+      for (const Cut &cut : divided)
+        if (spansAxis(user, partitioning.axes()[cut.axis]))
           spanning = user;
   });
   if (plan.steppingWalk && spanning)
@@ -178,6 +175,7 @@ LogicalResult LoopLowering::plan(ForOp loop) {
   plan.loop = loop;
   plan.context = loop.getContext();
   plan.box = workers.partitioning.space();
+  plan.teamPlanes = workers.computingPlanes;
   if (Value region = loop.getOuter()) {
     ForOp outer = ForOp::of(region);
     if (!outer)
@@ -187,12 +185,17 @@ LogicalResult LoopLowering::plan(ForOp loop) {
     plan.box = plan.outer->box;
     for (const Cut &cut : plan.outer->level.cuts)
       plan.box[cut.axis] = cut.tile;
+    const Level &above = plan.outer->level;
+    plan.teamPlanes = above.isWalk() || above.scope == Scope::Cube
+                          ? plan.outer->teamPlanes
+                          : above.groupSize;
   }
   if (failed(chooseLevel(plan)) || failed(checkLevel(plan)))
     return failure();
+  int64_t width = workers.partitioning.planeWidth();
   plan.hasSurplus = isInsideCube(plan.level) &&
-                    employed(plan.level, workers.partitioning.planeWidth()) <
-                        available(plan.level, workers);
+                    (employed(plan.level, width) < available(plan, width) ||
+                     (plan.level.scope == Scope::Unit && plan.teamPlanes > 1));
   return findSteppingWalk(plan);
 }
 

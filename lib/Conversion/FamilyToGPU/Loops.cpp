@@ -23,8 +23,8 @@ public:
 
   /// Whether a walk makes the steps of a portion.
   bool walksPortion() const {
-    return level.isWalk() && state.share &&
-           state.share->plan->steppingWalk == plan.depth - 1;
+    return level.isWalk() && !state.shares.empty() &&
+           state.shares.back().plan->steppingWalk == plan.depth - 1;
   }
 
 private:
@@ -147,7 +147,7 @@ Values LoopLowering::Emitter::walk() {
       strides, [](const Stride &stride) { return stride.run.steps; });
   Count from = 0, to = product(steps);
   if (portioned) {
-    Share share = *std::exchange(state.share, std::nullopt);
+    Share share = state.shares.pop_back_val();
     auto [first, end] = share.portions.stepsOf(share.worker, share.box);
     from = first;
     to = lesser(to, end);
@@ -196,7 +196,7 @@ Values LoopLowering::Emitter::share() {
   return workers.repeat(
       boxes.first, boxes.second.atMost(assignment.allTiles().most()), 1,
       loop.getInits(), [&](Count box, ValueRange carried) {
-        state.share = Share{&plan, portions, worker, box};
+        state.shares.push_back({&plan, portions, worker, box});
         for (auto [cut, tile] :
              llvm::zip_equal(level.cuts, assignment.tilesOfBox(box)))
           state.origins[cut.axis] = state.origins[cut.axis] + tile * cut.tile;
@@ -217,8 +217,14 @@ Values LoopLowering::Emitter::distributeCubes() {
 }
 
 Values LoopLowering::Emitter::distributeInCube() {
-  Count worker = level.scope == Scope::Unit ? workers.lane
-                                            : workers.plane / level.groupSize;
+  // Where several planes have the region, a unit level employs only the first.
+  Count plane = plan.teamPlanes == workers.computingPlanes
+                    ? workers.plane
+                    : workers.plane % plan.teamPlanes;
+  plane = plane.atMost(plan.teamPlanes - 1);
+  Count worker = plane / level.groupSize;
+  if (level.scope == Scope::Unit)
+    worker = plane * workers.partitioning.planeWidth() + workers.lane;
   Count employed =
       plan.hasSurplus ? isLess(worker, assignment.allBundles()) : 1;
   auto visit = [&] {

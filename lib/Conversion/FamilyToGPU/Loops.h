@@ -25,7 +25,9 @@ struct LoopPlan {
   /// The depth of the walk that makes the steps of this level's runs or
   /// portions in its stead, if the kernel opens one.
   std::optional<unsigned> steppingWalk;
-  /// Whether the cube has more units or planes than the level has workers.
+  /// The planes that have the outer region together.
+  int64_t teamPlanes = 1;
+  /// Whether they have more units or planes than the level has workers.
   bool hasSurplus = false;
   /// Set on a copy of a loop that every worker passes through exactly once, to
   /// finish a `family.combine` whose parts were gathered over the steps.
@@ -76,8 +78,8 @@ struct RegionState {
   SmallVector<Split, 4> splits;
   SmallVector<Step> steps;
   SmallVector<PendingRun, 1> runs;
-  /// Kept until the walk that makes the portion's steps.
-  std::optional<Share> share;
+  /// Each is kept until the walk that makes its portion's steps.
+  SmallVector<Share, 0> shares;
   /// In a closing loop, false for the surplus workers.
   Count hasTile = 1;
   /// The narrowest scope whose workers may reach the region unequally often.

@@ -128,9 +128,7 @@ Panel PanelBuilder::build() {
   label();
 
   std::optional<int64_t> steps = 1, tiles = partitioning.tiles(depth);
-  SmallVector<unsigned> walks = partitioning.walks();
-  if (auto *walk = llvm::upper_bound(walks, depth);
-      level.isShared() && walk != walks.end())
+  if (auto walk = partitioning.steppingWalk(depth); walk && level.isShared())
     steps = partitioning.tiles(*walk);
   if (!tiles || !steps || ShapedType::isDynamic(level.sharedBy)) {
     panel.note = "known only at launch";

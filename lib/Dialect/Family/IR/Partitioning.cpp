@@ -72,6 +72,29 @@ std::optional<unsigned> Partitioning::levelDistributed(Scope scope) const {
   return std::nullopt;
 }
 
+std::optional<unsigned> Partitioning::steppingWalk(unsigned depth) const {
+  const Cut *across = level(depth).acrossCut();
+  if (!across && !level(depth).isShared())
+    return std::nullopt;
+  for (unsigned below : llvm::seq(depth + 1, numLevels())) {
+    const Level &inner = level(below);
+    if (!across) {
+      if (inner.isShared())
+        return std::nullopt;
+      if (inner.isWalk())
+        return below;
+    } else if (const Cut *cut = inner.cutOf(across->axis)) {
+      bool servesPortions = llvm::any_of(llvm::seq(below), [&](unsigned other) {
+        return level(other).isShared() && steppingWalk(other) == below;
+      });
+      if (inner.isWalk() && cut->kind == CountKind::All && !servesPortions)
+        return below;
+      return std::nullopt;
+    }
+  }
+  return std::nullopt;
+}
+
 Partitioning Partitioning::allDynamic() const {
   Partitioning dynamic = *this;
   dynamic.extents.assign(extents.size(), ShapedType::kDynamic);

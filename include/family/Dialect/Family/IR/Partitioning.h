@@ -129,6 +129,9 @@ public:
   SmallVector<unsigned> walks() const;
   /// The depth of the level over `scope`, launch-spanning or not.
   std::optional<unsigned> levelDistributed(Scope scope) const;
+  /// The depth of the walk that can make the steps of the portions, or of the
+  /// runs `across` an axis, of the level at `depth`. A walk serves one level.
+  std::optional<unsigned> steppingWalk(unsigned depth) const;
   /// The same levels over a space whose every extent is dynamic.
   Partitioning allDynamic() const;
 
