@@ -55,7 +55,7 @@ family.kernel concrete @k() over #family.partitioning<space(i=8)> {
 // -----
 
 family.kernel concrete @k() over #family.partitioning<space(i=8)> {
-  // expected-error @below {{needs 8 planes, but the cube has 1}}
+  // expected-error @below {{needs 8 planes, but can have 1}}
   family.for %plane over #family.partitioning<space(i=?) planes(i=8)> {}
 }
 
