@@ -6,6 +6,12 @@
 // BATCH: 70000 cubes
 // BATCH: result 0: ok, 140000 of 140000
 
+// The same for a matmul, on a GPU; the simulator gets a smaller batch, for time.
+// RUN: fam-run %s --entry=matmuls --check --sizes=%if gpu %{65535%} %else %{1%} \
+// RUN:   --sizes=%if gpu %{65536%} %else %{8%} --sizes=%if gpu %{70000%} %else %{17%} \
+// RUN:   | FileCheck %s --check-prefix=MATMULS
+// MATMULS-COUNT-3: result 0: ok
+
 // Twelve planes do not divide 104 columns. The check poisons the output first.
 // RUN: fam-run %s --entry=twelve_planes --check | FileCheck %s --check-prefix=PLANES
 // PLANES-COUNT-2: : ok, 1664 of 1664
@@ -67,4 +73,12 @@ func.func private @copies(%x: !small) -> (!small, !small) {
   %a = linalg.copy ins(%x : !small) outs(%x : !small) -> !small
   %b = linalg.copy ins(%x : !small) outs(%x : !small) -> !small
   return %a, %b : !small, !small
+}
+
+!operand = tensor<?x16x16xbf16>
+!result = tensor<?x16x16xf32>
+
+func.func @matmuls(%a: !operand, %b: !operand, %c: !result) -> !result {
+  %r = linalg.batch_matmul ins(%a, %b : !operand, !operand) outs(%c : !result) -> !result
+  return %r : !result
 }
