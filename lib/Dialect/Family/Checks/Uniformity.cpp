@@ -1,0 +1,489 @@
+// Which workers of a concrete kernel agree on each value, and on each branch.
+
+#include "Dialect/Family/Checks/Uniformity.h"
+
+#include "mlir/Analysis/DataFlow/SparseAnalysis.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/Utils/StaticValueUtils.h"
+#include "llvm/ADT/TypeSwitch.h"
+#include "llvm/Support/SaveAndRestore.h"
+
+using namespace mlir;
+using namespace mlir::family;
+using namespace mlir::family::convergence;
+
+using State = dataflow::Lattice<Variation>;
+
+Variation Variation::agreedUpTo(Among widest) const {
+  Variation result = *this;
+  std::fill_n(result.sources.begin(), size_t(widest) + 1, nullptr);
+  return result;
+}
+
+Variation &Variation::operator|=(const Variation &other) {
+  for (auto [own, theirs] : llvm::zip_equal(sources, other.sources))
+    own = own ? own : theirs;
+  return *this;
+}
+
+void Variation::print(raw_ostream &os) const {
+  for (Operation *source : sources)
+    os << (source ? '1' : '0');
+}
+
+UniformityAnalysis::UniformityAnalysis(DataFlowSolver &solver,
+                                       const KernelGeometry &geometry)
+    : DataFlowAnalysis(solver), geometry(geometry),
+      levels(geometry.partitioning()) {}
+
+//===----------------------------------------------------------------------===//
+// Sources
+//===----------------------------------------------------------------------===//
+
+/// A function of `unit_in_cube / units`. Workers of which this cube has only
+/// one cannot differ, which is how a verdict comes to depend on the cube's
+/// size.
+Variation UniformityAnalysis::betweenRuns(int64_t units,
+                                          Operation *source) const {
+  int64_t plane = levels.planeWidth();
+  int64_t role = plane * geometry.computingPlanes();
+  int64_t group =
+      geometry.groupSize() > 1 ? plane * geometry.groupSize() : role;
+  Variation result(Among::Roles, levels.fillers() ? source : nullptr);
+  if (units >= role)
+    return result;
+  if (units % plane != 0)
+    result |= {Among::Units, source};
+  if (units % group != 0 && group > plane)
+    result |= {Among::Planes, source};
+  if (role > group)
+    result |= {Among::Groups, source};
+  return result;
+}
+
+Variation UniformityAnalysis::unknown(Operation *source) const {
+  return betweenRuns(1, source) |
+         Variation(Among::Cubes, levels.clusterSize() > 1 ? source : nullptr);
+}
+
+Variation UniformityAnalysis::ofBuiltin(BuiltinOp op) const {
+  int64_t plane = levels.planeWidth();
+  switch (op.getWhich()) {
+  case Builtin::UnitInPlane:
+    return {Among::Units, plane > 1 ? op : nullptr};
+  case Builtin::PlaneInCube:
+    return betweenRuns(plane, op);
+  case Builtin::GroupInCube:
+    return betweenRuns(plane * geometry.groupSize(), op);
+  case Builtin::UnitInCube:
+    return betweenRuns(1, op);
+  case Builtin::UnitInLaunch:
+    return unknown(op);
+  case Builtin::CubeInCluster:
+  case Builtin::CubeInLaunch:
+    return unknown(op).agreedUpTo(Among::Roles);
+  case Builtin::PlaneSize:
+  case Builtin::CubeSize:
+  case Builtin::CubeCount:
+    return {};
+  }
+  llvm_unreachable("unknown builtin");
+}
+
+//===----------------------------------------------------------------------===//
+// Levels
+//===----------------------------------------------------------------------===//
+
+/// The loop whose region `loop` refines, or null.
+static ForOp outerOf(ForOp loop) {
+  return loop.getOuter() ? ForOp::of(loop.getOuter()) : ForOp();
+}
+
+/// The level that `loop` visits, with its axes numbered as in the space.
+Level UniformityAnalysis::levelOf(ForOp loop) const {
+  if (!loop.getOverAttr())
+    return levels.level(loop.getDepth() - 1);
+  Partitioning own = loop.getOverAttr().resolve();
+  Level level = own.level(0);
+  for (Cut &cut : level.cuts)
+    cut.axis = *levels.findAxis(own.axes()[cut.axis]);
+  return level;
+}
+
+std::optional<int64_t> UniformityAnalysis::tilesOf(ForOp loop,
+                                                   const Cut &cut) const {
+  if (cut.kind == CountKind::Stated || cut.kind == CountKind::InTurns)
+    return cut.count;
+  int64_t extent = geometry.boxOf(loop.getOuter())[cut.axis];
+  if (ShapedType::isDynamic(extent))
+    return std::nullopt;
+  return llvm::divideCeil(extent, cut.tile);
+}
+
+/// What tells the workers of a distributed level apart: on one cut, or with no
+/// cut on the portions of a shared level.
+Variation UniformityAnalysis::betweenWorkers(ForOp loop, const Level &level,
+                                             const Cut *cut) const {
+  if (level.isWalk() || (cut ? cut->kind != CountKind::All && cut->count == 1
+                             : level.sharedBy == 1))
+    return {};
+  if (level.scope == Scope::Cube)
+    return {Among::Cubes, cut && cut->bundle > 1 ? loop : nullptr};
+  if (level.scope != Scope::Unit)
+    return betweenRuns(levels.planeWidth() * level.groupSize, loop);
+  return level.spansLaunch() ? betweenRuns(1, loop)
+                             : Variation(Among::Units, loop);
+}
+
+static bool opensDepth(ForOp loop, unsigned depth) {
+  return loop.getDepth() > depth ||
+         llvm::any_of(loop.getVariable().getUsers(), [&](Operation *user) {
+           auto inner = dyn_cast<ForOp>(user);
+           return inner && !inner.getOverAttr() && opensDepth(inner, depth);
+         });
+}
+
+/// The depth of the walk that makes the steps of the runs or portions of
+/// `loop` in its stead, if the kernel opens one.
+std::optional<unsigned> UniformityAnalysis::steppingWalkOf(ForOp loop) const {
+  if (loop.getOverAttr())
+    return std::nullopt;
+  const Level &level = levels.level(loop.getDepth() - 1);
+  const Cut *across = level.acrossCut();
+  if (!across && !level.isShared())
+    return std::nullopt;
+  for (unsigned depth : llvm::seq(loop.getDepth(), levels.numLevels())) {
+    const Level &below = levels.level(depth);
+    const Cut *cut = across ? below.cutOf(across->axis) : nullptr;
+    if (across ? !cut : !below.isWalk())
+      continue;
+    if (below.isWalk() && (!cut || cut->kind == CountKind::All) &&
+        opensDepth(loop, depth))
+      return depth;
+    break;
+  }
+  return std::nullopt;
+}
+
+/// The loops that divide the steps of `walk` among their workers.
+SmallVector<ForOp, 1> UniformityAnalysis::dividersOf(ForOp walk) const {
+  SmallVector<ForOp, 1> dividers;
+  if (!walk.getOverAttr())
+    for (ForOp above = outerOf(walk); above; above = outerOf(above))
+      if (steppingWalkOf(above) == walk.getDepth() - 1)
+        dividers.push_back(above);
+  return dividers;
+}
+
+/// Among whom the runs or portions of a distributed level differ in length.
+Variation UniformityAnalysis::ofUnevenRuns(ForOp loop) const {
+  Level level = levelOf(loop);
+  if (level.isShared())
+    return betweenWorkers(loop, level, nullptr);
+  Variation result;
+  for (const Cut &cut : level.cuts) {
+    if (cut.kind != CountKind::Across && cut.kind != CountKind::InTurns)
+      continue;
+    bool inTurns = cut.kind == CountKind::InTurns;
+    std::optional<int64_t> tiles = tilesOf(loop, cut);
+    if (!tiles || *tiles % (inTurns ? levels.planeWidth() : cut.count) != 0)
+      result |= inTurns ? Variation(Among::Units, loop)
+                        : betweenWorkers(loop, level, &cut);
+  }
+  return result;
+}
+
+/// Among whom the number of steps of `loop` differs.
+Variation UniformityAnalysis::ofSteps(ForOp loop) {
+  Level level = levelOf(loop);
+  Variation result = get(loop.getRange());
+  if (level.isWalk()) {
+    for (ForOp divider : dividersOf(loop))
+      result |= ofUnevenRuns(divider);
+    return result;
+  }
+  if (!steppingWalkOf(loop))
+    result |= ofUnevenRuns(loop);
+  if (level.scope == Scope::Cube || level.spansLaunch())
+    return result;
+
+  // Of the units that have the outer region, those beyond the level's workers
+  // skip the loop.
+  int64_t plane = levels.planeWidth();
+  int64_t team = geometry.computingPlanes();
+  for (ForOp above = outerOf(loop); above; above = outerOf(above))
+    if (Level outer = levelOf(above);
+        !outer.isWalk() && outer.scope != Scope::Cube)
+      team = std::min(team, outer.groupSize);
+  int64_t employed = std::max<int64_t>(level.sharedBy, 1);
+  for (const Cut &cut : level.cuts)
+    employed *= cut.kind == CountKind::InTurns ? plane : cut.count;
+  if (level.scope != Scope::Unit)
+    employed = std::min(employed, team) * level.groupSize * plane;
+  return employed < team * plane ? result | betweenRuns(employed, loop)
+                                 : result;
+}
+
+Variation UniformityAnalysis::ofOrigin(OriginOp op) {
+  ForOp own = ForOp::of(op.getAt());
+  if (!own)
+    return get(op.getAt());
+  unsigned axis = *levels.findAxis(op.getAxis());
+  Variation result;
+  for (ForOp loop = own; loop; loop = outerOf(loop)) {
+    Level level = levelOf(loop);
+    const Cut *cut = level.cutOf(axis);
+    if (!cut)
+      continue;
+    result |= betweenWorkers(loop, level, level.isShared() ? nullptr : cut);
+    result |= get(loop.getRange().take_front()) | get(loop.getRouteTiles());
+    for (ForOp divider : dividersOf(loop))
+      if (levelOf(divider).isShared())
+        result |= ofUnevenRuns(divider);
+  }
+  return result;
+}
+
+//===----------------------------------------------------------------------===//
+// Combines
+//===----------------------------------------------------------------------===//
+
+static bool merges(CombineOp combine, const Partitioning &levels,
+                   const Cut &cut) {
+  return llvm::is_contained(combine.getAxes(), levels.axes()[cut.axis]);
+}
+
+Variation UniformityAnalysis::splitsOf(CombineOp combine) {
+  auto isMerged = [&](const Cut &cut) { return merges(combine, levels, cut); };
+  Variation result;
+  for (ForOp loop = ForOp::of(combine.getAt()); loop; loop = outerOf(loop)) {
+    Level level = levelOf(loop);
+    auto addSplit = [&](const Cut *cut) {
+      bool isAlone = !cut ? level.sharedBy == 1
+                     : cut->kind == CountKind::All
+                         ? tilesOf(loop, *cut) == 1 && cut->bundle == 1
+                         : cut->count == 1;
+      if (!isAlone)
+        result |= level.scope == Scope::Cube ? Variation(Among::Cubes, combine)
+                                             : betweenWorkers(loop, level, cut);
+    };
+    if (level.isShared()) {
+      std::optional<unsigned> walk = steppingWalkOf(loop);
+      if (walk && llvm::any_of(levels.level(*walk).cuts, isMerged))
+        addSplit(nullptr);
+    } else if (!level.isWalk()) {
+      for (const Cut &cut : llvm::make_filter_range(level.cuts, isMerged))
+        addSplit(&cut);
+    }
+  }
+  return result;
+}
+
+bool UniformityAnalysis::mergesInCluster(CombineOp combine) {
+  std::optional<unsigned> depth = levels.levelDistributed(Scope::Cube);
+  if (!depth || levels.clusterSize() == 1 ||
+      !splitsOf(combine).sourceOf(Among::Cubes))
+    return false;
+  return llvm::all_of(levels.level(*depth).cuts, [&](const Cut &cut) {
+    std::optional<int64_t> workers = levels.workers(*depth, cut);
+    return !merges(combine, levels, cut) || (workers && *workers <= cut.bundle);
+  });
+}
+
+Variation UniformityAnalysis::controlAround(ForOp loop, CombineOp combine) {
+  ForOp own = ForOp::of(combine.getAt());
+  while (own && own != loop)
+    own = outerOf(own);
+  if (!own)
+    return controlOf(loop);
+  bool isGathered = llvm::any_of(levelOf(loop).cuts, [&](const Cut &cut) {
+    return merges(combine, levels, cut) && tilesOf(loop, cut) != 1;
+  });
+  return isGathered ? Variation() : get(loop.getRange());
+}
+
+//===----------------------------------------------------------------------===//
+// Transfer functions
+//===----------------------------------------------------------------------===//
+
+Among UniformityAnalysis::widestIn(BarrierScope scope, Operation *op) {
+  if (scope == BarrierScope::Cluster)
+    return Among::Cubes;
+  if (scope != BarrierScope::Cube)
+    return scope == BarrierScope::Plane ? Among::Units : Among::Planes;
+  // Until a kernel has roles, all of its body is for the units that compute.
+  Block *body = op->getParentOfType<KernelOp>().getBody();
+  bool precedesRoles =
+      !op->getParentOfType<RolesOp>() && !body->getOps<RolesOp>().empty();
+  return precedesRoles ? Among::Roles : Among::Groups;
+}
+
+Variation UniformityAnalysis::controlOf(Operation *op) {
+  return llvm::TypeSwitch<Operation *, Variation>(op)
+      .Case([&](ForOp loop) { return ofSteps(loop); })
+      .Case([&](scf::IfOp branch) { return get(branch.getCondition()); })
+      .Case([&](scf::ForOp loop) {
+        return get(
+            {loop.getLowerBound(), loop.getUpperBound(), loop.getStep()});
+      })
+      .Case([&](scf::WhileOp loop) {
+        return get(loop.getConditionOp().getCondition());
+      })
+      .Case([&](CombineOp combine) {
+        // Only one of the workers that were merged goes on.
+        Variation splits = splitsOf(combine), result;
+        for (Among among : everyAmong)
+          if (splits.sourceOf(among) && unknown(op).sourceOf(among))
+            result |= {among, op};
+        return result;
+      })
+      .Case([](RolesOp roles) { return Variation(Among::Roles, roles); })
+      .Case([](KernelOp) { return Variation(); })
+      .Default([&](Operation *) { return unknown(op); });
+}
+
+/// Recognises `unit_in_cube / n` and `unit_in_cube < n`, which is how a CUDA
+/// kernel picks out its warps.
+std::optional<Variation> UniformityAnalysis::transferUnitRun(Operation *op) {
+  using Predicate = arith::CmpIPredicate;
+  auto compare = dyn_cast<arith::CmpIOp>(op);
+  bool isThreshold =
+      compare && llvm::is_contained({Predicate::slt, Predicate::ult,
+                                     Predicate::sge, Predicate::uge},
+                                    compare.getPredicate());
+  if (!isThreshold && !isa<arith::DivUIOp, arith::DivSIOp>(op))
+    return std::nullopt;
+  auto unit = op->getOperand(0).getDefiningOp<BuiltinOp>();
+  std::optional<int64_t> run = getConstantIntValue(op->getOperand(1));
+  if (!unit || unit.getWhich() != Builtin::UnitInCube || !run || *run <= 0)
+    return std::nullopt;
+  return betweenRuns(*run, unit);
+}
+
+/// The variation of the results of an op that is not control flow.
+Variation UniformityAnalysis::transfer(Operation *op) {
+  if (std::optional<Variation> run = transferUnitRun(op))
+    return *run;
+  Variation operands = get(op->getOperands());
+  return llvm::TypeSwitch<Operation *, Variation>(op)
+      .Case([&](BuiltinOp builtin) { return ofBuiltin(builtin); })
+      .Case([&](OriginOp origin) { return ofOrigin(origin); })
+      .Case<ExtentOp, StrideOp, RankOp>([](auto) { return Variation(); })
+      .Case([&](ReadOp read) {
+        bool isConstant = isa<BlockArgument>(read.getView()) &&
+                          !isWritten(read.getView()) && !read.getAcquire();
+        return isConstant ? operands : unknown(op);
+      })
+      .Case([&](BroadcastOp broadcast) {
+        return operands.agreedUpTo(
+            std::min(widestIn(broadcast.getScope(), op), Among::Roles));
+      })
+      .Case([&](PlaneReduceOp) { return operands.agreedUpTo(Among::Units); })
+      .Case([&](PlaneScanOp) { return operands | Variation(Among::Units, op); })
+      .Case([&](ShuffleOp shuffle) {
+        // All read one unit, if the plane is sure to have it.
+        std::optional<int64_t> from = getConstantIntValue(shuffle.getOffset());
+        if (shuffle.getKind() == ShuffleKind::Index && from && *from >= 0 &&
+            *from < levels.planeWidth())
+          return operands.agreedUpTo(Among::Units);
+        return operands;
+      })
+      .Default([&](Operation *) {
+        bool hasTiles =
+            llvm::any_of(op->getResultTypes(), llvm::IsaPred<TileType>);
+        return isPure(op) && !hasTiles && op->getNumRegions() == 0
+                   ? operands
+                   : unknown(op);
+      });
+}
+
+/// A result takes on the variation of the conditions that selected it. A loop's
+/// own variables need not, since they are compared step by step.
+void UniformityAnalysis::visitControlFlow(Operation *op) {
+  Variation control = controlOf(op);
+  auto yielded = [](Region &region) {
+    return region.front().getTerminator()->getOperands();
+  };
+  auto flowThroughLoop = [&](ValueRange inits, ValueRange carried) {
+    for (ValueRange from : {inits, ValueRange(yielded(op->getRegion(0)))}) {
+      flow(from, carried);
+      flow(from, op->getResults(), control);
+    }
+  };
+  llvm::TypeSwitch<Operation *>(op)
+      .Case([&](ForOp loop) {
+        flowThroughLoop(loop.getInits(), loop.getCarried());
+      })
+      .Case([&](scf::ForOp loop) {
+        raise(loop.getInductionVar(),
+              get({loop.getLowerBound(), loop.getStep()}));
+        flowThroughLoop(loop.getInitArgs(), loop.getRegionIterArgs());
+      })
+      .Case([&](scf::WhileOp loop) {
+        ValueRange passed = loop.getConditionOp().getArgs();
+        flow(loop.getInits(), loop.getBeforeArguments());
+        flow(yielded(loop.getAfter()), loop.getBeforeArguments());
+        flow(passed, loop.getAfterArguments());
+        flow(passed, loop.getResults(), control);
+      })
+      .Case([&](scf::IfOp) {
+        for (Region &region : op->getRegions())
+          if (!region.empty())
+            flow(yielded(region), op->getResults(), control);
+      });
+}
+
+//===----------------------------------------------------------------------===//
+// Solving
+//===----------------------------------------------------------------------===//
+
+Variation UniformityAnalysis::get(Value value) {
+  return visiting ? getOrCreateFor<State>(visiting, value)->getValue()
+                  : getOrCreate<State>(value)->getValue();
+}
+
+Variation UniformityAnalysis::get(ValueRange values) {
+  Variation result;
+  for (Value value : values)
+    result |= get(value);
+  return result;
+}
+
+void UniformityAnalysis::raise(Value value, const Variation &variation) {
+  auto *state = getOrCreate<State>(value);
+  propagateIfChanged(state, state->join(variation));
+}
+
+void UniformityAnalysis::flow(ValueRange from, ValueRange to,
+                              const Variation &control) {
+  for (auto [source, target] : llvm::zip_equal(from, to))
+    raise(target, get(source) | control);
+}
+
+LogicalResult UniformityAnalysis::visit(ProgramPoint *point) {
+  llvm::SaveAndRestore scope(visiting, point);
+  Operation *op = point->getPrevOp();
+  if (isa<ForOp, scf::ForOp, scf::IfOp, scf::WhileOp>(op)) {
+    visitControlFlow(op);
+    return success();
+  }
+  for (Region &region : op->getRegions())
+    for (Block &block : region)
+      for (Value argument : block.getArguments())
+        raise(argument, unknown(op));
+  if (op->getNumResults() != 0) {
+    Variation variation = transfer(op);
+    for (Value result : op->getResults())
+      raise(result, variation);
+  }
+  return success();
+}
+
+LogicalResult UniformityAnalysis::initialize(Operation *top) {
+  WalkResult result =
+      top->getRegion(0).walk<WalkOrder::PreOrder>([&](Operation *op) {
+        return WalkResult(visit(getProgramPointAfter(op)));
+      });
+  return failure(result.wasInterrupted());
+}
