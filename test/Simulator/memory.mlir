@@ -103,3 +103,20 @@ gpu.module @module {
     llvm.return
   }
 }
+
+// A static array has its type's alignment, and the dynamic one lies after it.
+// LAUNCH: both shared=4 empty=8 print
+// CHECK:      both: ok
+// CHECK-NEXT: 7 0
+llvm.mlir.global internal @fixed() {addr_space = 3 : i32} : !llvm.array<1 x i64>
+llvm.func @both(%out: !llvm.ptr<1>) attributes {nvvm.kernel} {
+  %fixed = llvm.mlir.addressof @fixed : !llvm.ptr<3>
+  %smem = llvm.mlir.addressof @smem : !llvm.ptr<3>
+  %seven = arith.constant 7 : i64
+  %nine = arith.constant 9 : i32
+  llvm.store %seven, %fixed : i64, !llvm.ptr<3>
+  llvm.store %nine, %smem : i32, !llvm.ptr<3>
+  %v = llvm.load %fixed : !llvm.ptr<3> -> i64
+  llvm.store %v, %out : i64, !llvm.ptr<1>
+  llvm.return
+}

@@ -89,7 +89,10 @@ static Error placeSharedArrays(Emitter &emitter) {
   for (GlobalVariable *array : arrays) {
     if (array->use_empty())
       continue;
-    uint64_t alignment = array->getAlign().valueOrOne().value();
+    uint64_t alignment = module.getDataLayout()
+                             .getValueOrABITypeAlignment(array->getAlign(),
+                                                         array->getValueType())
+                             .value();
     program.staticSharedBytes += std::min(bytesOf(array), maxLocalBytes);
     if (spaceOf(array) != Space::Shared || alignment > reservedSharedBytes ||
         program.staticSharedBytes > maxStaticSharedBytes)
