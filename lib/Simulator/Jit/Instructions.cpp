@@ -124,6 +124,7 @@ static constexpr Row intrinsics[] = {
      "%0 1 *0", Needs::Sm90},
     {"mma.m16n8k16.row.col.f32.f32", "mma.sync", multiplyInWarp, "0 *0"},
     {"mma.m16n8k16.row.col.bf16", "mma.sync", multiplyInWarp, "1 *0"},
+    {"mma.m16n8k8.row.col.tf32", "mma.sync", multiplyInWarp, "2 *0"},
     {"wgmma.fence.sync.aligned", "wgmma.fence", fenceProducts, "",
      Needs::Sm90a},
     {"wgmma.commit_group.sync.aligned", "wgmma.commit_group", commitProducts,

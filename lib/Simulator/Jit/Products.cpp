@@ -132,7 +132,9 @@ static std::optional<Format> parseFormat(StringRef name) {
   return StringSwitch<std::optional<Format>>(name)
       .Case("f16", Format::F16)
       .Case("bf16", Format::BF16)
+      .Case("tf32", Format::TF32)
       .Case("e4m3", Format::E4M3)
+      .Case("e5m2", Format::E5M2)
       .Default(std::nullopt);
 }
 
@@ -156,9 +158,9 @@ static std::optional<SmallVector<unsigned>> findTies(const CallInst &call) {
 /// `setp` made of an operand.
 Expected<Product> Products::parse(CallInst &call, ArrayRef<StringRef> words) {
   auto refuse = [&] {
-    return emitter.refuse(call,
-                          "this form of wgmma is not in the simulator's "
-                          "table, which has f32 sums of f16, bf16 or e4m3");
+    return emitter.refuse(
+        call, "this form of wgmma is not in the simulator's "
+              "table, which has f32 sums of two operands of one float format");
   };
   StringRef predicate;
   if (words.size() > 7 && words[0] == ".reg" && words[3] == "setp.ne.b32" &&
@@ -167,7 +169,7 @@ Expected<Product> Products::parse(CallInst &call, ArrayRef<StringRef> words) {
     words = words.drop_front(7);
   }
   static const Regex opcode(
-      "^wgmma.mma_async.sync.aligned.m64n([0-9]+)k(16|32).f32.(.*)[.](.*)$");
+      "^wgmma.mma_async.sync.aligned.m64n([0-9]+)k([0-9]+).f32.(.*)[.](.*)$");
   SmallVector<StringRef> groups;
   unsigned columns = 0;
   if (!opcode.match(words[0], &groups) || !to_integer(groups[1], columns) ||
@@ -175,11 +177,11 @@ Expected<Product> Products::parse(CallInst &call, ArrayRef<StringRef> words) {
     return refuse();
   std::optional<Format> format = parseFormat(groups[3]);
   if (!format || groups[3] != groups[4] ||
-      groups[2] != (format == Format::E4M3 ? "32" : "16"))
+      groups[2] != utostr(depthOf(*format)))
     return refuse();
 
   unsigned count = columns / 2;
-  bool transposes = groups[2] == "16";
+  bool transposes = bytesOf(*format) == 2;
   if (words.size() <= count)
     return refuse();
   SmallVector<Value *> rest;

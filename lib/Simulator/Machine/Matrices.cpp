@@ -27,10 +27,6 @@ static float decodeHalf(uint32_t bits) {
   return asFloat(sign | magnitude) * 0x1p112F;
 }
 
-static uint32_t bytesOf(Format format) {
-  return format == Format::E4M3 ? 1 : 2;
-}
-
 /// Element `index` of the ones packed in a register.
 [[gnu::always_inline]] static inline float decode(Format format, uint32_t word,
                                                   uint32_t index) {
@@ -40,6 +36,10 @@ static uint32_t bytesOf(Format format) {
     return decodeHalf(bits);
   case Format::BF16:
     return asFloat(bits << 16);
+  case Format::TF32:
+    return asFloat(bits & 0xFFFFE000);
+  case Format::E5M2:
+    return decodeHalf(bits << 8);
   case Format::E4M3:
     if ((bits & 0x7F) == 0x7F)
       return NAN;
@@ -126,11 +126,6 @@ namespace {
 template <size_t Width>
 using Operand = std::array<std::array<float, Width>, 32>;
 } // namespace
-
-/// The k extent of every instruction here is two chunks.
-static uint32_t depthOf(Format format) {
-  return 2 * chunkBytes / bytesOf(format);
-}
 
 /// Puts the elements of a register in `line`, as word `word` of its k extent.
 template <size_t Width>

@@ -63,7 +63,15 @@ Operation commitStores;
 Operation waitForStores; // groups that may stay pending, only for reads
 
 // Matrices.cpp
-enum class Format : uint8_t { F16, BF16, E4M3 };
+enum class Format : uint8_t { F16, BF16, TF32, E4M3, E5M2 };
+constexpr uint32_t bytesOf(Format format) {
+  if (format == Format::TF32)
+    return 4;
+  return format == Format::F16 || format == Format::BF16 ? 2 : 1;
+}
+/// The k extent of every product is 32 bytes.
+constexpr uint32_t depthOf(Format format) { return 32 / bytesOf(format); }
+
 Operation loadMatrices;   // count, transposed, address -> registers
 Operation storeMatrices;  // count, transposed, address, registers
 Operation multiplyInWarp; // format, 4 of A, 2 of B, 4 of C -> 4 of D

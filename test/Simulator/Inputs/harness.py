@@ -13,10 +13,19 @@ E4M3 = {
 }
 
 
+BYTES = {"e4m3": 1, "e5m2": 1, "f16": 2, "bf16": 2, "tf32": 4}
+
+
 def encode(kind, values):
     """Values must be exact in the format."""
     if kind == "e4m3":
         return bytes(E4M3[v] for v in values)
+    if kind == "e5m2":
+        return encode("f16", values)[1::2]
+    if kind == "tf32":
+        # The low 13 bits are to be ignored.
+        words = struct.unpack(f"<{len(values)}I", encode("f32", values))
+        return struct.pack(f"<{len(values)}I", *(word | 0x1FFF for word in words))
     if kind == "bf16":
         return b"".join(struct.pack("<f", v)[2:] for v in values)
     return struct.pack(f"<{len(values)}{'e' if kind == 'f16' else 'f'}", *values)
@@ -30,7 +39,7 @@ def decode(kind, data):
 
 def matrix(generator, rows, columns):
     """Values that every format holds exactly, and whose products sum exactly."""
-    choices = [sign * size / 8 for sign in (-1, 1) for size in range(1, 16)]
+    choices = [sign * size / 4 for sign in (-1, 1) for size in range(1, 8)]
     return [generator.choices(choices, k=columns) for _ in range(rows)]
 
 

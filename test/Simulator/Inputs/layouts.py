@@ -6,7 +6,7 @@ import random
 import sys
 
 from builder import GLOBAL, MAP, SHARED, Kernel, struct
-from harness import Folder, dot_rows, flatten, judge, matrix, transpose
+from harness import BYTES, Folder, dot_rows, flatten, judge, matrix, transpose
 
 folder = Folder(sys.argv[1])
 generator = random.Random(2)
@@ -67,10 +67,10 @@ def box(rank, swizzle):
 
 
 def fragments(rows, registers, width):
-    """What each thread holds of a matrix: 8 x 8 blocks, down in pairs and then across."""
+    """What each thread holds of a matrix: blocks of 8 rows, down in pairs and then across."""
     return [
         [
-            rows[t // 32 * 16 + t % 32 // 4 + r % 2 * 8][r // 2 * 8 + t % 4 * 2 + i]
+            rows[t // 32 * 16 + t % 32 // 4 + r % 2 * 8][(r // 2 * 4 + t % 4) * width + i]
             for r in range(registers)
             for i in range(width)
         ]
@@ -79,23 +79,24 @@ def fragments(rows, registers, width):
 
 
 class Operand:
-    """Lines of k = 32, which TMA brings in as boxes one swizzle wide."""
+    """Lines of 64 bytes, which TMA brings in as boxes one swizzle wide."""
 
     def __init__(self, name, kind, lines, offset, swizzle, k_major):
         self.offset, self.swizzle, self.k_major = offset, swizzle, k_major
         self.pitch = pitch = swizzle or 16
         rows = lines if k_major else transpose(lines)
         self.block = -(-len(rows) * pitch // 1024) * 1024
-        starts = range(0, len(rows[0]), pitch // 2)
+        starts = range(0, len(rows[0]), pitch // BYTES[kind])
         self.boxes = [(name, offset + i * self.block, (x, 0)) for i, x in enumerate(starts)]
         self.size = len(starts) * len(rows) * pitch
         self.words = (
             f"{folder.input(kind, rows)} "
-            f"map=2:{len(rows[0])},{len(rows)}:{pitch // 2},{len(rows)}:{swizzle}"
+            f"map={BYTES[kind]}:{len(rows[0])},{len(rows)}:"
+            f"{pitch // BYTES[kind]},{len(rows)}:{swizzle}"
         )
 
     def describe(self, k, step):
-        """The descriptor of k = 16 step onwards."""
+        """The descriptor of the first or second half of k."""
         start = (
             32 * step // self.pitch * self.block + 32 * step % self.pitch
             if self.k_major
@@ -112,9 +113,10 @@ class Operand:
         )
 
 
-def wgmma(swizzle, a_order, b_order, described=None):
-    kind, n = generator.choice(["bf16", "f16"]), 8 * generator.randint(1, 20)
-    a, b, count = matrix(generator, 64, 32), matrix(generator, n, 32), n // 2
+def wgmma(swizzle, a_order, b_order, kind=None, described=None):
+    kind, n = kind or generator.choice(["bf16", "f16"]), 8 * generator.randint(1, 20)
+    depth = 32 // BYTES[kind]
+    a, b, count = matrix(generator, 64, 2 * depth), matrix(generator, n, 2 * depth), n // 2
     left = Operand("%a", kind, a, 0, swizzle, a_order != "col")
     right = Operand("%b", kind, b, 16384, swizzle, b_order == "col")
     right.swizzle = described or swizzle
@@ -133,6 +135,7 @@ def wgmma(swizzle, a_order, b_order, described=None):
             f"({kinds}) -> {sums}"
         )
 
+    transposes = f", {int(b_order == 'row')}" if depth == 16 else ""
     k.do("nvvm.wgmma.fence.aligned")
     for step in range(2):
         if a_order == "registers":
@@ -141,12 +144,12 @@ def wgmma(swizzle, a_order, b_order, described=None):
                 commas(f"${n + i}" for i in range(4)),
             )
             text = (
-                f"wgmma.mma_async.sync.aligned.m64n{n}k16.f32.{kind}.{kind} {{{d}}}, "
+                f"wgmma.mma_async.sync.aligned.m64n{n}k{depth}.f32.{kind}.{kind} {{{d}}}, "
                 f"{{{registers}}}, ${n + 4}, "
             )
             operands = [*held[4 * step : 4 * step + 4], right.describe(k, step)]
             packed = asm(
-                f"{text}{step}, 1, 1, {int(b_order == 'row')};",
+                f"{text}{step}, 1, 1{transposes};",
                 ",r,r,r,r,l",
                 operands,
                 ["i32"] * 4 + ["i64"],
@@ -155,7 +158,8 @@ def wgmma(swizzle, a_order, b_order, described=None):
             packed = k.value(
                 f"nvvm.wgmma.mma_async {left.describe(k, step)}, "
                 f"{right.describe(k, step)}, {packed}, "
-                f"#nvvm.shape<m = 64, n = {n}, k = 16>, D [<f32>, <{'one' if step else 'zero'}>], "
+                f"#nvvm.shape<m = 64, n = {n}, k = {depth}>, "
+                f"D [<f32>, <{'one' if step else 'zero'}>], "
                 f"A [<{kind}>, <one>, <{a_order}>], B [<{kind}>, <one>, <{b_order}>] : "
                 f"{sums} -> {sums}"
             )
@@ -163,7 +167,7 @@ def wgmma(swizzle, a_order, b_order, described=None):
     k.store_words(k.unpack(asm("", "", [], []), "f32", count), "f32")
     words = (
         f"block=128 {left.words} {right.words} "
-        f"{folder.input(kind, fragments(a, 8, 2))} empty={256 * n} save=out"
+        f"{folder.input(kind, fragments(a, 8, 4 // BYTES[kind]))} empty={256 * n} save=out"
     )
     return judge(run(k, words, "f32"), fragments(dot_rows(a, b), n // 4, 2))
 
@@ -203,10 +207,15 @@ def matrices(count, layout):
 
 
 def mma(kind):
-    a, b, c = matrix(generator, 16, 16), matrix(generator, 8, 16), matrix(generator, 16, 8)
+    width = 4 // BYTES[kind]
+    a, b, c = (
+        matrix(generator, 16, 8 * width),
+        matrix(generator, 8, 8 * width),
+        matrix(generator, 16, 8),
+    )
     k, pair = (
         Kernel(a=GLOBAL, b=GLOBAL, c=GLOBAL, out=GLOBAL),
-        "i32" if kind == "bf16" else "vector<2xf16>",
+        "vector<2xf16>" if kind == "f16" else "i32",
     )
     left, right, addend = (
         k.load_words("%a", 4, pair),
@@ -218,12 +227,15 @@ def mma(kind):
         f"C[{commas(addend)}] {{layoutA = #nvvm.mma_layout<row>, "
         f"layoutB = #nvvm.mma_layout<col>, multiplicandAPtxType = "
         f"#nvvm.mma_type<{kind}>, multiplicandBPtxType = "
-        f"#nvvm.mma_type<{kind}>, shape = #nvvm.shape<m = 16, n = 8, k = 16>}} "
+        f"#nvvm.mma_type<{kind}>, shape = #nvvm.shape<m = 16, n = 8, k = {8 * width}>}} "
         f": ({pair}, {pair}, f32) -> {struct('f32', 4)}"
     )
     k.store_words(k.unpack(packed, "f32", 4), "f32")
-    columns = [[b[t // 4][t % 4 * 2 + i] for i in (0, 1, 8, 9)] for t in range(32)]
-    inputs = [(kind, fragments(a, 4, 2)), (kind, columns), ("f32", fragments(c, 2, 2))]
+    columns = [
+        [b[t // 4][(4 * r + t % 4) * width + i] for r in (0, 1) for i in range(width)]
+        for t in range(32)
+    ]
+    inputs = [(kind, fragments(a, 4, width)), (kind, columns), ("f32", fragments(c, 2, 2))]
     expected = [
         list(map(sum, zip(*rows, strict=True))) for rows in zip(dot_rows(a, b), c, strict=True)
     ]
@@ -235,8 +247,9 @@ SWIZZLES = (0, 32, 64, 128)
 for title, check, choices in (
     ("box", box, (range(1, 6), SWIZZLES)),
     ("wgmma", wgmma, (SWIZZLES, ("row", "col", "registers"), ("row", "col"))),
+    ("wgmma", wgmma, ((64,), ("row", "registers"), ("col",), ("tf32", "e4m3", "e5m2"))),
     ("matrices", matrices, ((1, 2, 4), ("row", "col"))),
-    ("mma.sync", mma, (("bf16", "f16"),)),
+    ("mma.sync", mma, (("bf16", "f16", "tf32"),)),
 ):
     for arguments in itertools.product(*choices):
         print(f"{title} {arguments}: {check(*arguments)}")
