@@ -218,6 +218,13 @@ TEST_F(Check, InfinitiesNansAndUnderflowMustMatch) {
   EXPECT_EQ(compare(literal("f16", {-INFINITY, NAN, NAN, 4})).wrong, 2);
 }
 
+TEST_F(Check, Fp8ServesAsInputConstantAndResult) {
+  load("requantize");
+  inputs = {literal("f8E4M3FN", {1.125, 0x1p-9, -3})};
+  EXPECT_EQ(compare(literal("f8E4M3FN", {1.25, 0, -6})).wrong, 0);
+  EXPECT_EQ(compare(literal("f8E4M3FN", {1.625, 0x1p-7, 6})).wrong, 3);
+}
+
 TEST_F(Check, ComparisonWithinRoundingMayGoEitherWay) {
   load("step");
   inputs = {literal("f32", {1e-9, 1e-3})};

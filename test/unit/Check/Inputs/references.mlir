@@ -83,3 +83,12 @@ func.func @step(%x: tensor<2xf32>) -> tensor<2xf32> {
   %y = arith.select %above, %one, %zero : tensor<2xi1>, tensor<2xf32>
   return %y : tensor<2xf32>
 }
+
+func.func @requantize(%x: tensor<3xf8E4M3FN>) -> tensor<3xf8E4M3FN> {
+  %scales = arith.constant dense<[1.125, 0.25, 2.0]> : tensor<3xf8E4M3FN>
+  %a = arith.extf %x : tensor<3xf8E4M3FN> to tensor<3xf32>
+  %b = arith.extf %scales : tensor<3xf8E4M3FN> to tensor<3xf32>
+  %product = arith.mulf %a, %b : tensor<3xf32>
+  %y = arith.truncf %product : tensor<3xf32> to tensor<3xf8E4M3FN>
+  return %y : tensor<3xf8E4M3FN>
+}
