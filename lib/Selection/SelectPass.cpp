@@ -94,13 +94,15 @@ static void replaceWithLaunch(ArrayRef<RowRange> ranges,
     selections.push_back(choice.getAttr());
   }
   bool hasPolicy = needsEpilogue(node);
-  auto launch = LaunchOp::create(
-      builder, node.getLoc(), node.getResultTypes(),
-      builder.getArrayAttr(variants), node.getInputs(), node.getDestination(),
-      node.getAxesAttr(),
-      hasPolicy ? builder.getStringAttr(epiloguePolicy) : nullptr);
+  auto launch =
+      LaunchOp::create(builder, node.getLoc(), node.getResultTypes(),
+                       builder.getArrayAttr(variants), node.getInputs(),
+                       node.getDestination(), node.getAxesAttr(),
+                       builder.getStrArrayAttr(
+                           SmallVector<StringRef>(hasPolicy, epiloguePolicy)),
+                       hasPolicy);
   if (hasPolicy)
-    launch.getBody().takeBody(node.getEpilogue());
+    launch.getBodies()[0].takeBody(node.getEpilogue());
   setList<SelectionAttr>(launch, selections);
   node->replaceAllUsesWith(launch);
   node.erase();

@@ -1,4 +1,4 @@
-// Lowering of contractions to wgmma, or to ldmatrix and mma.sync.
+// Lowering of contractions to wgmma, to ldmatrix and mma.sync, or to FMAs.
 
 #include "Conversion/FamilyToNVVM/KernelLowering.h"
 
@@ -10,8 +10,13 @@
 using namespace mlir;
 using namespace mlir::family;
 
-/// The elements that one instruction sums.
-static constexpr int64_t summedStep = 16;
+static NVVM::WGMMATypes getWgmmaType(Type element) {
+  if (element.isBF16())
+    return NVVM::WGMMATypes::bf16;
+  if (element.isF16())
+    return NVVM::WGMMATypes::f16;
+  return element.isF32() ? NVVM::WGMMATypes::tf32 : NVVM::WGMMATypes::e4m3;
+}
 
 static bool isStaged(const Fragment &tile) {
   return isa<StagedAttr>(tile.type.getLayout());
@@ -59,6 +64,7 @@ public:
   /// summed.
   Descriptors(const Fragment &tile, StringAttr summed, Int first)
       : summedMajor(isSummedMajor(tile, summed)),
+        elementBytes(tile.type.getElementBytes()),
         swizzle(cast<StagedAttr>(tile.type.getLayout()).getSwizzle()),
         panelBytes(swizzle * tile.type.getExtent(
                                  summedMajor ? getOtherAxis(tile.type, summed)
@@ -79,16 +85,16 @@ public:
     auto [row, column] =
         summedMajor ? std::pair(offset, step) : std::pair(step, offset);
     return base + (column / panelWidth() * panelBytes + row * swizzle +
-                   column % panelWidth() * 2) /
+                   column % panelWidth() * elementBytes) /
                       16;
   }
 
   const bool summedMajor;
 
 private:
-  int64_t panelWidth() const { return swizzle / 2; }
+  int64_t panelWidth() const { return swizzle / elementBytes; }
 
-  int64_t swizzle, panelBytes;
+  int64_t elementBytes, swizzle, panelBytes;
   Int base;
 };
 
@@ -118,7 +124,8 @@ void KernelLowering::lowerToWgmma(ContractOp op) {
   Fragment &result = define(op);
   int64_t width = getPlaneRun(result.type, columns),
           depth = right.type.getExtent(summed);
-  bool isBF16 = right.type.getElementType().isBF16();
+  int64_t summedStep = getSummedStep(right.type);
+  NVVM::WGMMATypes type = getWgmmaType(right.type.getElementType());
 
   // Whatever computes the registers that wgmma reads must come before the
   // fence.
@@ -159,14 +166,14 @@ void KernelLowering::lowerToWgmma(ContractOp op) {
         if (!leftDescriptors) {
           SmallVector<Value> operands = packed[{row, step}];
           operands.push_back(descriptor);
-          sums = b.tiedAsm(
-              spellRegisterWgmma(sums.size(), isBF16 ? "bf16" : "f16",
-                                 accumulates, !rightDescriptors.summedMajor),
-              sums, operands);
+          sums = b.tiedAsm(spellRegisterWgmma(sums.size(), stringifyEnum(type),
+                                              accumulates,
+                                              !rightDescriptors.summedMajor),
+                           sums, operands);
           continue;
         }
         using NVVM::MMALayout, NVVM::WGMMATypes;
-        WGMMATypes type = isBF16 ? WGMMATypes::bf16 : WGMMATypes::f16;
+
         aggregate = NVVM::WgmmaMmaAsyncOp::create(
             b, aggregate.getType(), aggregate, leftDescriptors->at(row, step),
             descriptor,
@@ -204,6 +211,56 @@ SmallVector<Value> KernelLowering::loadMatrices(Fragment &tile,
       NVVM::LdStMatrixEltType::B16));
 }
 
+/// Adds a product of 16 rows, 8 columns and 32 bytes of the summed axis to
+/// `sums`.
+Value KernelLowering::multiplyMatrices(Type element, ArrayRef<Value> left,
+                                       ArrayRef<Value> right,
+                                       ArrayRef<Value> sums) {
+  Type halves = VectorType::get(2, b.getF16Type());
+  if (isa<Float8E4M3FNType>(element)) {
+    // Both operands take their bytes in the same order, which is all a sum
+    // needs.
+    auto widen = [&](Value word, int64_t divisor) -> Value {
+      Value scale = b.constant(DenseElementsAttr::get(cast<ShapedType>(halves),
+                                                      b.getF16FloatAttr(256)));
+      return arith::MulFOp::create(
+          b,
+          LLVM::BitcastOp::create(b, halves,
+                                  Value(spreadFloat8(b.asInt(word) / divisor))),
+          scale);
+    };
+    SmallVector<Value> running(sums);
+    Value result;
+    for (size_t i : {0, 1}) {
+      result = multiplyMatrices(
+          b.getF16Type(),
+          {widen(left[2 * i], 1), widen(left[2 * i + 1], 1),
+           widen(left[2 * i], 256), widen(left[2 * i + 1], 256)},
+          {widen(right[i], 1), widen(right[i], 256)}, running);
+      running = b.unpack(result);
+    }
+    return result;
+  }
+  auto asOperands = [&](ArrayRef<Value> words) {
+    return llvm::map_to_vector(words, [&](Value word) {
+      return element.isF16() ? b.createOrFold<LLVM::BitcastOp>(halves, word)
+                             : word;
+    });
+  };
+  NVVM::MMATypes kind =
+      element.isBF16() ? NVVM::MMATypes::bf16 : NVVM::MMATypes::f16;
+  auto type = NVVM::MMATypesAttr::get(
+      b.getContext(), element.isF32() ? NVVM::MMATypes::tf32 : kind);
+  return NVVM::MmaOp::create(
+      b,
+      LLVM::LLVMStructType::getLiteral(b.getContext(),
+                                       SmallVector<Type>(4, b.getF32Type())),
+      NVVM::MMAShapeAttr::get(b.getContext(), 16, 8,
+                              32 / getScalarBytes(element)),
+      nullptr, nullptr, NVVM::MMALayout::row, NVVM::MMALayout::col, type, type,
+      asOperands(left), asOperands(right), sums);
+}
+
 void KernelLowering::lowerToMmaSync(ContractOp op) {
   StringAttr rows = op.getRowsAttr(), columns = op.getColumnAxis(),
              summed = op.getSummedAxis();
@@ -211,47 +268,35 @@ void KernelLowering::lowerToMmaSync(ContractOp op) {
            &right = fragment(op.getColumnOperand().get());
   Fragment &result = define(op);
   llvm::copy(fragment(op.getAcc()).getAll(), result.registers.begin());
-  bool isBF16 = right.type.getElementType().isBF16();
-  auto type = NVVM::MMATypesAttr::get(
-      b.getContext(), isBF16 ? NVVM::MMATypes::bf16 : NVVM::MMATypes::f16);
-  Type sumType = LLVM::LLVMStructType::getLiteral(
-      b.getContext(), SmallVector<Type>(4, b.getF32Type()));
-  auto asOperands = [&](SmallVector<Value> words) {
-    for (Value &word : words)
-      if (!isBF16)
-        word = LLVM::BitcastOp::create(b, VectorType::get(2, b.getF16Type()),
-                                       word);
-    return words;
-  };
   Int firstRow = decode(result.layout().getPlanes(), plane, rows);
   Int firstColumn = decode(result.layout().getPlanes(), plane, columns);
-  Int evenOdd = lane / 8 % 2 * 8, lowHigh = lane / 16 * 8;
-  int64_t width = std::gcd<int64_t>(getPlaneRun(result.type, columns), 16);
+  // Each eight units give the addresses of one matrix.
+  Int odd = lane / 8 % 2, high = lane / 16;
+  int64_t width = std::gcd<int64_t>(getPlaneRun(result.type, columns), 16),
+          stride = getSummedStep(right.type);
   SmallVector<int64_t> rowBlocks = result.blocks(rows, 16);
 
-  for (int64_t step = 0; step < right.type.getExtent(summed);
-       step += summedStep) {
+  for (int64_t step = 0; step < right.type.getExtent(summed); step += stride) {
     auto lefts = llvm::map_to_vector(rowBlocks, [&](int64_t row) {
-      return asOperands(
-          isStaged(left) ? loadMatrices(left, summed, firstRow + evenOdd + row,
-                                        lowHigh + step, 4)
-                         : packMatrices(left, rows, row, summed, step));
+      return isStaged(left)
+                 ? loadMatrices(left, summed, firstRow + odd * 8 + row,
+                                high * (stride / 2) + step, 4)
+                 : packMatrices(left, rows, row, summed, step);
     });
     for (int64_t column : result.blocks(columns, width)) {
-      SmallVector<Value> rights = asOperands(
-          loadMatrices(right, summed, firstColumn + lowHigh % width + column,
-                       evenOdd + step, width / 4));
+      SmallVector<Value> rights =
+          loadMatrices(right, summed, firstColumn + high * 8 % width + column,
+                       odd * (stride / 2) + step, width / 4);
       for (int64_t half = 0; half < width / 8; ++half)
         for (auto [row, matrices] : llvm::zip(rowBlocks, lefts)) {
           SmallVector<int64_t> indices =
               listAccumulator(result, op, row, column + 8 * half, 8);
-          Value sums = NVVM::MmaOp::create(
-              b, sumType,
-              NVVM::MMAShapeAttr::get(b.getContext(), 16, 8, summedStep),
-              nullptr, nullptr, NVVM::MMALayout::row, NVVM::MMALayout::col,
-              type, type, matrices, ArrayRef(rights).slice(2 * half, 2),
-              llvm::map_to_vector(
-                  indices, [&](int64_t i) { return result.registers[i]; }));
+          Value sums =
+              multiplyMatrices(right.type.getElementType(), matrices,
+                               ArrayRef(rights).slice(2 * half, 2),
+                               llvm::map_to_vector(indices, [&](int64_t i) {
+                                 return result.registers[i];
+                               }));
           for (auto [index, sum] : llvm::zip(indices, b.unpack(sums)))
             result.registers[index] = sum;
         }
@@ -259,11 +304,47 @@ void KernelLowering::lowerToMmaSync(ContractOp op) {
   }
 }
 
+/// Exact f32: each unit reads four steps of its own rows and columns at a time.
+void KernelLowering::lowerToFma(ContractOp op) {
+  constexpr int64_t steps = 4;
+  StringAttr rows = op.getRowsAttr(), columns = op.getColumnAxis(),
+             summed = op.getSummedAxis();
+  Fragment &result = define(op);
+  llvm::copy(fragment(op.getAcc()).getAll(), result.registers.begin());
+  auto read = [&](OpOperand &operand, StringAttr axis, int64_t step) {
+    Fragment &tile = fragment(operand.get());
+    DenseMap<int64_t, SmallVector<Value>> lines;
+    for (int64_t offset : result.blocks(axis, 1)) {
+      Int position = coordinate(result.layout(), axis) + offset;
+      bool whole = isSummedMajor(tile, summed);
+      for (int64_t i = 0; i < (whole ? 1 : steps); ++i) {
+        Int place = whole ? stagedOffset(tile.type, position, b.i32(step))
+                          : stagedOffset(tile.type, b.i32(step + i), position);
+        lines[offset].append(b.load(b.getF32Type(), whole ? steps : 1,
+                                    b.sharedPointer(tile.address + place)));
+      }
+    }
+    return lines;
+  };
+  for (int64_t step = 0; step < op.getLhs().getType().getExtent(summed);
+       step += steps) {
+    auto left = read(op.getRowOperand(), rows, step),
+         right = read(op.getColumnOperand(), columns, step);
+    for (auto [i, sum] : llvm::enumerate(result.registers))
+      for (auto [x, y] :
+           llvm::zip(left[result.layout().getOffset(i, rows)],
+                     right[result.layout().getOffset(i, columns)]))
+        sum = LLVM::FMAOp::create(b, x, y, sum);
+  }
+}
+
 LogicalResult KernelLowering::lower(ContractOp op) {
   if (op.getAsync())
     lowerToWgmma(op);
-  else
+  else if (op.usesTensorCores())
     lowerToMmaSync(op);
+  else
+    lowerToFma(op);
   return success();
 }
 

@@ -180,9 +180,15 @@ Value Emitter::peerPointer(Value pointer, Int rank) {
 }
 
 Type Emitter::memoryType(Type type) {
-  if (type.isInteger(1))
+  if (type.isInteger(1) || isa<Float8E4M3FNType>(type))
     return getI8Type();
   return type.isIndex() ? getI64Type() : type;
+}
+
+Value Emitter::reinterpret(Value value, Type type) {
+  if (isa<FloatType>(value.getType()) != isa<FloatType>(type))
+    return createOrFold<arith::BitcastOp>(type, value);
+  return convert(value, type);
 }
 
 SmallVector<Value> Emitter::load(Type element, int64_t count, Value pointer,
@@ -193,7 +199,7 @@ SmallVector<Value> Emitter::load(Type element, int64_t count, Value pointer,
       count * getScalarBytes(type), /*isVolatile=*/false,
       /*isNonTemporal=*/false, invariant);
   return llvm::map_to_vector(llvm::seq(count), [&](int64_t i) {
-    return convert(
+    return reinterpret(
         count == 1 ? line : LLVM::ExtractElementOp::create(*this, line, i32(i)),
         element);
   });
@@ -218,8 +224,8 @@ Value Emitter::makeVector(ArrayRef<Value> elements) {
 
 void Emitter::store(ArrayRef<Value> elements, Value pointer) {
   Type type = memoryType(elements[0].getType());
-  auto stored =
-      llvm::map_to_vector(elements, [&](Value v) { return convert(v, type); });
+  auto stored = llvm::map_to_vector(
+      elements, [&](Value v) { return reinterpret(v, type); });
   Value line = stored.size() == 1 ? stored[0] : makeVector(stored);
   LLVM::StoreOp::create(*this, line, pointer,
                         stored.size() * getScalarBytes(type));

@@ -132,6 +132,8 @@ public:
                              ValueRange others = {});
 
 private:
+  /// Converts to or from the memory type.
+  Value reinterpret(Value value, Type type);
   Value makeVector(ArrayRef<Value> elements);
   /// Runs `body` at the start of the entry block.
   Value atEntry(function_ref<Value()> body);

@@ -45,6 +45,13 @@ int64_t Fragment::indexOf(const Offsets &offsets) const {
   return index;
 }
 
+SmallVector<Value> Fragment::getLine(int64_t first, StringAttr axis,
+                                     int64_t width) {
+  Offsets start = offsetsOf(first);
+  return llvm::map_to_vector(
+      llvm::seq(width), [&](int64_t i) { return at(shifted(start, axis, i)); });
+}
+
 void Fragment::setLine(int64_t first, StringAttr axis, ValueRange line) {
   Offsets start = offsetsOf(first);
   for (auto [i, value] : llvm::enumerate(line))
@@ -98,9 +105,12 @@ Int KernelLowering::getSpaceExtent(StringAttr axis) {
              : b.asInt(getParameter(ArgumentKind::SpaceExtent, index));
 }
 
-Int KernelLowering::getOrigin(Value region, StringAttr axis) {
+Int KernelLowering::getOrigin(const Start &start, StringAttr axis) {
+  for (auto [pinned, position] : start.pins)
+    if (pinned == axis)
+      return position;
   Value origin =
-      region.getDefiningOp<BoxOp>().getOrigins()[*levels.findAxis(axis)];
+      start.region.getDefiningOp<BoxOp>().getOrigins()[*levels.findAxis(axis)];
   return b.asInt(scalars.lookup(origin));
 }
 
@@ -192,10 +202,11 @@ LogicalResult KernelLowering::lower(Operation *op) {
   };
   return llvm::TypeSwitch<Operation *, LogicalResult>(op)
       .Case<ArrayOp, AtomicOp, AwaitOp, BarrierOp, BroadcastOp, CastOp,
-            ConsumeOp, ContractOp, CoordinatesOp, FillOp, LoadOp, MapOp, MaskOp,
-            PackOp, PlaneReduceOp, PlaneScanOp, ProduceOp, ReadOp, ReduceOp,
-            RelayoutOp, ReleaseOp, RetireOp, RingOp, RolesOp, ShuffleOp,
-            StoreOp, UnpackOp, WorkspaceOp, WriteOp>(
+            ConsumeOp, ContractOp, CoordinatesOp, DecodeOp, ExtractOp, FillOp,
+            GatherOp, LoadOp, MapOp, MaskOp, PackOp, PlaneReduceOp, PlaneScanOp,
+            ProduceOp, ReadOp, ReduceOp, RelayoutOp, ReleaseOp, RetireOp,
+            RingOp, RolesOp, ScanOp, ScatterOp, ShuffleOp, SplatOp, StoreOp,
+            UnpackOp, WorkspaceOp, WriteOp>(
           [&](auto typed) { return lower(typed); })
       .Case<scf::ForOp, scf::IfOp, scf::WhileOp, scf::YieldOp,
             scf::ConditionOp>([&](auto) { return lowerControlFlow(op); })

@@ -38,6 +38,8 @@ struct Fragment {
   /// The register at `offsets`, in which axes the tile lacks are ignored.
   int64_t indexOf(const Offsets &offsets) const;
   Value at(const Offsets &offsets) { return get(indexOf(offsets)); }
+  /// Register `first` and those that follow it along `axis`.
+  SmallVector<Value> getLine(int64_t first, StringAttr axis, int64_t width);
   /// Sets register `first` and those that follow it along `axis`.
   void setLine(int64_t first, StringAttr axis, ValueRange line);
   /// The offsets that the registers have on `axis`, in increasing order, that
@@ -52,6 +54,20 @@ struct Memory {
   SmallVector<Int> extents, strides;
   /// Whether the kernel never writes it.
   bool readOnly = false;
+};
+
+/// How a tile in registers moves to or from a view.
+struct Lines {
+  StringAttr axis;
+  int64_t width = 1;
+  /// Whether the edge can fall inside a line.
+  bool ragged = false;
+};
+
+/// Where an access starts: at a region's origin, except on the pinned axes.
+struct Start {
+  Value region;
+  SmallVector<std::pair<StringAttr, Int>, 1> pins;
 };
 
 /// A unit's place in a ring, as variables.
@@ -81,7 +97,7 @@ private:
   Value getParameter(ArgumentKind kind, int64_t index, int64_t dim = 0,
                      ArrayRef<int64_t> box = {}, int64_t swizzle = 0);
   Int getSpaceExtent(StringAttr axis);
-  Int getOrigin(Value region, StringAttr axis);
+  Int getOrigin(const Start &start, StringAttr axis);
   const Memory &getMemory(Value view);
   Int sharedAddress(int64_t offset) { return sharedBase + offset; }
   Fragment &fragment(Value tile) { return *fragments.at(tile); }
@@ -117,20 +133,33 @@ private:
   SmallVector<Value> evaluate(Region &body, ValueRange arguments);
   Int remaining(Value region, StringAttr axis);
   LogicalResult lower(FillOp op);
+  LogicalResult lower(SplatOp op);
+  LogicalResult lower(ExtractOp op);
   LogicalResult lower(CoordinatesOp op);
   LogicalResult lower(CastOp op);
   LogicalResult lower(MapOp op);
   LogicalResult lower(MaskOp op);
-  LogicalResult lower(ReduceOp op);
   LogicalResult lower(RelayoutOp op);
+  LogicalResult lower(DecodeOp op);
   LogicalResult lower(UnpackOp op);
   LogicalResult lower(PackOp op);
+
+  // Folds.cpp: reductions and scans.
+  /// An element of each input of a fold; empty for none yet.
+  using Parts = SmallVector<Value>;
+  Parts merge(Operation *fold, const Parts &earlier, const Parts &later);
+  Parts selectParts(Int condition, const Parts &ifTrue, const Parts &ifFalse);
+  LogicalResult
+  passBetweenPlanes(Operation *fold, ArrayRef<Parts> values,
+                    function_ref<void(function_ref<Parts(size_t, Int)>)> use);
+  LogicalResult lower(ReduceOp op);
+  LogicalResult lower(ScanOp op);
 
   // MemoryOps.cpp: global memory and arrays.
   /// The elements of a view around one unit's position in a region.
   class Access {
   public:
-    Access(KernelLowering &lowering, Value view, Value region,
+    Access(KernelLowering &lowering, Value view, const Start &start,
            function_ref<Int(StringAttr)> positionOf);
 
     /// Whether the element at `offsets` from the position is inside the view.
@@ -146,13 +175,20 @@ private:
     Emitter &b;
     const Memory &memory;
     Int first;
+    /// Whether the position is not before the view's start.
+    Int started;
     /// The distance to the edge on each axis that overhangs.
     SmallVector<std::pair<StringAttr, Int>> limits;
   };
+  void loadLine(Fragment &tile, int64_t index, const Access &access,
+                Lines lines);
+  Value update(Combiner kind, Value view, Value pointer, Value value);
   void defineDense(Value view, Value pointer);
   std::pair<Value, Int> locate(Value view, ValueRange indices);
   LogicalResult lower(LoadOp op);
+  LogicalResult lower(GatherOp op);
   LogicalResult lower(StoreOp op);
+  LogicalResult lower(ScatterOp op);
   LogicalResult lower(ArrayOp op);
   LogicalResult lower(WorkspaceOp op);
   LogicalResult lower(ReadOp op);
@@ -167,10 +203,11 @@ private:
   void initializeBarriers();
   void emitRegisterBudget(bool filling);
   Value getTensorMap(Value view, TileType tile, TmaBox box);
-  SmallVector<Value> tmaCoordinates(Value view, Value region, TileType tile,
-                                    Int row, Int column);
+  SmallVector<Value> tmaCoordinates(Value view, const Start &start,
+                                    TileType tile, Int row, Int column);
   void copyByTma(ProduceOp op, Int slot, Int full);
   void copyByUnits(ProduceOp op, Int slot, Int self, int64_t units);
+  Start getStart(ProduceOp op);
   void awaitCpAsync();
   LogicalResult lowerTmaStore(StoreOp op);
   LogicalResult lower(RolesOp op);
@@ -187,7 +224,10 @@ private:
   SmallVector<Value> loadMatrices(Fragment &tile, StringAttr summed,
                                   Int position, Int step, int64_t count);
   void lowerToWgmma(ContractOp op);
+  Value multiplyMatrices(Type element, ArrayRef<Value> left,
+                         ArrayRef<Value> right, ArrayRef<Value> sums);
   void lowerToMmaSync(ContractOp op);
+  void lowerToFma(ContractOp op);
   LogicalResult lower(ContractOp op);
   LogicalResult lower(AwaitOp op);
 
@@ -218,6 +258,13 @@ private:
   /// Whether a single unit runs the filling role.
   bool fillsAlone = false;
 };
+
+/// Adds the pattern that widens f8E4M3FN, which LLVM has no type for.
+void populateFloat8Patterns(RewritePatternSet &patterns);
+
+/// The f16 bits of the f8E4M3FN values in the low byte of each half of `bytes`,
+/// divided by 256.
+Int spreadFloat8(Int bytes);
 
 /// Rewrites the math ops of `kernel` into those that PTX has.
 LogicalResult expandMath(gpu::GPUFuncOp kernel);

@@ -79,6 +79,49 @@ struct OwnExpansions : RewritePattern {
 
 } // namespace
 
+Int family::spreadFloat8(Int bytes) {
+  Int magnitudes = bytes & 0x007F007F;
+  // Only a NaN has all seven bits set. It needs the top bit of the exponent
+  // too.
+  Int nans = (magnitudes + 0x00010001) & 0x00800080;
+  return (magnitudes | nans) * 128 | (bytes & 0x00800080) * 256;
+}
+
+static LogicalResult widenFloat8(arith::ExtFOp op, PatternRewriter &rewriter) {
+  if (!isa<Float8E4M3FNType>(op.getIn().getType()))
+    return failure();
+  Emitter b(op.getLoc(), rewriter);
+  b.setEntry(op->getBlock());
+  Int byte = b.asInt(arith::BitcastOp::create(b, b.getI8Type(), op.getIn()));
+  Value half = arith::BitcastOp::create(b, b.getF16Type(),
+                                        spreadFloat8(byte.to(32)).to(16));
+  Value wide = arith::MulFOp::create(b, b.convert(half, b.getF32Type()),
+                                     b.constant(b.getF32FloatAttr(256)));
+  rewriter.replaceOp(op, b.convert(wide, op.getType()));
+  return success();
+}
+
+void family::populateFloat8Patterns(RewritePatternSet &patterns) {
+  patterns.add(widenFloat8, /*benefit=*/10);
+}
+
+/// Whether `op` computes with f8E4M3FN, rather than moving or widening it.
+static bool computesInFloat8(Operation *op) {
+  auto isFloat8 = [](Type type) {
+    auto tile = dyn_cast<TileType>(type);
+    return isa<Float8E4M3FNType>(tile ? tile.getElementType() : type);
+  };
+  if (auto cast = dyn_cast<CastOp>(op))
+    return isFloat8(cast.getType()) ||
+           (isFloat8(cast.getSource().getType()) &&
+            !isa<FloatType>(cast.getType().getElementType()));
+  return isa<arith::ArithDialect, math::MathDialect>(op->getDialect()) &&
+         !isa<arith::BitcastOp, arith::ConstantOp, arith::ExtFOp,
+              arith::SelectOp>(op) &&
+         (llvm::any_of(op->getOperandTypes(), isFloat8) ||
+          llvm::any_of(op->getResultTypes(), isFloat8));
+}
+
 /// Whether LLVM has PTX instructions for `op`, at every type.
 static bool isNative(Operation *op) {
   return isa<math::AbsFOp, math::AbsIOp, math::CeilOp, math::CopySignOp,
@@ -114,6 +157,9 @@ LogicalResult family::expandMath(gpu::GPUFuncOp kernel) {
   (void)applyOpPatternsGreedily(ops, std::move(patterns), config);
 
   WalkResult result = kernel.walk([](Operation *op) -> WalkResult {
+    if (computesInFloat8(op))
+      return op->emitOpError("cannot compute in f8E4M3FN, which can only be "
+                             "moved, widened and contracted");
     if ((isa<math::MathDialect>(op->getDialect()) && !isNative(op)) ||
         isa<arith::RemFOp>(op))
       return op->emitOpError() << "on " << op->getOperand(0).getType()

@@ -12,15 +12,20 @@ using namespace mlir::family;
 static constexpr int64_t maxEagerLoadBytes = 128;
 
 KernelLowering::Access::Access(KernelLowering &lowering, Value view,
-                               Value region,
+                               const Start &start,
                                function_ref<Int(StringAttr)> positionOf)
-    : b(lowering.b), memory(lowering.getMemory(view)), first(b.i64(0)) {
-  for (auto [axis, stride] : llvm::zip(memory.type.getAxes(), memory.strides)) {
-    Int position = positionOf(axis);
-    first =
-        first + (lowering.getOrigin(region, axis) + position.to(64)) * stride;
-    if (lowering.geometry.overhangs(axis))
-      limits.emplace_back(axis, lowering.remaining(region, axis) - position);
+    : b(lowering.b), memory(lowering.getMemory(view)), first(b.i64(0)),
+      started(b.i1(true)) {
+  for (auto [axis, extent, stride] :
+       llvm::zip(memory.type.getAxes(), memory.extents, memory.strides)) {
+    Int origin = lowering.getOrigin(start, axis), position = positionOf(axis);
+    bool pinned = llvm::is_contained(llvm::make_first_range(start.pins), axis);
+    first = first + (origin + position.to(64)) * stride;
+    if (pinned)
+      started = started & (origin + position.to(64) > -1);
+    if (pinned || lowering.geometry.overhangs(axis))
+      limits.emplace_back(axis, (extent - origin).clamp(0, INT32_MAX).to(32) -
+                                    position);
   }
 }
 
@@ -32,7 +37,7 @@ static int64_t offsetOn(const Offsets &offsets, StringAttr axis) {
 }
 
 Int KernelLowering::Access::contains(const Offsets &offsets) const {
-  Int inside = b.i1(true);
+  Int inside = started;
   for (auto [axis, limit] : limits)
     inside = inside & (limit > offsetOn(offsets, axis));
   return inside;
@@ -65,18 +70,6 @@ SmallVector<Value> KernelLowering::Access::load(const Offsets &offsets,
       [&](Value value) { return b.select(inside, value, b.zero(element)); });
 }
 
-namespace {
-
-/// How a tile in registers moves to or from a view.
-struct Lines {
-  StringAttr axis;
-  int64_t width = 1;
-  /// Whether the edge can fall inside a line.
-  bool ragged = false;
-};
-
-} // namespace
-
 static Lines chooseLines(ViewType view, TileType tile,
                          const KernelGeometry &geometry) {
   if (view.getRank() == 0 || view.getStrides().back() != 1)
@@ -90,36 +83,65 @@ static Lines chooseLines(ViewType view, TileType tile,
               (ShapedType::isDynamic(extent) || extent % width != 0)};
 }
 
+/// Loads the line that has register `index`.
+void KernelLowering::loadLine(Fragment &tile, int64_t index,
+                              const Access &access, Lines lines) {
+  Offsets start = tile.offsetsOf(index);
+  start =
+      shifted(start, lines.axis, -(offsetOn(start, lines.axis) % lines.width));
+  auto whole = [&] { return access.load(start, lines.width); };
+  auto singly = [&] {
+    return llvm::map_to_vector(llvm::seq(lines.width), [&](int64_t i) {
+      return access.load(shifted(start, lines.axis, i), 1)[0];
+    });
+  };
+  Int isWhole =
+      lines.ragged
+          ? access.contains(shifted(start, lines.axis, lines.width - 1))
+          : b.i1(true);
+  tile.setLine(
+      tile.indexOf(start), lines.axis,
+      b.choose(isWhole,
+               SmallVector<Type>(lines.width, tile.type.getElementType()),
+               whole, singly));
+}
+
 LogicalResult KernelLowering::lower(LoadOp op) {
   TileType type = op.getType();
   auto layout = cast<LayoutAttr>(type.getLayout());
-  Access access(*this, op.getView(), op.getAt(),
+  Access access(*this, op.getView(), {op.getAt()},
                 [&](StringAttr axis) { return coordinate(layout, axis); });
   Lines lines = chooseLines(op.getView().getType(), type, geometry);
-  auto compute = [this, access, lines](Fragment &self, int64_t index) {
-    Offsets start = self.offsetsOf(index);
-    start = shifted(start, lines.axis,
-                    -(offsetOn(start, lines.axis) % lines.width));
-    auto whole = [&] { return access.load(start, lines.width); };
-    auto singly = [&] {
-      return llvm::map_to_vector(llvm::seq(lines.width), [&](int64_t i) {
-        return access.load(shifted(start, lines.axis, i), 1)[0];
-      });
-    };
-    Int isWhole =
-        lines.ragged
-            ? access.contains(shifted(start, lines.axis, lines.width - 1))
-            : b.i1(true);
-    self.setLine(
-        self.indexOf(start), lines.axis,
-        b.choose(isWhole,
-                 SmallVector<Type>(lines.width, self.type.getElementType()),
-                 whole, singly));
-  };
-  computeLazily(op, compute,
-                getMemory(op.getView()).readOnly &&
-                    type.getRegisterCount() * type.getElementBytes() >
-                        maxEagerLoadBytes);
+  computeLazily(
+      op,
+      [this, access, lines](Fragment &self, int64_t index) {
+        loadLine(self, index, access, lines);
+      },
+      getMemory(op.getView()).readOnly &&
+          type.getRegisterCount() * type.getElementBytes() > maxEagerLoadBytes);
+  return success();
+}
+
+LogicalResult KernelLowering::lower(GatherOp op) {
+  Fragment &result = define(op);
+  Lines lines = chooseLines(op.getView().getType(), result.type, geometry);
+  for (Value indices : op.getIndices())
+    if (fragment(indices).type.hasAxis(lines.axis))
+      lines = {};
+  for (int64_t i = 0; i < result.size(); ++i) {
+    if (result.registers[i])
+      continue;
+    Start start = {op.getAt()};
+    for (auto [axis, indices] : llvm::zip(
+             op.getPinnedAxes().getAsRange<StringAttr>(), op.getIndices()))
+      start.pins.emplace_back(
+          axis, b.asInt(b.convert(fragment(indices).at(result.offsetsOf(i)),
+                                  b.getI64Type())));
+    Access access(*this, op.getView(), start, [&](StringAttr axis) {
+      return coordinate(result.layout(), axis);
+    });
+    loadLine(result, i, access, lines);
+  }
   return success();
 }
 
@@ -127,7 +149,7 @@ LogicalResult KernelLowering::lower(StoreOp op) {
   if (op.getTma())
     return lowerTmaStore(op);
   Fragment &tile = fragment(op.getTile());
-  Access access(*this, op.getView(), op.getAt(), [&](StringAttr axis) {
+  Access access(*this, op.getView(), {op.getAt()}, [&](StringAttr axis) {
     return coordinate(tile.layout(), axis);
   });
   Lines lines = chooseLines(op.getView().getType(), tile.type, geometry);
@@ -136,9 +158,7 @@ LogicalResult KernelLowering::lower(StoreOp op) {
     Offsets start = tile.offsetsOf(index);
     if (offsetOn(start, lines.axis) % lines.width != 0)
       continue;
-    auto line = llvm::map_to_vector(llvm::seq(lines.width), [&](int64_t i) {
-      return tile.at(shifted(start, lines.axis, i));
-    });
+    SmallVector<Value> line = tile.getLine(index, lines.axis, lines.width);
     auto store = [&](int64_t from, int64_t count,
                      function_ref<void()> otherwise) {
       Offsets last =
@@ -269,6 +289,39 @@ static LLVM::AtomicBinOp getAtomicKind(Combiner kind, Type type) {
   }
 }
 
+Value KernelLowering::update(Combiner kind, Value view, Value pointer,
+                             Value value) {
+  return LLVM::AtomicRMWOp::create(
+      b, getAtomicKind(kind, value.getType()), pointer, value,
+      LLVM::AtomicOrdering::monotonic, scopeOf(view));
+}
+
+LogicalResult KernelLowering::lower(ScatterOp op) {
+  Fragment &values = fragment(op.getValues()),
+           &indices = fragment(op.getIndices());
+  const Memory &memory = getMemory(op.getView());
+  Int isOwner = holdsOriginal(values.layout(), geometry.teamOf(op.getAt()));
+  for (int64_t i = 0; i < values.size(); ++i) {
+    Int index =
+        b.asInt(b.convert(indices.at(values.offsetsOf(i)), b.getI64Type()));
+    Int valid = isOwner;
+    if (!op.getView().getDefiningOp<WorkspaceOp>())
+      valid = valid & index.isBelow(memory.extents[0]);
+    for (auto [axis, offset] : values.offsetsOf(i))
+      if (geometry.overhangs(axis))
+        valid = valid & (remaining(op.getAt(), axis) -
+                             coordinate(values.layout(), axis) >
+                         offset);
+    b.when(valid, [&] {
+      update(op.getKind(), op.getView(),
+             b.offsetBytes(memory.pointer, index * memory.strides[0] *
+                                               memory.type.getElementBytes()),
+             values.get(i));
+    });
+  }
+  return success();
+}
+
 LogicalResult KernelLowering::lower(AtomicOp op) {
   auto [pointer, inside] = locate(op.getView(), op.getIndices());
   // NVPTX drops the ordering of an atomicrmw, so fences supply it.
@@ -277,16 +330,14 @@ LogicalResult KernelLowering::lower(AtomicOp op) {
       LLVM::FenceOp::create(b, LLVM::AtomicOrdering::acq_rel,
                             StringRef("device"));
   };
-  auto update = [&]() -> SmallVector<Value> {
+  auto apply = [&]() -> SmallVector<Value> {
     fence();
-    Value old = LLVM::AtomicRMWOp::create(
-        b, getAtomicKind(op.getKind(), op.getType()), pointer,
-        scalars.lookup(op.getValue()), LLVM::AtomicOrdering::monotonic,
-        scopeOf(op.getView()));
+    Value old = update(op.getKind(), op.getView(), pointer,
+                       scalars.lookup(op.getValue()));
     fence();
     return {old};
   };
   auto skip = [&]() -> SmallVector<Value> { return {b.zero(op.getType())}; };
-  scalars.map(op.getResult(), b.choose(inside, op.getType(), update, skip)[0]);
+  scalars.map(op.getResult(), b.choose(inside, op.getType(), apply, skip)[0]);
   return success();
 }

@@ -154,18 +154,30 @@ Value KernelLowering::getTensorMap(Value view, TileType tile, TmaBox box) {
                       cast<StagedAttr>(tile.getLayout()).getSwizzle());
 }
 
-SmallVector<Value> KernelLowering::tmaCoordinates(Value view, Value region,
+SmallVector<Value> KernelLowering::tmaCoordinates(Value view,
+                                                  const Start &start,
                                                   TileType tile, Int row,
                                                   Int column) {
   SmallVector<Value> coordinates;
   for (StringAttr axis :
        llvm::reverse(cast<ViewType>(view.getType()).getAxes())) {
-    Int start = getOrigin(region, axis).to(32);
+    Int origin = getOrigin(start, axis);
+    if (!start.pins.empty())
+      origin = origin.clamp(INT32_MIN, INT32_MAX);
+    origin = origin.to(32);
     coordinates.push_back(tile.hasAxis(axis)
-                              ? start + (axis == innerOf(tile) ? column : row)
-                              : start);
+                              ? origin + (axis == innerOf(tile) ? column : row)
+                              : origin);
   }
   return coordinates;
+}
+
+Start KernelLowering::getStart(ProduceOp op) {
+  Start start = {op.getAt()};
+  for (auto [axis, pin] :
+       llvm::zip(op.getPinnedAxes().getAsRange<StringAttr>(), op.getPins()))
+    start.pins.emplace_back(axis, b.asInt(scalars.lookup(pin)));
+  return start;
 }
 
 /// Each cube that shares a tile fetches a part of it for all of them.
@@ -199,7 +211,7 @@ void KernelLowering::copyByTma(ProduceOp op, Int slot, Int full) {
           b, b.pointerType(Emitter::clusterSpace),
           b.sharedPointer(slot + getSlotOffsets(ring)[i] + piece * boxBytes));
       SmallVector<Value> coordinates = tmaCoordinates(
-          view, op.getAt(), tile, piece % boxesPerPanel * box.rows,
+          view, getStart(op), tile, piece % boxesPerPanel * box.rows,
           piece / boxesPerPanel * box.width);
       NVVM::CpAsyncBulkTensorGlobalToSharedClusterOp::create(
           b, target, getTensorMap(view, tile, box), coordinates,
@@ -228,7 +240,7 @@ void KernelLowering::copyByUnits(ProduceOp op, Int slot, Int self,
         self, b.i32(getTileBytes(tile) / lineBytes), b.i32(units),
         [&](Int line) {
           Int row = line / linesPerRow, column = line % linesPerRow * width;
-          Access access(*this, view, op.getAt(), [&](StringAttr axis) {
+          Access access(*this, view, getStart(op), [&](StringAttr axis) {
             if (!tile.hasAxis(axis))
               return b.i32(0);
             return axis == inner ? column : row;
@@ -293,7 +305,7 @@ LogicalResult KernelLowering::lowerTmaStore(StoreOp op) {
       barrier(BarrierScope::Group);
       b.when(isLeader, [&] {
         SmallVector<Value> coordinates =
-            tmaCoordinates(op.getView(), op.getAt(), buffer,
+            tmaCoordinates(op.getView(), {op.getAt()}, buffer,
                            groupCoordinate(tile.layout(), rows) + row,
                            groupCoordinate(tile.layout(), columns) + column);
         NVVM::CpAsyncBulkTensorSharedCTAToGlobalOp::create(

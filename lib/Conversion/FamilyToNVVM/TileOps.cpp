@@ -41,7 +41,7 @@ SmallVector<Value> KernelLowering::evaluate(Region &body,
 /// How many elements lie between the origin of `region` and the edge, as an
 /// i32.
 Int KernelLowering::remaining(Value region, StringAttr axis) {
-  return (getSpaceExtent(axis) - getOrigin(region, axis))
+  return (getSpaceExtent(axis) - getOrigin({region}, axis))
       .clamp(0, INT32_MAX)
       .to(32);
 }
@@ -51,11 +51,21 @@ LogicalResult KernelLowering::lower(FillOp op) {
   return success();
 }
 
+LogicalResult KernelLowering::lower(SplatOp op) {
+  llvm::fill(define(op).registers, scalars.lookup(op.getValue()));
+  return success();
+}
+
+LogicalResult KernelLowering::lower(ExtractOp op) {
+  scalars.map(op.getResult(), fragment(op.getTile()).get(0));
+  return success();
+}
+
 LogicalResult KernelLowering::lower(CoordinatesOp op) {
   StringAttr axis = op.getType().getAxes()[0];
   Fragment &result = define(op);
   Type element = op.getType().getElementType();
-  Int first = b.asInt(b.convert(getOrigin(op.getAt(), axis) +
+  Int first = b.asInt(b.convert(getOrigin({op.getAt()}, axis) +
                                     coordinate(result.layout(), axis).to(64),
                                 element));
   for (auto [i, value] : llvm::enumerate(result.registers))
@@ -79,6 +89,21 @@ LogicalResult KernelLowering::lower(MapOp op) {
                       return fragment(input).at(offsets);
                     }));
   };
+  if (op.getCondition()) {
+    for (Value input : op.getInputs())
+      (void)fragment(input).getAll();
+    Fragment &first = fragment(op.getInputs()[0]);
+    define(op.getResult(0)).registers = b.choose(
+        b.asInt(scalars.lookup(op.getCondition())),
+        ValueRange(first.registers).getTypes(),
+        [&] {
+          return llvm::map_to_vector(llvm::seq(first.size()), [&](int64_t i) {
+            return element(first, i)[0];
+          });
+        },
+        [&] { return first.registers; });
+    return success();
+  }
   if (op.getNumResults() == 1) {
     computeLazily(op.getResult(0),
                   [element](Fragment &self, int64_t i) mutable {
@@ -111,101 +136,6 @@ LogicalResult KernelLowering::lower(MaskOp op) {
   return success();
 }
 
-/// The values that the digits without their axis in `kept` add to a worker's
-/// index.
-static SmallVector<int64_t> listFolded(ArrayRef<Digit> digits, TileType kept) {
-  SmallVector<int64_t> steps = {0};
-  int64_t weight = 1;
-  for (const Digit &digit : digits) {
-    if (digit.axis && !kept.hasAxis(digit.axis))
-      for (int64_t count = steps.size(), i = count; i < count * digit.size; ++i)
-        steps.push_back(steps[i - count] + weight);
-    weight *= digit.size;
-  }
-  return steps;
-}
-
-/// `index` with zero for each digit that `listFolded` counts.
-static Int clearFolded(Int index, ArrayRef<Digit> digits, TileType kept) {
-  Int first = index;
-  int64_t weight = 1;
-  for (const Digit &digit : digits) {
-    if (digit.axis && !kept.hasAxis(digit.axis))
-      first = first - index / weight % digit.size * weight;
-    weight *= digit.size;
-  }
-  return first;
-}
-
-LogicalResult KernelLowering::lower(ReduceOp op) {
-  using Values = SmallVector<Value>;
-  auto merge = [&](const Values &earlier, const Values &later) {
-    if (earlier.empty())
-      return later;
-    Values arguments = earlier;
-    arguments.append(later);
-    return evaluate(op.getBody(), arguments);
-  };
-  Fragment &input = fragment(op.getInputs()[0]);
-  Fragment &first = define(op.getResult(0));
-  LayoutAttr layout = input.layout();
-
-  SmallVector<Values> totals(first.size());
-  for (int64_t i = 0; i < input.size(); ++i) {
-    Values &total = totals[first.indexOf(input.offsetsOf(i))];
-    total = merge(total, llvm::map_to_vector(op.getInputs(), [&](Value v) {
-                    return fragment(v).get(i);
-                  }));
-  }
-
-  // Unit digits have powers of two for sizes, so partners differ in one bit.
-  for (int64_t distance : listFolded(layout.getUnits(), first.type)) {
-    if (!llvm::isPowerOf2_64(distance))
-      continue;
-    for (Values &total : totals)
-      total =
-          merge(total, llvm::map_to_vector(total, [&](Value value) {
-                  return shuffle(NVVM::ShflKind::bfly, value, b.i32(distance));
-                }));
-  }
-
-  if (crossesPlanes(op)) {
-    BarrierScope scope = geometry.teamOf(op.getAt()).barrierScope();
-    if (failed(verifyTeam(op, scope)))
-      return failure();
-    int64_t units = countUnits(BarrierScope::Cube), parts = op.getNumResults();
-    auto wordOf = [&](Int owner, int64_t index, int64_t part) {
-      return b.sharedPointer(sharedAddress(plan.buffers.at(op)) +
-                             (owner + (index * parts + part) * units) * 8);
-    };
-    for (auto [i, total] : llvm::enumerate(totals))
-      for (auto [part, value] : llvm::enumerate(total))
-        b.store(value, wordOf(unit, i, part));
-    barrier(scope);
-    Int leader =
-        clearFolded(plane, layout.getPlanes(), first.type) * Chip::planeSize +
-        lane;
-    for (auto [i, total] : llvm::enumerate(totals)) {
-      Values sum;
-      for (int64_t step : listFolded(layout.getPlanes(), first.type)) {
-        Values other;
-        for (auto [part, value] : llvm::enumerate(total))
-          other.append(
-              b.load(value.getType(), 1,
-                     wordOf(leader + step * Chip::planeSize, i, part)));
-        sum = merge(sum, other);
-      }
-      total = sum;
-    }
-    barrier(scope);
-  }
-
-  for (auto [part, result] : llvm::enumerate(op.getResults()))
-    for (auto [value, total] : llvm::zip(define(result).registers, totals))
-      value = total[part];
-  return success();
-}
-
 LogicalResult KernelLowering::lower(RelayoutOp op) {
   Fragment &source = fragment(op.getSource());
   Fragment &result = define(op);
@@ -215,19 +145,23 @@ LogicalResult KernelLowering::lower(RelayoutOp op) {
            tile.layout().getOffset(index, axis);
   };
 
+  // Reads lines of the result from where `offsetOf` says that they lie.
+  auto read = [&](Int buffer, StringAttr inner,
+                  function_ref<Int(Fragment &, int64_t)> offsetOf) {
+    int64_t width = getLineWidth(type, inner);
+    for (int64_t i = 0; i < result.size(); ++i)
+      if (result.layout().getOffset(i, inner) % width == 0)
+        result.setLine(i, inner,
+                       b.load(type.getElementType(), width,
+                              b.sharedPointer(buffer + offsetOf(result, i))));
+  };
   if (auto staged = dyn_cast<StagedAttr>(source.type.getLayout())) {
     StringAttr inner = staged.getInner();
-    int64_t width = getLineWidth(type, inner);
-    for (int64_t i = 0; i < result.size(); ++i) {
-      if (result.layout().getOffset(i, inner) % width != 0)
-        continue;
-      Int offset = stagedOffset(source.type,
-                                position(result, i, getOtherAxis(type, inner)),
-                                position(result, i, inner));
-      result.setLine(i, inner,
-                     b.load(type.getElementType(), width,
-                            b.sharedPointer(source.address + offset)));
-    }
+    read(source.address, inner, [&](Fragment &tile, int64_t i) {
+      return stagedOffset(source.type,
+                          position(tile, i, getOtherAxis(type, inner)),
+                          position(tile, i, inner));
+    });
     return success();
   }
 
@@ -236,27 +170,116 @@ LogicalResult KernelLowering::lower(RelayoutOp op) {
   if (countValues(source.layout().getPlanes()) > planes ||
       countValues(result.layout().getPlanes()) > planes)
     return op.emitOpError(
-        "cannot move a tile between workers inside a loop that gives "
+        "cannot move a tile between planes inside a loop that gives "
         "each of them a region of its own");
   if (failed(verifyTeam(op, scope)))
     return failure();
-  Int buffer = sharedAddress(plan.buffers.at(op)) +
-               teamIndex(scope) * getTileBytes(type);
-  auto pointerTo = [&](Fragment &tile, int64_t index) {
-    Int element = b.i32(0);
-    for (auto [axis, extent] : llvm::zip(type.getAxes(), type.getExtents()))
-      element = element * extent + position(tile, index, axis);
-    return b.sharedPointer(buffer + element * type.getElementBytes());
+
+  // Rows follow the source's lines. If the result's lines cross them, chunks of
+  // 16 bytes are permuted so that neighbouring units read different banks.
+  auto lineAxis = [&](Fragment &tile) {
+    ArrayRef<Digit> units = tile.layout().getUnits();
+    if (!units.empty() && units[0].axis)
+      return units[0].axis;
+    return type.getAxes().empty() ? StringAttr() : type.getAxes().back();
   };
-  ArrayRef<Value> values = source.getAll();
+  StringAttr inner = lineAxis(source), across = lineAxis(result);
+  int64_t rowBytes = type.getExtent(inner) * type.getElementBytes();
+  int64_t chunks =
+      inner == across
+          ? 1
+          : std::max<int64_t>(std::gcd<int64_t>(rowBytes, 128) / 16, 1);
+  auto offsetOf = [&](Fragment &tile, int64_t i) {
+    Int row = b.i32(0);
+    for (auto [axis, extent] : llvm::zip(type.getAxes(), type.getExtents()))
+      if (axis != inner)
+        row = row * extent + position(tile, i, axis);
+    Int flip =
+        position(tile, i, across) / getLineWidth(type, across) % chunks * 16;
+    return row * rowBytes +
+           (position(tile, i, inner) * type.getElementBytes() ^ flip);
+  };
+  Int buffer = sharedAddress(plan.buffers.at(op)) +
+               teamIndex(scope) * llvm::alignTo(getTileBytes(type), 16);
+  int64_t width = getLineWidth(source.type, inner);
   b.when(holdsOriginal(source.layout(), {Scope::Plane, planes}), [&] {
-    for (auto [i, value] : llvm::enumerate(values))
-      b.store(value, pointerTo(source, i));
+    for (int64_t i = 0; i < source.size(); ++i)
+      if (source.layout().getOffset(i, inner) % width == 0)
+        b.store(source.getLine(i, inner, width),
+                b.sharedPointer(buffer + offsetOf(source, i)));
   });
   barrier(scope);
-  for (auto [i, value] : llvm::enumerate(result.registers))
-    value = b.load(type.getElementType(), 1, pointerTo(result, i))[0];
+  read(buffer, inner, offsetOf);
   barrier(scope);
+  return success();
+}
+
+/// The coordinates on `axis` at which the units of a team have their first
+/// register.
+static SmallVector<int64_t> listFirstCoordinates(LayoutAttr layout,
+                                                 StringAttr axis) {
+  SmallVector<int64_t> firsts = {0};
+  for (const Digit &digit :
+       llvm::concat<const Digit>(layout.getUnits(), layout.getPlanes()))
+    if (digit.axis == axis)
+      for (int64_t count = firsts.size(), i = count; i < count * digit.size;
+           ++i)
+        firsts.push_back(firsts[i - count] + digit.stride);
+  return firsts;
+}
+
+LogicalResult KernelLowering::lower(DecodeOp op) {
+  Fragment &source = fragment(op.getSource()), &result = define(op);
+  StringAttr packed = cast<StagedAttr>(source.type.getLayout()).getInner();
+  StringAttr rows = getOtherAxis(source.type, packed),
+             axis = getOtherAxis(result.type, rows);
+  int64_t bits = cast<IntegerAttr>(op.getBits()).getInt();
+  int64_t rowBytes =
+      source.type.getExtent(packed) * source.type.getElementBytes();
+
+  SmallVector<int64_t> firstBits;
+  for (int64_t i = 0; i < result.type.getExtent(axis); ++i) {
+    SmallVector<Attribute> operands = {b.getIndexAttr(i)}, folded;
+    llvm::append_range(operands, op.getSymbols());
+    int64_t field = succeeded(op.getPosition().constantFold(operands, folded))
+                        ? cast<IntegerAttr>(folded[0]).getInt()
+                        : -1;
+    if (field < 0 || field >= rowBytes * 8 / bits)
+      return op.emitOpError() << "puts element " << i << " outside the "
+                              << rowBytes * 8 / bits << " fields of a row";
+    firstBits.push_back(field * bits);
+  }
+  Int start = source.address + coordinate(result.layout(), rows) * rowBytes,
+      shift = b.i32(0);
+  int64_t alignment = std::gcd<int64_t>(rowBytes, 16) * 8;
+  for (int64_t first : listFirstCoordinates(result.layout(), axis)) {
+    int64_t distance = firstBits[first] - firstBits[0];
+    alignment = std::gcd(alignment, distance);
+    shift = coordinate(result.layout(), axis)
+                .equals(first)
+                .select(b.i32(distance / 8), shift);
+    for (int64_t offset : result.blocks(axis, 1))
+      if (alignment < 32 ||
+          firstBits[first + offset] - firstBits[offset] != distance)
+        return op.emitOpError()
+               << "needs rows of whole words, and every unit's fields at the "
+                  "same "
+               << "distances from a word of its own, but element "
+               << first + offset << " is not";
+  }
+
+  DenseMap<int64_t, SmallVector<Value>> lines;
+  for (auto [i, value] : llvm::enumerate(result.registers)) {
+    int64_t bit = result.layout().getOffset(i, rows) * rowBytes * 8 +
+                  firstBits[result.layout().getOffset(i, axis)];
+    SmallVector<Value> &words = lines[bit / alignment];
+    if (words.empty())
+      words = b.load(
+          b.getI32Type(), alignment / 32,
+          b.sharedPointer(start + shift + bit / alignment * alignment / 8));
+    value = b.asInt(words[bit % alignment / 32]) / (int64_t{1} << bit % 32) &
+            ((int64_t{1} << bits) - 1);
+  }
   return success();
 }
 

@@ -63,6 +63,8 @@ static LogicalResult verifyAt(Operation *op, TileType tile, Value region) {
 
 static LogicalResult verifyConstant(Operation *op, Attribute constant,
                                     Type element) {
+  if (isa<StringAttr>(constant) && !isConcrete(getEnclosingKernel(op)))
+    return success();
   if (isa<IntegerAttr, FloatAttr>(constant) &&
       (isa<ElementType>(element) ||
        cast<TypedAttr>(constant).getType() == element))
@@ -71,8 +73,26 @@ static LogicalResult verifyConstant(Operation *op, Attribute constant,
                            << constant;
 }
 
+LogicalResult family::verifyPins(Operation *op, ArrayAttr axes,
+                                 ValueRange values) {
+  if (axes.size() != values.size() ||
+      DenseSet<Attribute>(llvm::from_range, axes).size() != axes.size())
+    return op->emitOpError("needs one position for each pinned axis");
+  return success();
+}
+
+/// Checks that a template pins only axes of its view. An operand may lack them.
+static LogicalResult verifyPinsOf(Operation *op, ViewType view, ArrayAttr axes,
+                                  ValueRange values) {
+  for (StringAttr axis : axes.getAsRange<StringAttr>())
+    if (!view.isConcrete() && !llvm::is_contained(view.getAxes(), axis))
+      return op->emitOpError()
+             << "pins axis " << axis << ", which " << view << " lacks";
+  return verifyPins(op, axes, values);
+}
+
 LogicalResult family::verifyAccess(Operation *op, TileType tile, Value view,
-                                   Value region) {
+                                   Value region, ArrayAttr pinned) {
   auto type = cast<ViewType>(view.getType());
   if (tile.getElementType() != type.getElementType())
     return op->emitOpError()
@@ -82,6 +102,8 @@ LogicalResult family::verifyAccess(Operation *op, TileType tile, Value view,
     return op->emitOpError("needs a view that is an argument of the kernel");
   auto found = findBox(op, region);
   for (StringAttr axis : type.getAxes()) {
+    if (pinned && llvm::is_contained(pinned, axis))
+      continue;
     if (failed(verifyInSpace(op, axis)))
       return failure();
     if (found && !tile.hasAxis(axis) &&
@@ -100,6 +122,78 @@ LogicalResult FillOp::verify() {
   if (failed(verifyConstant(*this, getValue(), getType().getElementType())))
     return failure();
   return verifyAt(*this, getType(), getAt());
+}
+
+static LogicalResult verifyElement(Operation *op, TileType tile, Type scalar) {
+  if (!isa<ElementType>(tile.getElementType()) &&
+      tile.getElementType() != scalar)
+    return op->emitOpError() << "has the scalar " << scalar << " for " << tile;
+  return success();
+}
+
+LogicalResult SplatOp::verify() {
+  if (failed(verifyElement(*this, getType(), getValue().getType())))
+    return failure();
+  return verifyAt(*this, getType(), getAt());
+}
+
+LogicalResult ExtractOp::verify() {
+  if (!getTile().getType().getAxes().empty())
+    return emitOpError("needs a tile with no axes; reduce it first");
+  return verifyElement(*this, getTile().getType(), getType());
+}
+
+/// Checks that `indices` holds integers and can be broadcast to `whole`.
+static LogicalResult verifyIndices(Operation *op, TileType indices,
+                                   TileType whole) {
+  if (isa<FloatType>(indices.getElementType()) || !covers(whole, indices))
+    return op->emitOpError() << "needs integer indices on axes of " << whole
+                             << ", not " << indices;
+  return verifyExtentsAgree(op);
+}
+
+LogicalResult GatherOp::verify() {
+  if (getIndices().empty())
+    return emitOpError("needs a tile of indices");
+  for (auto [axis, indices] :
+       llvm::zip(getPinnedAxes().getAsRange<StringAttr>(), getIndices())) {
+    if (getType().hasAxis(axis))
+      return emitOpError() << "indexes axis " << axis
+                           << ", so its result cannot have it";
+    if (failed(verifyIndices(*this, tileOf(indices), getType())))
+      return failure();
+  }
+  if (failed(verifyPinsOf(*this, getView().getType(), getPinnedAxes(),
+                          getIndices())))
+    return failure();
+  return verifyAccess(*this, getType(), getView(), getAt(), getPinnedAxes());
+}
+
+LogicalResult DecodeOp::verify() {
+  TileType source = getSource().getType();
+  if (source.getAxes().size() != 2 || getType().getAxes().size() != 2 ||
+      llvm::count_if(source.getAxes(),
+                     [&](StringAttr a) { return getType().hasAxis(a); }) != 1 ||
+      !getType().getElementType().isInteger(32))
+    return emitOpError("needs tiles of two axes that share one, and gives i32");
+  if (!isa_and_nonnull<StageOp, ConsumeOp>(getSource().getDefiningOp()))
+    return emitOpError(
+        "needs a tile that comes straight from a 'family.stage'");
+  AffineMap map = getPosition();
+  if (map.getNumDims() != 1 || map.getNumResults() != 1 ||
+      map.getNumSymbols() != getSymbols().size())
+    return emitOpError(
+        "needs a map of one coordinate and the given symbols to one position");
+  if (isConcrete(getEnclosingKernel(*this))) {
+    auto bits = dyn_cast<IntegerAttr>(getBits());
+    if (!bits || !llvm::is_contained({1, 2, 4, 8, 16, 32}, bits.getInt()) ||
+        !llvm::all_of(getSymbols(), llvm::IsaPred<IntegerAttr>))
+      return emitOpError()
+             << "needs numbers for symbols and 1, 2, 4, 8, 16 or 32 bits, not "
+             << getBits();
+  }
+  return success(succeeded(verifyExtentsAgree(*this)) &&
+                 succeeded(verifyAt(*this, getType(), getAt())));
 }
 
 LogicalResult CoordinatesOp::verify() {
@@ -134,7 +228,10 @@ LogicalResult StageOp::verify() {
     return emitOpError() << "needs a depth from 1 to 64, not " << getDepth();
   if (isWritten(getView()))
     return emitOpError("reads ahead in a view that the kernel also writes");
-  return verifyAccess(*this, getType(), getView(), getAt());
+  if (failed(
+          verifyPinsOf(*this, getView().getType(), getPinnedAxes(), getPins())))
+    return failure();
+  return verifyAccess(*this, getType(), getView(), getAt(), getPinnedAxes());
 }
 
 LogicalResult CastOp::verify() {
@@ -144,11 +241,20 @@ LogicalResult CastOp::verify() {
 }
 
 LogicalResult MapOp::verify() {
-  if (getInputs().empty() || getResults().empty())
-    return emitOpError("needs at least one input and one result");
+  if (getResults().empty())
+    return emitOpError("needs at least one result");
+  if (getCondition() &&
+      (getNumResults() != 1 || getInputs().empty() ||
+       tileOf(getInputs()[0]).getAxes() != tileOf(getResult(0)).getAxes() ||
+       elementsOf(getInputs())[0] != elementsOf(getResults())[0]))
+    return emitOpError(
+        "has a condition, so it needs one result of its first input's type");
   llvm::SetVector<StringAttr> axes;
   for (Value input : getInputs())
     axes.insert_range(tileOf(input).getAxes());
+  // A policy's map may broadcast to a tile whose extents only its region gave.
+  if (isConcrete(getEnclosingKernel(*this)))
+    axes.insert_range(tileOf(getResult(0)).getAxes());
   for (Value result : getResults())
     if (tileOf(result).getAxes().size() != axes.size() ||
         !llvm::all_of(axes,
@@ -166,31 +272,61 @@ LogicalResult MapOp::verifyRegions() {
   return verifyScalarOps(getBody());
 }
 
-LogicalResult ReduceOp::verify() {
-  if (getInputs().empty() || getIdentities().size() != getInputs().size() ||
-      elementsOf(getInputs()) != elementsOf(getResults()))
-    return emitOpError(
-        "needs, for each input, an identity and a result of its element type");
-  TileType input = tileOf(getInputs()[0]), result = tileOf(getResults()[0]);
-  for (auto [in, out, identity] :
-       llvm::zip(getInputs(), getResults(), getIdentities())) {
+static LogicalResult verifyFold(Operation *op, ValueRange inputs,
+                                Value region) {
+  if (inputs.empty() || elementsOf(inputs) != elementsOf(op->getResults()))
+    return op->emitOpError(
+        "needs, for each input, a result of its element type");
+  TileType input = tileOf(inputs[0]), result = tileOf(op->getResult(0));
+  for (auto [in, out] : llvm::zip(inputs, op->getResults()))
     if (!haveSameAxes(tileOf(in), input) ||
         !haveSameAxes(tileOf(out), result) || !covers(input, result))
-      return emitOpError("needs inputs with the same axes, and results with "
-                         "the same subset of them");
-    if (failed(verifyConstant(*this, identity, tileOf(in).getElementType())))
-      return failure();
-  }
-  return success(succeeded(verifyExtentsAgree(*this)) &&
-                 succeeded(verifyAt(*this, input, getAt())));
+      return op->emitOpError("needs inputs with the same axes, and results "
+                             "with the same subset of them");
+  return success(succeeded(verifyExtentsAgree(op)) &&
+                 succeeded(verifyAt(op, input, region)));
 }
 
-LogicalResult ReduceOp::verifyRegions() {
-  SmallVector<Type> elements = elementsOf(getInputs()), twice = elements;
+static LogicalResult verifyFoldBody(Operation *op) {
+  SmallVector<Type> elements = elementsOf(op->getResults()), twice = elements;
   twice.append(elements);
-  if (failed(verifyBody(*this, getBody(), twice, elements)))
+  if (failed(verifyBody(op, op->getRegion(0), twice, elements)))
     return failure();
-  return verifyScalarOps(getBody());
+  return verifyScalarOps(op->getRegion(0));
+}
+
+LogicalResult ReduceOp::verify() {
+  if (ArrayAttr identities = getIdentitiesAttr()) {
+    if (identities.size() != getInputs().size())
+      return emitOpError("needs an identity for each input");
+    for (auto [identity, element] :
+         llvm::zip(identities, elementsOf(getInputs())))
+      if (failed(verifyConstant(*this, identity, element)))
+        return failure();
+  }
+  return verifyFold(*this, getInputs(), getAt());
+}
+
+LogicalResult ReduceOp::verifyRegions() { return verifyFoldBody(*this); }
+
+LogicalResult ScanOp::verify() {
+  if (failed(verifyFold(*this, getInputs(), getAt())))
+    return failure();
+  TileType input = tileOf(getInputs()[0]);
+  if (!input.hasAxis(getAxisAttr()) ||
+      !haveSameAxes(input, tileOf(getResult(0))))
+    return emitOpError()
+           << "needs results with all the inputs' axes, among them "
+           << getAxisAttr();
+  return success();
+}
+
+LogicalResult ScanOp::verifyRegions() { return verifyFoldBody(*this); }
+
+bool ContractOp::usesTensorCores() {
+  auto tf32 = dyn_cast_or_null<IntegerAttr>(getTf32Attr());
+  return !getLhs().getType().getElementType().isF32() ||
+         (tf32 && tf32.getInt() != 0);
 }
 
 OpOperand &ContractOp::getRowOperand() {
@@ -233,12 +369,13 @@ LogicalResult ContractOp::verify() {
            << columns.getAxes() << "] for [" << getType().getAxes() << "]";
   Type element = rows.getElementType();
   if (isConcrete(getEnclosingKernel(*this)) &&
-      (!isa<BFloat16Type, Float16Type>(element) ||
+      (!isa<BFloat16Type, Float16Type, Float8E4M3FNType, Float32Type>(
+           element) ||
        columns.getElementType() != element ||
        !getType().getElementType().isF32()))
     return emitOpError()
-           << "multiplies two bf16 or two f16 tiles into f32, not " << element
-           << " and " << columns.getElementType() << " into "
+           << "multiplies two bf16, f16, f8E4M3FN or f32 tiles into f32, not "
+           << element << " and " << columns.getElementType() << " into "
            << getType().getElementType();
   return verifyExtentsAgree(*this);
 }
@@ -246,8 +383,14 @@ LogicalResult ContractOp::verify() {
 LogicalResult PolicyOp::verify() {
   if (isConcrete(getEnclosingKernel(*this)))
     return emitOpError("cannot be in a concrete kernel");
-  if (getInputs().empty() || getResults().empty())
-    return emitOpError("needs at least one input and one result");
+  if (getResults().empty())
+    return emitOpError("needs at least one result");
+  return success();
+}
+
+LogicalResult ApplyOp::verify() {
+  if (isConcrete(getEnclosingKernel(*this)))
+    return emitOpError("cannot be in a concrete kernel");
   return success();
 }
 
@@ -359,7 +502,8 @@ static LogicalResult verifyOrdered(Operation *op, Value view, Type element) {
   auto array = view.getDefiningOp<ArrayOp>();
   if (array && array.getSpace() == ArraySpace::Local)
     return op->emitOpError("cannot be atomic on a local array");
-  if (!element.isInteger(32) && !element.isInteger(64) && !element.isF32())
+  if (!isa<ElementType>(element) && !element.isInteger(32) &&
+      !element.isInteger(64) && !element.isF32())
     return op->emitOpError()
            << "is atomic on i32, i64 and f32, not on " << element;
   return success();
@@ -384,19 +528,37 @@ LogicalResult WriteOp::verify() {
   return verifyElementAccess(*this, getView().getType(), getIndices(), element);
 }
 
-LogicalResult AtomicOp::verify() {
-  if (failed(verifyOrdered(*this, getView(), getType())))
+static LogicalResult verifyUpdate(Operation *op, Combiner kind, Value view,
+                                  Type element) {
+  if (failed(verifyOrdered(op, view, element)))
     return failure();
-  bool anyType = getKind() == Combiner::Add || getKind() == Combiner::Exchange;
-  if (getKind() == Combiner::Mul || (getType().isF32() && !anyType))
-    return emitOpError() << "has no '" << stringifyEnum(getKind()) << "' for "
-                         << getType();
+  bool anyType = kind == Combiner::Add || kind == Combiner::Exchange;
+  if (kind == Combiner::Mul || (element.isF32() && !anyType))
+    return op->emitOpError()
+           << "has no '" << stringifyEnum(kind) << "' for " << element;
+  return success();
+}
+
+LogicalResult ScatterOp::verify() {
+  TileType values = getValues().getType();
+  return success(
+      succeeded(
+          verifyUpdate(*this, getKind(), getView(), values.getElementType())) &&
+      succeeded(verifyIndices(*this, getIndices().getType(), values)) &&
+      succeeded(verifyAt(*this, values, getAt())) &&
+      succeeded(verifyElementAccess(*this, getView().getType(), getIndices(),
+                                    values.getElementType())));
+}
+
+LogicalResult AtomicOp::verify() {
+  if (failed(verifyUpdate(*this, getKind(), getView(), getType())))
+    return failure();
   return verifyElementAccess(*this, getView().getType(), getIndices(),
                              getType());
 }
 
 static LogicalResult verifyShuffled(Operation *op, Type type) {
-  if (getScalarBytes(type) > 8)
+  if (!isa<ElementType>(type) && getScalarBytes(type) > 8)
     return op->emitOpError() << "moves at most 64 bits, not " << type;
   return success();
 }

@@ -82,5 +82,5 @@ Value KernelGeometry::findRegion(Operation *op, TileType tile) const {
 
 bool family::isWritten(Value view) {
   return llvm::any_of(view.getUsers(),
-                      llvm::IsaPred<StoreOp, WriteOp, AtomicOp>);
+                      llvm::IsaPred<StoreOp, ScatterOp, WriteOp, AtomicOp>);
 }

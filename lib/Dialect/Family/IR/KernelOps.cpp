@@ -51,7 +51,7 @@ static LogicalResult verifyKernelType(Operation *op, Type type, bool concrete) {
       if (failed(verifyInSpace(op, axis)))
         return failure();
   bool open =
-      (view && !view.isConcrete()) ||
+      isa<ElementType>(type) || (view && !view.isConcrete()) ||
       (tile && (!tile.hasExtents() || isa<ElementType>(tile.getElementType())));
   if (concrete && open)
     return op->emitOpError() << "is in a concrete kernel, but " << type
@@ -100,7 +100,9 @@ LogicalResult family::verifyBody(Operation *op, Region &region,
   return success();
 }
 
-static bool isScalar(Type type) { return type.isSignlessIntOrIndexOrFloat(); }
+static bool isScalar(Type type) {
+  return type.isSignlessIntOrIndexOrFloat() || isa<ElementType>(type);
+}
 
 static bool isFrom(Operation *op, ArrayRef<StringRef> dialects) {
   return llvm::is_contained(dialects, op->getName().getDialectNamespace());
@@ -108,7 +110,7 @@ static bool isFrom(Operation *op, ArrayRef<StringRef> dialects) {
 
 LogicalResult family::verifyScalarOps(Region &region) {
   for (Operation &op : region.front().without_terminator())
-    if (!isFrom(&op, {"arith", "math"}) ||
+    if (!(isFrom(&op, {"arith", "math"}) || isa<ApplyOp, IndexOp>(op)) ||
         !llvm::all_of(op.getResultTypes(), isScalar))
       return op.emitOpError(
           "cannot be in an elementwise body, which holds only "
@@ -202,8 +204,19 @@ OpenNames family::collectOpenNames(KernelOp kernel) {
       visit(type);
     if (auto stage = dyn_cast<StageOp>(op))
       addCount(stage.getDepth());
+    else if (auto contract = dyn_cast<ContractOp>(op);
+             contract && contract.getTf32())
+      addCount(contract.getTf32Attr());
+    else if (auto decode = dyn_cast<DecodeOp>(op))
+      llvm::for_each(
+          llvm::concat<const Attribute>(decode.getSymbols().getValue(),
+                                        ArrayRef(decode.getProperties().bits)),
+          addCount);
     else if (auto parameter = dyn_cast<ParameterOp>(op))
       addCount(parameter.getParameterAttr());
+    else if (auto workspace = dyn_cast<WorkspaceOp>(op);
+             workspace && workspace.getSymbols())
+      llvm::for_each(workspace.getSymbolsAttr(), addCount);
     else if (auto array = dyn_cast<ArrayOp>(op))
       llvm::for_each(array.getShape(), addCount);
   });
@@ -248,8 +261,9 @@ LogicalResult LaunchOp::verify() {
     return emitOpError("needs at least one kernel and one output");
   if (!llvm::equal(getOutputs().getTypes(), getResultTypes()))
     return emitOpError("must have one result of each output's type");
-  if (getPolicy().has_value() == getBody().empty())
-    return emitOpError("needs both a name and a body for a policy");
+  if (DenseSet<Attribute>(llvm::from_range, getPolicies()).size() !=
+      getBodies().size())
+    return emitOpError("needs a name of its own for each policy");
   ArrayAttr lists = getAxesAttr();
   if (!lists)
     return success();
@@ -265,12 +279,21 @@ LogicalResult LaunchOp::verify() {
 }
 
 LogicalResult LaunchOp::verifyRegions() {
-  if (getBody().empty())
-    return success();
-  Block &block = getBody().front();
-  if (block.empty() || !isa<YieldOp>(block.back()))
-    return emitOpError("has a policy that does not end in 'family.yield'");
-  return verifyScalarOps(getBody());
+  for (Region &body : getBodies()) {
+    if (body.front().empty() || !isa<YieldOp>(body.front().back()))
+      return emitOpError("has a policy that does not end in 'family.yield'");
+    if (failed(verifyScalarOps(body)))
+      return failure();
+  }
+  return success();
+}
+
+Region *LaunchOp::findPolicy(StringRef name) {
+  for (auto [policy, body] :
+       llvm::zip(getPolicies().getAsValueRange<StringAttr>(), getBodies()))
+    if (policy == name)
+      return &body;
+  return nullptr;
 }
 
 LogicalResult LaunchOp::verifySymbolUses(SymbolTableCollection &symbols) {
@@ -391,7 +414,8 @@ static LogicalResult verifyRingUser(Operation *op) {
 }
 
 LogicalResult ProduceOp::verify() {
-  if (failed(verifyRingUser(*this)))
+  if (failed(verifyRingUser(*this)) ||
+      failed(verifyPins(*this, getPinnedAxes(), getPins())))
     return failure();
   ArrayAttr tiles = getRing().getDefiningOp<RingOp>().getTiles();
   if (tiles.size() != getViews().size())
@@ -399,7 +423,8 @@ LogicalResult ProduceOp::verify() {
                          << tiles.size() << " tiles";
   for (auto [tile, view] :
        llvm::zip(tiles.getAsValueRange<TypeAttr>(), getViews()))
-    if (failed(verifyAccess(*this, cast<TileType>(tile), view, getAt())))
+    if (failed(verifyAccess(*this, cast<TileType>(tile), view, getAt(),
+                            getPinnedAxes())))
       return failure();
   return success();
 }
@@ -447,12 +472,14 @@ LogicalResult SpaceExtentOp::verify() {
 }
 
 LogicalResult WorkspaceOp::verify() {
-  size_t axes =
-      getKernelPartitioning(getEnclosingKernel(*this)).getAxisNames().size();
+  Operation *kernel = getEnclosingKernel(*this);
+  size_t symbols = getKernelPartitioning(kernel).getAxisNames().size() + 1;
+  if (getSymbols() && !isConcrete(kernel))
+    symbols += getSymbols()->size();
   AffineMap map = getElements();
-  if (map.getNumDims() != 0 || map.getNumSymbols() != axes + 1 ||
+  if (map.getNumDims() != 0 || map.getNumSymbols() != symbols ||
       map.getNumResults() != 1 || getType().getRank() != 1)
     return emitOpError() << "needs a view of one axis, and a map from "
-                         << axes + 1 << " symbols to one size";
+                         << symbols << " symbols to one size";
   return success();
 }

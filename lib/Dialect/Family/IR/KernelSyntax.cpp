@@ -119,6 +119,70 @@ void family::printVariants(AsmPrinter &printer, Operation *,
                    " else ");
 }
 
+ParseResult
+family::parsePolicies(OpAsmParser &parser, ArrayAttr &names,
+                      SmallVectorImpl<std::unique_ptr<Region>> &bodies) {
+  SmallVector<Attribute> list;
+  while (succeeded(parser.parseOptionalKeyword("policy"))) {
+    StringAttr name;
+    if (parseAxis(parser, name) ||
+        parser.parseRegion(*bodies.emplace_back(std::make_unique<Region>())))
+      return failure();
+    list.push_back(name);
+  }
+  names = parser.getBuilder().getArrayAttr(list);
+  return success();
+}
+
+void family::printPolicies(OpAsmPrinter &printer, Operation *, ArrayAttr names,
+                           MutableArrayRef<Region> bodies) {
+  for (auto [name, body] : llvm::zip(names, bodies)) {
+    printer << " policy " << name << ' ';
+    printer.printRegion(body);
+  }
+}
+
+/// Parses `axis = %value, ...` between `delimiter`s.
+static ParseResult
+parseAxisValues(OpAsmParser &parser, AsmParser::Delimiter delimiter,
+                ArrayAttr &axes,
+                SmallVectorImpl<OpAsmParser::UnresolvedOperand> &values) {
+  SmallVector<Attribute> list;
+  if (parser.parseCommaSeparatedList(delimiter, [&] {
+        StringAttr axis;
+        bool bad = parseAxis(parser, axis) || parser.parseEqual() ||
+                   parser.parseOperand(values.emplace_back());
+        list.push_back(axis);
+        return failure(bad);
+      }))
+    return failure();
+  axes = parser.getBuilder().getArrayAttr(list);
+  return success();
+}
+
+static void printAxisValues(OpAsmPrinter &printer, ArrayAttr axes,
+                            ValueRange values) {
+  llvm::interleaveComma(llvm::zip(axes, values), printer, [&](auto pair) {
+    printAxis(printer, cast<StringAttr>(std::get<0>(pair)));
+    printer << " = " << std::get<1>(pair);
+  });
+}
+
+ParseResult
+family::parsePins(OpAsmParser &parser, ArrayAttr &axes,
+                  SmallVectorImpl<OpAsmParser::UnresolvedOperand> &values) {
+  return parseAxisValues(parser, AsmParser::Delimiter::OptionalSquare, axes,
+                         values);
+}
+
+void family::printPins(OpAsmPrinter &printer, Operation *, ArrayAttr axes,
+                       ValueRange values) {
+  if (axes.empty())
+    return;
+  printAxisValues(printer << '[', axes, values);
+  printer << ']';
+}
+
 ParseResult family::parseSameTypes(AsmParser &parser,
                                    SmallVectorImpl<Type> &first,
                                    SmallVectorImpl<Type> &second) {
@@ -182,16 +246,9 @@ ParseResult ForOp::parse(OpAsmParser &parser, OperationState &state) {
   Type regionType = RegionType::get(builder.getContext());
   SmallVector<OpAsmParser::Argument> arguments(1);
   SmallVector<OpAsmParser::UnresolvedOperand> outer, inits, range, routes;
-  SmallVector<Attribute> routeAxes;
+
   auto has = [&](StringRef keyword) {
     return succeeded(parser.parseOptionalKeyword(keyword));
-  };
-  auto parseRoute = [&] {
-    StringAttr axis;
-    bool bad = parseAxis(parser, axis) || parser.parseEqual() ||
-               parser.parseOperand(routes.emplace_back());
-    routeAxes.push_back(axis);
-    return failure(bad);
   };
 
   arguments[0].type = regionType;
@@ -200,8 +257,8 @@ ParseResult ForOp::parse(OpAsmParser &parser, OperationState &state) {
       (has("over") && parser.parseAttribute(properties.over)) ||
       (has("range") &&
        parser.parseOperandList(range, 2, AsmParser::Delimiter::Paren)) ||
-      (has("route") &&
-       parser.parseCommaSeparatedList(AsmParser::Delimiter::Paren, parseRoute)))
+      (has("route") && parseAxisValues(parser, AsmParser::Delimiter::Paren,
+                                       properties.route_axes, routes)))
     return failure();
   if (has("unroll"))
     properties.unroll = builder.getUnitAttr();
@@ -217,8 +274,7 @@ ParseResult ForOp::parse(OpAsmParser &parser, OperationState &state) {
   for (auto [argument, type] :
        llvm::zip(llvm::drop_begin(arguments), state.types))
     argument.type = type;
-  if (!routeAxes.empty())
-    properties.route_axes = builder.getArrayAttr(routeAxes);
+
   properties.operandSegmentSizes = {
       int32_t(outer.size()), int32_t(inits.size()), int32_t(range.size()),
       int32_t(routes.size())};
@@ -239,12 +295,7 @@ void ForOp::print(OpAsmPrinter &printer) {
     printer << " range(" << getRange() << ')';
   if (!getRouteTiles().empty()) {
     printer << " route(";
-    llvm::interleaveComma(llvm::zip(getRouteAxesAttr(), getRouteTiles()),
-                          printer, [&](auto route) {
-                            printAxis(printer,
-                                      cast<StringAttr>(std::get<0>(route)));
-                            printer << " = " << std::get<1>(route);
-                          });
+    printAxisValues(printer, getRouteAxesAttr(), getRouteTiles());
     printer << ')';
   }
   if (getUnroll())

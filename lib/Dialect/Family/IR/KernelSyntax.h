@@ -31,6 +31,18 @@ void printCounts(AsmPrinter &printer, Operation *, ArrayAttr counts);
 ParseResult parseVariants(AsmParser &parser, ArrayAttr &variants);
 void printVariants(AsmPrinter &printer, Operation *, ArrayAttr variants);
 
+/// Any number of `policy "name" { ... }`
+ParseResult parsePolicies(OpAsmParser &parser, ArrayAttr &names,
+                          SmallVectorImpl<std::unique_ptr<Region>> &bodies);
+void printPolicies(OpAsmPrinter &printer, Operation *, ArrayAttr names,
+                   MutableArrayRef<Region> bodies);
+
+/// Nothing, or `[page = %p, s = %first]`
+ParseResult parsePins(OpAsmParser &parser, ArrayAttr &axes,
+                      SmallVectorImpl<OpAsmParser::UnresolvedOperand> &values);
+void printPins(OpAsmPrinter &printer, Operation *, ArrayAttr axes,
+               ValueRange values);
+
 /// One list of types that stands for two.
 ParseResult parseSameTypes(AsmParser &parser, SmallVectorImpl<Type> &first,
                            SmallVectorImpl<Type> &second);

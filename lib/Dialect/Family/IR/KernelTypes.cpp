@@ -87,8 +87,8 @@ static bool isSupportedElement(Type type) {
   if (type.isSignlessInteger())
     return llvm::is_contained({1u, 8u, 16u, 32u, 64u},
                               type.getIntOrFloatBitWidth());
-  return isa<ElementType, IndexType, BFloat16Type, Float16Type, Float32Type,
-             Float64Type>(type);
+  return isa<ElementType, IndexType, Float8E4M3FNType, BFloat16Type,
+             Float16Type, Float32Type, Float64Type>(type);
 }
 
 static LogicalResult verifyShape(EmitError emitError, ArrayRef<StringAttr> axes,
@@ -102,9 +102,10 @@ static LogicalResult verifyShape(EmitError emitError, ArrayRef<StringAttr> axes,
   if (!extents.empty() && extents.size() != axes.size())
     return emitError() << "give an extent to every axis or to none";
   if (!isSupportedElement(element))
-    return emitError() << "element type " << element
-                       << " is not one of i1, i8, i16, i32, i64, index, bf16, "
-                          "f16, f32 and f64";
+    return emitError()
+           << "element type " << element
+           << " is not one of i1, i8, i16, i32, i64, index, f8E4M3FN, bf16, "
+              "f16, f32 and f64";
   return success();
 }
 

@@ -28,9 +28,13 @@ LogicalResult verifyBody(Operation *op, Region &region, TypeRange arguments,
 /// Checks that an elementwise body holds nothing but scalar arithmetic.
 LogicalResult verifyScalarOps(Region &region);
 
-/// Checks that `tile` can be the part of `view` at `region`.
+/// Checks that `tile` can be the part of `view` at `region`, where the axes
+/// `pinned` take their position from elsewhere.
 LogicalResult verifyAccess(Operation *op, TileType tile, Value view,
-                           Value region);
+                           Value region, ArrayAttr pinned = {});
+
+/// Checks that there is one value for each of `axes`, which are distinct.
+LogicalResult verifyPins(Operation *op, ArrayAttr axes, ValueRange values);
 
 } // namespace mlir::family
 

@@ -26,7 +26,7 @@ static Operation *ownerOf(Value value) {
 /// The value that stands for all those that must have the layout of `value`.
 static Value leaderOf(Value value) {
   Operation *owner = ownerOf(value);
-  if (isa<MapOp, ReduceOp>(owner))
+  if (isa<MapOp, ReduceOp, ScanOp>(owner))
     return owner->getResult(0);
   if (auto result = dyn_cast<OpResult>(value); result && isa<ForOp>(owner))
     return cast<ForOp>(owner).getCarried()[result.getResultNumber()];
@@ -50,11 +50,12 @@ static Value modelOf(OpOperand &use) {
     return loop.getCarried()[index];
   if (auto combine = dyn_cast<CombineOp>(user))
     return combine.getThen().getArgument(index);
-  if (isa<ReduceOp>(user))
+  if (isa<ReduceOp, ScatterOp>(user))
     return user->getOperand(0);
   if (auto contract = dyn_cast<ContractOp>(user))
     return &use == &contract.getAccMutable() ? contract.getResult() : Value();
-  return isa<MapOp, CastOp, MaskOp>(user) ? user->getResult(0) : Value();
+  return isa<MapOp, CastOp, MaskOp, GatherOp, ScanOp>(user) ? user->getResult(0)
+                                                            : Value();
 }
 
 namespace {
@@ -73,6 +74,7 @@ private:
   bool assign(Value tile, LayoutAttr layout);
   void propagate();
   void layOutStage(StageOp stage);
+  void transposeAccess(Operation *op);
   void reconcile(OpOperand &use, LayoutAttr wanted);
   BarrierScope teamAround(Value tile);
 
@@ -87,6 +89,7 @@ private:
   llvm::MapVector<OpOperand *, LayoutAttr> rowOperands;
   DenseMap<Value, LayoutAttr> layouts;
   DenseMap<std::pair<Value, Attribute>, Value> copies;
+  bool hasContractions = false;
   unsigned relayouts = 0;
 };
 
@@ -98,12 +101,13 @@ BarrierScope LayoutSolver::teamAround(Value tile) {
               : BarrierScope::Cube;
 }
 
-/// Only contractions read a stage where it lies; other ops get a copy.
+/// Only contractions and decodes read a stage where it lies; others get a copy.
 void LayoutSolver::readStagesIntoRegisters() {
   kernel.walk([&](StageOp stage) {
     auto needsRegisters = [](OpOperand &use) {
       auto contract = dyn_cast<ContractOp>(use.getOwner());
-      return !contract || &use == &contract.getAccMutable();
+      return contract ? &use == &contract.getAccMutable()
+                      : !isa<DecodeOp>(use.getOwner());
     };
     if (llvm::none_of(stage->getUses(), needsRegisters))
       return;
@@ -159,6 +163,7 @@ void LayoutSolver::propagate() {
 }
 
 LogicalResult LayoutSolver::seedContraction(ContractOp contract) {
+  hasContractions = true;
   if (!contract.getColumnOperand().get().getDefiningOp<StageOp>())
     return contract.emitOpError()
            << "needs the operand with axis " << contract.getColumnAxis()
@@ -166,10 +171,15 @@ LogicalResult LayoutSolver::seedContraction(ContractOp contract) {
   OpOperand &rowOperand = contract.getRowOperand();
   TileType rows = tileOf(rowOperand.get());
   StringAttr summed = contract.getSummedAxis();
-  if (rows.getExtent(summed) % 16 != 0)
+  int64_t step = getSummedStep(rows);
+  if (rows.getElementBytes() != 2 && !rowOperand.get().getDefiningOp<StageOp>())
+    return contract.emitOpError()
+           << "takes an operand of " << rows.getElementType()
+           << " only straight from a 'family.stage'";
+  if (rows.getExtent(summed) % step != 0)
     return contract.emitOpError()
            << "sums " << rows.getExtent(summed) << " elements on axis "
-           << summed << ", but tensor cores need a multiple of 16";
+           << summed << ", but needs a multiple of " << step;
   Value region = geometry.findRegion(contract, contract.getType());
   if (!region)
     return contract.emitOpError(
@@ -198,11 +208,12 @@ LogicalResult LayoutSolver::seedContraction(ContractOp contract) {
 
 /// The load or store that `tile` comes from or goes to, as a view and a region.
 static std::pair<Value, Value> findAccess(Value tile) {
-  if (auto load = tile.getDefiningOp<LoadOp>())
-    return {load.getView(), load.getAt()};
   for (Operation *user : tile.getUsers())
     if (auto store = dyn_cast<StoreOp>(user))
       return {store.getView(), store.getAt()};
+  if (Operation *op = tile.getDefiningOp();
+      isa_and_nonnull<LoadOp, GatherOp>(op))
+    return {op->getOperand(0), op->getOperand(1)};
   return {};
 }
 
@@ -211,15 +222,22 @@ LogicalResult LayoutSolver::seedWithLines(Value tile) {
   auto [view, region] = findAccess(tile);
   ArrayRef<StringAttr> order =
       view ? cast<ViewType>(view.getType()).getAxes() : tileOf(tile).getAxes();
-  if (!region && isa<FillOp, CoordinatesOp>(op))
-    region = op->getOperand(0);
+  if (!region && isa<FillOp, SplatOp, CoordinatesOp>(op))
+    region = op->getOperands().back();
+  // Lines are as long as the narrowest view of this shape needs them.
+  TileType shape = tileOf(tile);
+  for (Value other : tiles)
+    if (findAccess(other).first &&
+        tileOf(other).getAxes().size() == shape.getAxes().size() &&
+        tileOf(other).getElementBytes() < shape.getElementBytes())
+      shape = shape.withElementType(tileOf(other).getElementType());
   if (!region)
     region = geometry.findRegion(op, tileOf(tile));
   if (!region)
     return op->emitOpError() << "gives " << tile.getType()
                              << ", which is not the box of any loop around it";
   return success(
-      assign(tile, getLineLayout(op, geometry, region, tileOf(tile),
+      assign(tile, getLineLayout(op, geometry, region, shape,
                                  order.empty() ? StringAttr() : order.back())));
 }
 
@@ -230,6 +248,17 @@ void LayoutSolver::layOutStage(StageOp stage) {
   StringAttr inner = !order.empty() && tile.hasAxis(order.back())
                          ? order.back()
                          : tile.getAxes()[1];
+  bool swizzles = true;
+  for (Operation *user : stage->getUsers()) {
+    // Tensor cores transpose only elements of 16 bits.
+    if (auto contract = dyn_cast<ContractOp>(user);
+        contract && contract.usesTensorCores() && tile.getElementBytes() != 2)
+      inner = contract.getSummedAxis();
+    if (auto decode = dyn_cast<DecodeOp>(user)) {
+      inner = tile.getAxes()[decode.getType().hasAxis(tile.getAxes()[0])];
+      swizzles = false;
+    }
+  }
   auto swizzleFor = [&](StringAttr axis) -> int64_t {
     int64_t run = tile.getExtent(axis);
     for (Operation *user : stage->getUsers())
@@ -237,7 +266,9 @@ void LayoutSolver::layOutStage(StageOp stage) {
           contract && contract.getColumnAxis() == axis)
         run = std::gcd(run, getPlaneRun(contract.getType(), axis));
     bool wholeBlocks = tile.getExtent(getOtherAxis(tile, axis)) % 8 == 0;
-    return wholeBlocks ? getWidestSwizzle(run * tile.getElementBytes()) : 0;
+    return swizzles && wholeBlocks
+               ? getWidestSwizzle(run * tile.getElementBytes())
+               : 0;
   };
   // Tensor cores need a swizzle, and the summed axis always allows one.
   if (!swizzleFor(inner) &&
@@ -245,6 +276,44 @@ void LayoutSolver::layOutStage(StageOp stage) {
     inner = getOtherAxis(tile, inner);
   stage.getResult().setType(tile.withLayout(
       StagedAttr::get(stage.getContext(), inner, swizzleFor(inner))));
+}
+
+/// Gives a load or store lines of its own, if the tile's neighbouring units lie
+/// along another axis than the view's neighbouring elements.
+void LayoutSolver::transposeAccess(Operation *op) {
+  if (!isa<LoadOp, StoreOp>(op))
+    return;
+  bool loads = isa<LoadOp>(op);
+  Value tile = loads ? op->getResult(0) : op->getOperand(0),
+        region = op->getOperands().back();
+  auto view = cast<ViewType>(op->getOperand(loads ? 0 : 1).getType());
+  TileType type = tileOf(tile);
+  ArrayRef<Digit> units = cast<LayoutAttr>(type.getLayout()).getUnits();
+  constexpr int64_t sectorBytes = 32;
+  if (hasContractions || units.empty() || !units[0].axis ||
+      view.getRank() == 0 || view.getStrides().back() != 1 ||
+      units[0].axis == view.getAxes().back() ||
+      type.getExtent(view.getAxes().back()) * type.getElementBytes() <
+          sectorBytes ||
+      geometry.partitioning().levelDistributed(Scope::Unit))
+    return;
+  LayoutAttr lines =
+      getLineLayout(op, geometry, region, type, view.getAxes().back());
+  if (!lines)
+    return;
+  OpBuilder builder(op);
+  ++relayouts;
+  if (!loads) {
+    op->setOperand(0, RelayoutOp::create(builder, op->getLoc(),
+                                         type.withLayout(lines), tile,
+                                         teamAround(tile)));
+    return;
+  }
+  builder.setInsertionPointAfter(op);
+  auto copy =
+      RelayoutOp::create(builder, op->getLoc(), type, tile, teamAround(tile));
+  tile.replaceAllUsesExcept(copy, copy);
+  tile.setType(type.withLayout(lines));
 }
 
 /// Makes `use` see its tile in the layout `wanted`.
@@ -258,7 +327,7 @@ void LayoutSolver::reconcile(OpOperand &use, LayoutAttr wanted) {
   if (!copy) {
     OpBuilder builder(tile.getContext());
     builder.setInsertionPointAfterValue(tile);
-    if (isa<FillOp, CoordinatesOp>(ownerOf(tile))) {
+    if (isa<FillOp, SplatOp, CoordinatesOp>(ownerOf(tile))) {
       copy = builder.clone(*ownerOf(tile))->getResult(0);
       copy.setType(type);
     } else {
@@ -287,12 +356,14 @@ FailureOr<unsigned> LayoutSolver::run() {
       propagate();
 
   // Larger tiles go first, so that those broadcast into them can follow.
-  std::multimap<std::pair<int64_t, bool>, Value> order;
+  std::multimap<std::tuple<int64_t, bool, bool>, Value> order;
   for (Value tile : tiles)
     if (!tile.getDefiningOp<ReduceOp>())
-      order.emplace(std::pair(-int64_t(tileOf(tile).getAxes().size()),
-                              !findAccess(tile).first),
-                    tile);
+      order.emplace(
+          std::tuple(-int64_t(tileOf(tile).getAxes().size()),
+                     llvm::none_of(tile.getUsers(), llvm::IsaPred<StoreOp>),
+                     !findAccess(tile).first),
+          tile);
   for (Value tile : llvm::make_second_range(order)) {
     if (layoutOf(tile))
       continue;
@@ -304,6 +375,7 @@ FailureOr<unsigned> LayoutSolver::run() {
   for (Value tile : tiles)
     tile.setType(tileOf(tile).withLayout(layoutOf(tile)));
   kernel.walk([&](StageOp stage) { layOutStage(stage); });
+  kernel.walk([&](Operation *op) { transposeAccess(op); });
   for (OpOperand *use : modelledUses)
     reconcile(*use, cast<LayoutAttr>(tileOf(modelOf(*use)).getLayout()));
   for (auto [use, layout] : rowOperands)

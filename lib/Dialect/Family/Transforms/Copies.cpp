@@ -83,7 +83,7 @@ bool family::fitsTmaStore(StoreOp store, const KernelGeometry &geometry) {
 
 bool family::fitsWgmma(ContractOp contract, const KernelGeometry &geometry) {
   StringAttr columns = contract.getColumnAxis();
-  return geometry.groupSize() == wgmmaPlanes &&
+  return contract.usesTensorCores() && geometry.groupSize() == wgmmaPlanes &&
          hasWgmmaLayout(contract.getType(), contract.getRowsAttr(), columns) &&
          getPlaneRun(contract.getType(), columns) <= wgmmaMaxColumns;
 }

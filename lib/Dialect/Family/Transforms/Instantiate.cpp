@@ -76,7 +76,7 @@ static LogicalResult describeOperands(Specialization &request) {
   };
   size_t wanted = kernel.getViews().size(), given = launch.getNumOperands();
   if (given < wanted || launch.getOutputs().size() > wanted ||
-      (given > wanted && !(launch.getPolicy() && launch.getAxes())))
+      (given > wanted && (launch.getBodies().empty() || !launch.getAxes())))
     return fail(
         launch.emitOpError()
         << "has " << given << " operands for a kernel of " << wanted
@@ -155,13 +155,14 @@ static LogicalResult instantiateLaunch(LaunchOp launch, SymbolTable &symbols) {
     SmallVector<Specialization, 2> requests = {general};
     llvm::transform(general.views, requests[0].views.begin(), assumeAligned);
     // Only tile ops gain from alignment.
-    bool usesTiles = general.kernel
-                         .walk([](Operation *op) {
-                           return isa<LoadOp, StoreOp, StageOp>(op)
-                                      ? WalkResult::interrupt()
-                                      : WalkResult::advance();
-                         })
-                         .wasInterrupted();
+    bool usesTiles =
+        general.kernel
+            .walk([](Operation *op) {
+              return isa<LoadOp, GatherOp, PolicyOp, StoreOp, StageOp>(op)
+                         ? WalkResult::interrupt()
+                         : WalkResult::advance();
+            })
+            .wasInterrupted();
     if (!usesTiles)
       requests.clear();
     if (requests.empty() || requests[0].views != general.views)
@@ -175,9 +176,14 @@ static LogicalResult instantiateLaunch(LaunchOp launch, SymbolTable &symbols) {
                            variant.getAxis(), variant.getLimit()));
     }
   }
-  launch.setVariantsAttr(ArrayAttr::get(launch.getContext(), variants));
-  launch.removePolicyAttr();
-  launch.getBody().getBlocks().clear();
+  OpBuilder builder(launch);
+  auto bound = LaunchOp::create(
+      builder, launch.getLoc(), launch.getResultTypes(),
+      builder.getArrayAttr(variants), launch.getInputs(), launch.getOutputs(),
+      launch.getAxesAttr(), builder.getArrayAttr({}), /*bodiesCount=*/0);
+  bound->setDiscardableAttrs(launch->getDiscardableAttrDictionary());
+  launch.replaceAllUsesWith(bound);
+  launch.erase();
   return success();
 }
 

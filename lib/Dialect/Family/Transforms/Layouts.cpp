@@ -248,19 +248,22 @@ static bool hasMatrixLayout(Value tile, StringAttr rows, int64_t columnStep) {
 
 static bool hasValidLayouts(ContractOp contract) {
   StringAttr rows = contract.getRowsAttr(), summed = contract.getSummedAxis();
-  auto isSwizzled = [](Value tile) {
-    auto staged =
-        dyn_cast<StagedAttr>(cast<TileType>(tile.getType()).getLayout());
-    return staged && staged.getSwizzle() != 0;
-  };
   Value left = contract.getRowOperand().get();
   auto leftType = cast<TileType>(left.getType());
+  bool is16Bits = leftType.getElementBytes() == 2;
+  auto isSwizzled = [&](Value tile) {
+    auto staged =
+        dyn_cast<StagedAttr>(cast<TileType>(tile.getType()).getLayout());
+    return staged && staged.getSwizzle() != 0 &&
+           (is16Bits || !contract.usesTensorCores() ||
+            staged.getInner() == summed);
+  };
   if (!hasMatrixLayout(contract, rows, 8) ||
       !isSwizzled(contract.getColumnOperand().get()) ||
-      leftType.getExtent(summed) % 16 != 0)
+      leftType.getExtent(summed) % getSummedStep(leftType) != 0)
     return false;
   return isSwizzled(left) ||
-         (hasMatrixLayout(left, rows, 16) &&
+         (is16Bits && hasMatrixLayout(left, rows, 16) &&
           getPlaneRun(leftType, summed) == leftType.getExtent(summed) &&
           getRegisterLayout(left).project(rows) ==
               getRegisterLayout(contract).project(rows));
@@ -274,16 +277,23 @@ static bool hasValidLayouts(Operation *op) {
     return hasValidLayouts(contract);
   if (isa<StageOp>(op))
     return !getRegisterLayout(results[0]);
+  if (auto decode = dyn_cast<DecodeOp>(op)) {
+    auto staged =
+        dyn_cast<StagedAttr>(decode.getSource().getType().getLayout());
+    return staged && staged.getSwizzle() == 0 &&
+           !decode.getType().hasAxis(staged.getInner()) &&
+           getRegisterLayout(decode);
+  }
   if (isa<RelayoutOp, ConsumeOp>(op))
     return true;
   auto tiles =
       llvm::to_vector_of<Value>(llvm::concat<Value>(operands, results));
   if (!llvm::all_of(tiles, getRegisterLayout))
     return false;
-  if (!isa<MapOp, CastOp, ReduceOp>(op))
+  if (!isa<MapOp, CastOp, GatherOp, ReduceOp, ScanOp, ScatterOp>(op))
     return true;
-  LayoutAttr whole =
-      getRegisterLayout(isa<ReduceOp>(op) ? operands[0] : results[0]);
+  LayoutAttr whole = getRegisterLayout(
+      isa<ReduceOp, ScatterOp>(op) ? operands[0] : results[0]);
   return llvm::all_of(tiles, [&](Value tile) {
     return getRegisterLayout(tile) ==
            whole.project(cast<TileType>(tile.getType()).getAxes());

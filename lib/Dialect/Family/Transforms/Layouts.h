@@ -21,6 +21,11 @@ LayoutAttr getMatrixLayout(Operation *op, const KernelGeometry &geometry,
 LayoutAttr getLineLayout(Operation *op, const KernelGeometry &geometry,
                          Value region, TileType tile, StringAttr inner);
 
+/// The elements of `operand` that one tensor-core instruction sums.
+inline int64_t getSummedStep(TileType operand) {
+  return 32 / operand.getElementBytes();
+}
+
 /// How far along `axis` a tile in registers goes before another plane takes
 /// over.
 int64_t getPlaneRun(TileType tile, StringAttr axis);

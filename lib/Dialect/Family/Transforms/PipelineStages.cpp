@@ -50,6 +50,10 @@ private:
 
 Delivery RingBuilder::chooseDelivery(StageOp stage) {
   ViewType view = stage.getView().getType();
+  // A pinned row may start anywhere, so nothing is known of its alignment.
+  if (view.getRank() == 0 ||
+      llvm::is_contained(stage.getPinnedAxes(), view.getAxes().back()))
+    return Delivery::Loads;
   if (hasFillers && chip.hasTma && findTmaBox(view, stage.getType()))
     return Delivery::Tma;
   bool ownedByPlane = geometry.teamOf(stage.getAt()).scope == Scope::Plane;
@@ -61,6 +65,8 @@ Delivery RingBuilder::chooseDelivery(StageOp stage) {
 /// Whether all the cubes of a cluster reach `stage` equally often.
 bool RingBuilder::runsAlikeInCluster(StageOp stage) {
   const Partitioning &levels = geometry.partitioning();
+  if (!stage.getPins().empty())
+    return false;
   for (const Level &level : levels.levels())
     for (const Cut &cut : level.cuts)
       if (levels.clusterSide(cut.axis) > 1 && level.scope == Scope::Cube &&
@@ -139,7 +145,8 @@ LogicalResult RingBuilder::makeRing(MutableArrayRef<StageOp> stages) {
       builder, first.getLoc(), builder.getType<RingType>(),
       builder.getTypeArrayAttr(tiles), depth, delivery, readers, multicast);
   builder.setInsertionPoint(first);
-  ProduceOp::create(builder, first.getLoc(), ring, views, first.getAt());
+  ProduceOp::create(builder, first.getLoc(), ring, views, first.getAt(),
+                    first.getPinnedAxes(), first.getPins());
   auto consume = ConsumeOp::create(builder, first.getLoc(), tiles, ring);
   for (auto [stage, tile] : llvm::zip(stages, consume.getTiles())) {
     stage.replaceAllUsesWith(tile);
@@ -161,6 +168,8 @@ FailureOr<unsigned> RingBuilder::run() {
     auto previous = dyn_cast_or_null<StageOp>(stage->getPrevNode());
     if (!previous || previous.getAt() != stage.getAt() ||
         previous.getDepth() != stage.getDepth() ||
+        previous.getPinnedAxes() != stage.getPinnedAxes() ||
+        !llvm::equal(previous.getPins(), stage.getPins()) ||
         chooseDelivery(previous) != chooseDelivery(stage) ||
         findLastReader(previous) != findLastReader(stage))
       rings.emplace_back();

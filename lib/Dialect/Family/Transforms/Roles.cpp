@@ -87,6 +87,9 @@ LogicalResult FillingSlice::addValue(Value value, Operation *cause) {
 
 LogicalResult FillingSlice::add(ProduceOp produce) {
   whole.insert(produce);
+  for (Value pin : produce.getPins())
+    if (failed(addValue(pin, produce)))
+      return failure();
   for (Operation *op = produce->getParentOp(); !isa<KernelOp>(op);
        op = op->getParentOp()) {
     if (isa<scf::WhileOp>(op))

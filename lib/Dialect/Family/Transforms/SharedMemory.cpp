@@ -42,9 +42,31 @@ bool family::crossesPlanes(ReduceOp reduce) {
       [&](Digit digit) { return digit.axis && !result.hasAxis(digit.axis); });
 }
 
+int64_t family::getFoldWordBytes(Operation *fold) {
+  int64_t bytes = 4;
+  for (Type type : fold->getResultTypes())
+    bytes = std::max(bytes, cast<TileType>(type).getElementBytes());
+  return bytes;
+}
+
+/// The partial results of each input that a unit passes to other planes.
+static int64_t countPassed(ScanOp scan) {
+  auto tile = cast<TileType>(scan.getResult(0).getType());
+  auto layout = cast<LayoutAttr>(tile.getLayout());
+  int64_t run = getPlaneRun(tile, scan.getAxisAttr()), count = 1;
+  for (const Digit &digit : layout.getRegisters())
+    if (digit.axis != scan.getAxisAttr() || digit.stride > run)
+      count *= digit.size;
+  return run == tile.getExtent(scan.getAxisAttr()) ? 0 : count;
+}
+
 static int64_t getBufferBytes(Operation *op, const KernelGeometry &geometry) {
   auto teams = [&](BarrierScope scope) {
     return geometry.computingPlanes() / geometry.planesIn(scope);
+  };
+  auto foldBytes = [&](int64_t values) {
+    return values * op->getNumResults() * getFoldWordBytes(op) *
+           geometry.computingPlanes() * Chip::planeSize;
   };
   return llvm::TypeSwitch<Operation *, int64_t>(op)
       .Case([&](RingOp ring) {
@@ -69,17 +91,16 @@ static int64_t getBufferBytes(Operation *op, const KernelGeometry &geometry) {
         TileType source = relayout.getSource().getType();
         return isa<StagedAttr>(source.getLayout())
                    ? 0
-                   : teams(relayout.getTeam()) * getTileBytes(source);
+                   : teams(relayout.getTeam()) *
+                         int64_t(llvm::alignTo(getTileBytes(source), 16));
       })
       .Case([&](ReduceOp reduce) {
-        // Every unit has a word of 8 bytes for each register of each result.
-        int64_t words =
-            reduce.getNumResults() *
-            cast<TileType>(reduce.getResult(0).getType()).getRegisterCount();
         return crossesPlanes(reduce)
-                   ? words * 8 * geometry.computingPlanes() * Chip::planeSize
+                   ? foldBytes(cast<TileType>(reduce.getResult(0).getType())
+                                   .getRegisterCount())
                    : 0;
       })
+      .Case([&](ScanOp scan) { return foldBytes(countPassed(scan)); })
       .Case([&](BroadcastOp broadcast) {
         return broadcast.getScope() == BarrierScope::Plane
                    ? 0

@@ -37,6 +37,9 @@ TileType getStoreBufferType(StoreOp store);
 /// Whether the parts that `reduce` folds lie in different planes.
 bool crossesPlanes(ReduceOp reduce);
 
+/// The bytes of a word through which a reduction or scan passes between planes.
+int64_t getFoldWordBytes(Operation *fold);
+
 } // namespace mlir::family
 
 #endif // FAMILY_LIB_DIALECT_FAMILY_TRANSFORMS_SHAREDMEMORY_H

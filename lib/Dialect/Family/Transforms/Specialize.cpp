@@ -1,9 +1,9 @@
 // Makes one concrete kernel from a template.
 
 #include "Dialect/Family/IR/KernelVerifiers.h"
-#include "Dialect/Family/Transforms/Steps.h"
+#include "Dialect/Family/Transforms/Policies.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
-#include "mlir/IR/IRMapping.h"
+#include "mlir/IR/Iterators.h"
 #include "mlir/IR/Verifier.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/TypeSwitch.h"
@@ -40,7 +40,7 @@ class Specializer {
 public:
   explicit Specializer(Specialization request)
       : request(request), bindings(request.getBindings()),
-        context(request.kernel.getContext()) {}
+        context(request.kernel.getContext()), policies(request) {}
 
   FailureOr<KernelOp> run(SymbolTable &symbols);
 
@@ -54,12 +54,15 @@ private:
   LogicalResult rewrite(Operation *op);
   LogicalResult rewriteLoop(ForOp loop);
   LogicalResult rewriteArray(ArrayOp array);
-  LogicalResult expandPolicy(PolicyOp policy);
+
   void reorderIndices(Value view, MutableOperandRange indices);
   LogicalResult setTileTypes(Operation *op);
   Type resolveElement(Type element);
   IntegerAttr resolveCount(Attribute count);
+  ArrayAttr resolveCounts(ArrayAttr counts);
   void maskEdges();
+  void simplify();
+  void bindWorkspace(WorkspaceOp workspace);
   void mask(OpOperand &operand, ArrayRef<StringAttr> axes, TypedAttr value,
             Value region);
 
@@ -72,8 +75,7 @@ private:
   std::optional<KernelGeometry> geometry;
   /// The axes of each argument in the template, which scalar ops index by.
   DenseMap<Value, ArrayRef<StringAttr>> templateAxes;
-  SmallVector<Value> policyViews;
-  bool usedPolicy = false;
+  PolicyInliner policies;
 };
 
 } // namespace
@@ -113,6 +115,7 @@ LogicalResult Specializer::bindElements() {
                                << " is an input, but the kernel writes to it";
   }
 
+  policies.bindElements(elements);
   OpenNames names = collectOpenNames(request.kernel);
   for (StringAttr name : names.elements) {
     if (auto fallback = bindings.getAs<TypeAttr>(name))
@@ -185,7 +188,7 @@ void Specializer::bindViews() {
   }
   for (auto [i, view] : llvm::enumerate(request.views))
     if (!isOwn[i])
-      policyViews.push_back(body->insertArgument(i, view, request.getLoc()));
+      policies.addView(body->insertArgument(i, view, request.getLoc()));
 }
 
 /// Binds the kernel's own levels, and lists the axes that need masks.
@@ -240,6 +243,13 @@ IntegerAttr Specializer::resolveCount(Attribute count) {
   return name ? bindings.getAs<IntegerAttr>(name) : cast<IntegerAttr>(count);
 }
 
+ArrayAttr Specializer::resolveCounts(ArrayAttr counts) {
+  return ArrayAttr::get(
+      context, llvm::map_to_vector(counts, [&](Attribute count) -> Attribute {
+        return resolveCount(count);
+      }));
+}
+
 /// Gives the tiles of `op` the extents of its operands, or else of its region.
 LogicalResult Specializer::setTileTypes(Operation *op) {
   llvm::SmallDenseMap<StringAttr, int64_t> known;
@@ -279,10 +289,10 @@ LogicalResult Specializer::rewriteLoop(ForOp loop) {
 }
 
 LogicalResult Specializer::rewriteArray(ArrayOp array) {
-  SmallVector<int64_t> extents;
-  for (Attribute count : array.getShape())
-    extents.push_back(resolveCount(count).getInt());
-  array.setShapeAttr(Builder(context).getI64ArrayAttr(extents));
+  array.setShapeAttr(resolveCounts(array.getShape()));
+  auto extents =
+      llvm::map_to_vector(array.getShape().getAsRange<IntegerAttr>(),
+                          [](IntegerAttr count) { return count.getInt(); });
   if (failed(array.verify()))
     return failure();
   ViewType view = array.getType();
@@ -291,45 +301,22 @@ LogicalResult Specializer::rewriteArray(ArrayOp array) {
   return success();
 }
 
-LogicalResult Specializer::expandPolicy(PolicyOp policy) {
-  OpBuilder builder(policy);
-  if (failed(setTileTypes(policy)))
-    return failure();
-  if (!request.launch || request.launch.getPolicy() != policy.getPolicy()) {
-    if (policy.getInputs().size() != policy.getNumResults())
-      return emitLaunchError()
-             << "the kernel needs a policy " << policy.getPolicyAttr();
-    for (auto [input, result] :
-         llvm::zip(policy.getInputs(), policy.getResults()))
-      result.replaceAllUsesWith(input.getType() == result.getType()
-                                    ? input
-                                    : CastOp::create(builder, policy.getLoc(),
-                                                     result.getType(), input));
-    policy.erase();
-    return success();
-  }
-
-  usedPolicy = true;
-  Location loc = request.launch.getLoc();
-  auto shape = cast<TileType>(policy.getResult(0).getType());
-  SmallVector<Value> inputs(policy.getInputs());
-  for (Value view : policyViews) {
-    auto type = cast<ViewType>(view.getType());
-    auto axes = llvm::filter_to_vector(
-        type.getAxes(), [&](StringAttr a) { return shape.hasAxis(a); });
-    auto extents = llvm::map_to_vector(
-        axes, [&](StringAttr a) { return shape.getExtent(a); });
-    inputs.push_back(LoadOp::create(
-        builder, loc,
-        TileType::get(context, axes, extents, type.getElementType(), {}), view,
-        policy.getAt()));
-  }
-  auto map = MapOp::create(builder, loc, policy.getResultTypes(), inputs);
-  IRMapping mapping;
-  request.launch.getBody().cloneInto(&map.getBody(), mapping);
-  policy.replaceAllUsesWith(map);
-  policy.erase();
-  return success();
+void Specializer::bindWorkspace(WorkspaceOp workspace) {
+  AffineMap map = workspace.getElements();
+  size_t kept = partitioning.getAxisNames().size() + 1;
+  SmallVector<AffineExpr> symbols;
+  for (size_t i = 0; i < kept; ++i)
+    symbols.push_back(getAffineSymbolExpr(i, context));
+  if (ArrayAttr counts = workspace.getSymbolsAttr())
+    for (Attribute count : counts)
+      symbols.push_back(
+          getAffineConstantExpr(resolveCount(count).getInt(), context));
+  workspace.setElements(map.replaceDimsAndSymbols({}, symbols, 0, kept));
+  workspace.removeSymbolsAttr();
+  ViewType view = workspace.getType();
+  workspace.getResult().setType(
+      ViewType::getDense(view.getAxes(), ShapedType::kDynamic,
+                         resolveElement(view.getElementType())));
 }
 
 /// Puts the indices of a scalar access in the order of its operand's axes.
@@ -356,7 +343,25 @@ LogicalResult Specializer::rewrite(Operation *op) {
   return llvm::TypeSwitch<Operation *, LogicalResult>(op)
       .Case([&](ForOp loop) { return rewriteLoop(loop); })
       .Case([&](ArrayOp array) { return rewriteArray(array); })
-      .Case([&](PolicyOp policy) { return expandPolicy(policy); })
+      .Case([&](PolicyOp policy) {
+        return success(succeeded(setTileTypes(op)) &&
+                       succeeded(policies.expand(policy)));
+      })
+      .Case([&](ApplyOp apply) { return policies.expand(apply); })
+      .Case([&](ContractOp contract) {
+        if (contract.getTf32())
+          contract.setTf32Attr(resolveCount(contract.getTf32Attr()));
+        return setTileTypes(op);
+      })
+      .Case([&](DecodeOp decode) {
+        decode.setBitsAttr(resolveCount(decode.getBits()));
+        decode.setSymbolsAttr(resolveCounts(decode.getSymbols()));
+        return setTileTypes(op);
+      })
+      .Case([&](WorkspaceOp workspace) {
+        bindWorkspace(workspace);
+        return success();
+      })
       .Case([&](CombineOp combine) {
         for (Region &region : combine->getRegions())
           for (BlockArgument argument : region.getArguments()) {
@@ -394,10 +399,16 @@ LogicalResult Specializer::rewrite(Operation *op) {
 }
 
 LogicalResult Specializer::rewrite(Block &block) {
+  auto resolveScalars = [&](ValueRange values) {
+    for (Value value : values)
+      value.setType(resolveElement(value.getType()));
+  };
+  resolveScalars(block.getArguments());
   for (Operation &op : llvm::make_early_inc_range(block)) {
+    resolveScalars(op.getResults());
     // Only ops without regions are replaced.
     MutableArrayRef<Region> regions = op.getRegions();
-    if (failed(rewrite(&op)))
+    if (failed(policies.resolveConstants(&op)) || failed(rewrite(&op)))
       return failure();
     for (Region &region : regions)
       for (Block &nested : region)
@@ -416,13 +427,14 @@ void Specializer::mask(OpOperand &operand, ArrayRef<StringAttr> axes,
                              value, region));
 }
 
-/// Masks what reductions and contractions would pick up past the edge, then
-/// drops the masks and casts that do nothing.
+/// Masks what reductions and contractions would pick up past the edge.
 void Specializer::maskEdges() {
   kernel.walk([&](ReduceOp reduce) {
+    if (!reduce.getIdentities())
+      return;
     auto result = cast<TileType>(reduce.getResult(0).getType());
     for (auto [input, identity] :
-         llvm::zip(reduce.getInputsMutable(), reduce.getIdentities()))
+         llvm::zip(reduce.getInputsMutable(), reduce.getIdentitiesAttr()))
       mask(input,
            llvm::filter_to_vector(
                cast<TileType>(input.get().getType()).getAxes(),
@@ -432,13 +444,20 @@ void Specializer::maskEdges() {
   kernel.walk([&](ContractOp contract) {
     OpOperand &operand = contract.getRowOperand();
     auto tile = cast<TileType>(operand.get().getType());
-    Value region = geometry->findRegion(contract, tile);
-    if (region &&
+    auto stage = contract.getColumnOperand().get().getDefiningOp<StageOp>();
+    StringAttr summed = contract.getSummedAxis();
+    if (stage && !llvm::is_contained(stage.getPinnedAxes(), summed) &&
         !isa_and_nonnull<StageOp, LoadOp>(operand.get().getDefiningOp()))
-      mask(operand, contract.getSummedAxis(),
-           Builder(context).getZeroAttr(tile.getElementType()), region);
+      mask(operand, summed, Builder(context).getZeroAttr(tile.getElementType()),
+           stage.getAt());
   });
-  kernel.walk([&](Operation *op) {
+}
+
+/// Drops the masks and casts that do nothing, and whatever nothing uses.
+void Specializer::simplify() {
+  kernel->walk<WalkOrder::PostOrder, ReverseIterator>([&](Operation *op) {
+    if (op != kernel && isOpTriviallyDead(op))
+      return op->erase();
     bool idle = isa<CastOp>(op) &&
                 op->getOperand(0).getType() == op->getResult(0).getType();
     if (auto mask = dyn_cast<MaskOp>(op))
@@ -483,12 +502,10 @@ FailureOr<KernelOp> Specializer::run(SymbolTable &symbols) {
   bindViews();
   if (failed(bindLoops()) || failed(rewrite(*kernel.getBody())))
     return failure();
-  if (request.launch && request.launch.getPolicy() && !usedPolicy)
-    return emitLaunchError()
-           << "the kernel has no policy " << request.launch.getPolicyAttr();
-  if (failed(verify(kernel)))
+  if (failed(policies.verifyAllUsed()) || failed(verify(kernel)))
     return failure();
   maskEdges();
+  simplify();
   return kernel;
 }
 

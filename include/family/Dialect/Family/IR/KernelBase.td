@@ -20,7 +20,7 @@ def Family_AxisList : TypedArrayAttrBase<StrAttr, "a list of axes">;
 // An integer, or the name of a parameter that instantiation replaces by one.
 def Family_Count : AnyAttrOf<[I64Attr, StrAttr], "an integer or a parameter">;
 
-def Family_Scalar : AnyTypeOf<[AnySignlessIntegerOrIndex, AnyFloat], "a scalar">;
+def Family_Scalar : AnyTypeOf<[AnySignlessIntegerOrIndex, AnyFloat, Family_ElementType], "a scalar">;
 
 // An op that belongs in a kernel's body, before or after distribution.
 class Family_BodyOp<string mnemonic, list<Trait> traits = []>

@@ -78,9 +78,10 @@ def Family_LaunchOp : Family_Op<"launch", [
     leaves an axis out is broadcast along it, and an axis that no operand has gets
     the extent 1, unless the kernel's space fixes it.
 
-    A `policy` is the scalar body of the `family.policy` ops of that name. Inputs
-    beyond the kernel's own belong to it: its arguments are an element of each
-    tile that the kernel passes, and then an element of each such input.
+    Each `policy` is the scalar body of the kernel's `family.policy` or
+    `family.apply` ops of that name. Inputs beyond the kernel's own belong to the
+    policies: a `family.policy` passes an element of each of its tiles and then,
+    if the body takes them, an element of each such input.
 
     ```mlir
     %y = family.launch @linear_64x64 if m <= 64 else @linear_128x256
@@ -98,13 +99,18 @@ def Family_LaunchOp : Family_Op<"launch", [
                             "a variant">, "a list of variants">:$variants,
     Variadic<AnyRankedTensor>:$inputs, Variadic<AnyRankedTensor>:$outputs,
     OptionalAttr<TypedArrayAttrBase<Family_AxisList, "a list of axes per operand">>:$axes,
-    OptionalAttr<StrAttr>:$policy);
+    StrArrayAttr:$policies);
   let results = (outs Variadic<AnyRankedTensor>:$results);
-  let regions = (region MaxSizedRegion<1>:$body);
+  let regions = (region VariadicRegion<SizedRegion<1>>:$bodies);
   let assemblyFormat = [{
     custom<Variants>($variants) (`ins` `(` $inputs^ `:` type($inputs) `)`)?
     `outs` `(` $outputs `:` custom<SameTypes>(type($outputs), type($results)) `)`
-    (`axes` custom<AxisLists>($axes)^)? (`policy` $policy^ $body)? attr-dict-with-keyword
+    (`axes` custom<AxisLists>($axes)^)? `` custom<Policies>($policies, $bodies)
+    attr-dict-with-keyword
+  }];
+  let extraClassDeclaration = [{
+    /// The body of the policy called `name`, or null.
+    Region *findPolicy(StringRef name);
   }];
   let hasVerifier = 1;
   let hasRegionVerifier = 1;

@@ -34,6 +34,34 @@ def Family_ParameterOp : Family_BodyOp<"parameter", [Pure]> {
   let hasVerifier = 0;
 }
 
+def Family_ApplyOp : Family_BodyOp<"apply", [Pure]> {
+  let summary = "A policy on scalars";
+  let description = [{
+    Instantiation inlines the launch's policy of this name. It may stand in scalar
+    code or in the body of a map, reduction or scan. An open result type is bound
+    by what the policy yields.
+
+    ```mlir
+    %c = family.apply "fold"(%a, %b) : (f32, f32) -> f32
+    ```
+  }];
+  let arguments = (ins StrAttr:$policy, Variadic<Family_Scalar>:$inputs);
+  let results = (outs Variadic<Family_Scalar>:$results);
+  let assemblyFormat = "$policy `(` $inputs `)` attr-dict `:` functional-type($inputs, $results)";
+}
+
+def Family_IndexOp : Family_Op<"index", [Pure]> {
+  let summary = "In the body of a `family.policy`, the element's coordinate on an axis";
+  let description = [{
+    ```mlir
+    %column = family.index n
+    ```
+  }];
+  let arguments = (ins StrAttr:$axis);
+  let results = (outs Index:$result);
+  let assemblyFormat = "custom<Axis>($axis) attr-dict";
+}
+
 def Family_BuiltinOp : Family_BodyOp<"builtin", [Pure]> {
   let summary = "A position or a size of the launch";
   let description = [{

@@ -26,11 +26,13 @@ def Family_RingOp : Family_BodyOp<"ring"> {
   }];
 }
 
-def Family_ProduceOp : Family_BodyOp<"produce"> {
+def Family_ProduceOp : Family_BodyOp<"produce", [AttrSizedOperandSegments]> {
   let summary = "Waits for the next slot to be empty, and starts to fill it";
   let arguments = (ins Family_RingType:$ring, Variadic<Family_ViewType>:$views,
-    Family_RegionType:$at);
-  let assemblyFormat = "$ring `from` $views `at` $at attr-dict `:` type($views)";
+    Family_RegionType:$at, Family_AxisList:$pinned_axes, Variadic<Index>:$pins);
+  let assemblyFormat = [{
+    $ring `from` $views `at` $at `` custom<Pins>($pinned_axes, $pins) attr-dict `:` type($views)
+  }];
 }
 
 def Family_ConsumeOp : Family_BodyOp<"consume"> {
@@ -111,12 +113,20 @@ def Family_WorkspaceOp : Family_BodyOp<"workspace"> {
   let summary = "Global memory that the runtime keeps for this kernel";
   let description = [{
     The symbols of `elements` are the extents of the space's axes and then the
-    number of cubes launched. A `zeroed` workspace starts as zeros, and the kernel
+    number of cubes launched, followed in a template by the numbers or parameters
+    after `with`. A `zeroed` workspace starts as zeros, and the kernel
     must leave it so. The view is dense and has one axis.
   }];
-  let arguments = (ins AffineMapAttr:$elements, UnitAttr:$zeroed);
+  let arguments = (ins AffineMapAttr:$elements, UnitAttr:$zeroed,
+    OptionalAttr<TypedArrayAttrBase<Family_Count, "a list of symbols">>:$symbols);
+  let builders = [OpBuilder<(ins "Type":$type, "AffineMap":$elements, "bool":$zeroed), [{
+    build($_builder, $_state, type, elements, zeroed, ArrayAttr());
+  }]>];
   let results = (outs Res<Family_ViewType, "", [MemAlloc]>:$result);
-  let assemblyFormat = "(`zeroed` $zeroed^)? $elements attr-dict `:` qualified(type($result))";
+  let assemblyFormat = [{
+    (`zeroed` $zeroed^)? $elements (`with` custom<Counts>($symbols)^)? attr-dict
+    `:` qualified(type($result))
+  }];
 }
 
 #endif // FAMILY_SCHEDULEOPS_TD

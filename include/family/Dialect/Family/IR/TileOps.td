@@ -9,7 +9,8 @@ include "mlir/IR/BuiltinAttributeInterfaces.td"
 def Family_FillOp : Family_BodyOp<"fill", [Pure]> {
   let summary = "A tile with one constant everywhere";
   let description = [{
-    The constant has the tile's element type.
+    The constant has the tile's element type. A string in its place, here as in a
+    mask or an identity, names a policy that takes nothing and yields a constant.
 
     ```mlir
     %zero = family.fill 0.0 : f32 at %cube : !family.tile<[m, n], f32>
@@ -18,6 +19,32 @@ def Family_FillOp : Family_BodyOp<"fill", [Pure]> {
   let arguments = (ins TypedAttrInterface:$value, Family_RegionType:$at);
   let results = (outs Family_TileType:$result);
   let assemblyFormat = "$value `at` $at attr-dict `:` qualified(type($result))";
+}
+
+def Family_SplatOp : Family_BodyOp<"splat", [Pure]> {
+  let summary = "A tile with one scalar everywhere";
+  let description = [{
+    All the workers that share the region must pass the same value.
+
+    ```mlir
+    %t = family.splat %x at %cube : f32 -> !family.tile<[n], f32>
+    ```
+  }];
+  let arguments = (ins Family_Scalar:$value, Family_RegionType:$at);
+  let results = (outs Family_TileType:$result);
+  let assemblyFormat = "$value `at` $at attr-dict `:` type($value) `->` qualified(type($result))";
+}
+
+def Family_ExtractOp : Family_BodyOp<"extract", [Pure]> {
+  let summary = "The one element of a tile with no axes";
+  let description = [{
+    ```mlir
+    %x = family.extract %total : !family.tile<[], f32> -> f32
+    ```
+  }];
+  let arguments = (ins Family_TileType:$tile);
+  let results = (outs Family_Scalar:$result);
+  let assemblyFormat = "$tile attr-dict `:` qualified(type($tile)) `->` type($result)";
 }
 
 def Family_CoordinatesOp : Family_BodyOp<"coordinates", [Pure]> {
@@ -51,6 +78,46 @@ def Family_LoadOp : Family_BodyOp<"load"> {
   }];
 }
 
+def Family_GatherOp : Family_BodyOp<"gather"> {
+  let summary = "Reads a view, taking the position on some axes from tiles of integers";
+  let description = [{
+    As `family.load`, but the named axes need not be in the space. Each tile of
+    indices is broadcast to the result. An index outside the view reads as zero.
+
+    ```mlir
+    %rows = family.gather %table at %cube[word = %tokens] : !family.view<[word, n], f32>,
+        !family.tile<[m], i32> -> !family.tile<[m, n], f32>
+    ```
+  }];
+  let arguments = (ins Arg<Family_ViewType, "", [MemRead]>:$view, Family_RegionType:$at,
+    Family_AxisList:$pinned_axes, Variadic<Family_TileType>:$indices);
+  let results = (outs Family_TileType:$result);
+  let assemblyFormat = [{
+    $view `at` $at `` custom<Pins>($pinned_axes, $indices) attr-dict
+    `:` qualified(type($view)) `,` type($indices) `->` qualified(type($result))
+  }];
+}
+
+def Family_ScatterOp : Family_BodyOp<"scatter"> {
+  let summary = "Updates a view or an array of one axis atomically, at a tile of indices";
+  let description = [{
+    A `family.atomic` for each element of `values`, to which `indices` is broadcast.
+    Elements past the edge, and indices outside the view or array, are dropped.
+
+    ```mlir
+    family.scatter add %ones, %bins[%keys] at %step
+        : !family.tile<[i], i32>, !family.view<[bin], i32>, !family.tile<[i], i32>
+    ```
+  }];
+  let arguments = (ins Family_Combiner:$kind, Family_TileType:$values,
+    Arg<Family_ViewType, "", [MemRead, MemWrite]>:$view, Family_TileType:$indices,
+    Family_RegionType:$at);
+  let assemblyFormat = [{
+    $kind $values `,` $view `[` $indices `]` `at` $at attr-dict
+    `:` qualified(type($values)) `,` qualified(type($view)) `,` qualified(type($indices))
+  }];
+}
+
 def Family_StoreOp : Family_BodyOp<"store"> {
   let summary = "Writes a tile to a region of a view";
   let description = [{
@@ -77,7 +144,10 @@ def Family_StageOp : Family_BodyOp<"stage"> {
     slots. In a kernel with fillers they run up to `depth` steps ahead of the
     planes that compute; without fillers the cube fills one slot and then uses it.
     The compiler picks the delivery: TMA, `cp.async` or plain loads. The kernel
-    must not write to the view, and the whole cube must share the region.
+    must not write to the view, and with fillers the whole cube must share the region.
+
+    `at %step[page = %p]` pins an axis of the view: the tile starts at `%p` on it,
+    not at the region's origin. A pinned axis need not be in the space.
 
     ```mlir
     %a = family.stage %x at %step depth(4)
@@ -85,11 +155,37 @@ def Family_StageOp : Family_BodyOp<"stage"> {
     ```
   }];
   let arguments = (ins Arg<Family_ViewType, "", [MemRead]>:$view, Family_RegionType:$at,
-    Family_Count:$depth);
+    Family_AxisList:$pinned_axes, Variadic<Index>:$pins, Family_Count:$depth);
   let results = (outs Family_TileType:$result);
   let assemblyFormat = [{
-    $view `at` $at `depth` `(` custom<Count>($depth) `)` attr-dict
-    `:` qualified(type($view)) `->` qualified(type($result))
+    $view `at` $at `` custom<Pins>($pinned_axes, $pins) `depth` `(` custom<Count>($depth) `)`
+    attr-dict `:` qualified(type($view)) `->` qualified(type($result))
+  }];
+}
+
+def Family_DecodeOp : Family_BodyOp<"decode"> {
+  let summary = "Reads packed fields out of a staged tile";
+  let description = [{
+    The source and the result share one axis. On the other, each row of the source
+    is taken as a string of fields of `bits` bits (1, 2, 4, 8, 16 or 32), lowest
+    first. Element i of the result's row is field `position(i)`, zero-extended to
+    i32; the map's symbols are the numbers or parameters in brackets.
+
+    A unit reads whole words of its row, as many at once as are adjacent. For that,
+    the fields of all units must lie alike: at the same distances from a first
+    field that starts a word, or at the very same places.
+
+    ```mlir
+    %codes = family.decode %packed at %step bits(4) from affine_map<(i) -> (i)> []
+        : !family.tile<[n, byte], i8> -> !family.tile<[n, k], i32>
+    ```
+  }];
+  let arguments = (ins Family_TileType:$source, Family_RegionType:$at, Family_Count:$bits,
+    AffineMapAttr:$position, TypedArrayAttrBase<Family_Count, "a list of symbols">:$symbols);
+  let results = (outs Family_TileType:$result);
+  let assemblyFormat = [{
+    $source `at` $at `bits` `(` custom<Count>($bits) `)` `from` $position
+    custom<Counts>($symbols) attr-dict `:` qualified(type($source)) `->` qualified(type($result))
   }];
 }
 
@@ -110,11 +206,13 @@ def Family_CastOp : Family_BodyOp<"cast", [Pure]> {
   }];
 }
 
-def Family_MapOp : Family_BodyOp<"map", [Pure]> {
+def Family_MapOp : Family_BodyOp<"map", [AttrSizedOperandSegments, Pure]> {
   let summary = "Applies a scalar body to each element";
   let description = [{
     The body holds `arith` and `math` ops, and may use scalars from outside. An
     input is broadcast along the axes it lacks; each result has all the inputs' axes.
+    With `if`, the body runs only when the condition holds, and otherwise the one
+    result is the first input; this keeps a rare mask out of a loop's usual path.
 
     ```mlir
     %d = family.map %s, %peak : (!family.tile<[q, s], f32>, !family.tile<[q], f32>)
@@ -125,19 +223,50 @@ def Family_MapOp : Family_BodyOp<"map", [Pure]> {
     }
     ```
   }];
-  let arguments = (ins Variadic<Family_TileType>:$inputs);
+  let arguments = (ins Variadic<Family_TileType>:$inputs, Optional<I1>:$condition);
   let results = (outs Variadic<Family_TileType>:$results);
   let regions = (region SizedRegion<1>:$body);
-  let assemblyFormat = "$inputs attr-dict `:` functional-type($inputs, $results) $body";
+  let assemblyFormat = [{
+    $inputs (`if` $condition^)? attr-dict `:` functional-type($inputs, $results) $body
+  }];
   let hasRegionVerifier = 1;
 }
 
-def Family_ReduceOp : Family_BodyOp<"reduce", [Pure]> {
+class Family_FoldOp<string mnemonic> : Family_BodyOp<mnemonic, [Pure]> {
+  let results = (outs Variadic<Family_TileType>:$results);
+  let regions = (region SizedRegion<1>:$body);
+  let hasRegionVerifier = 1;
+}
+
+def Family_ScanOp : Family_FoldOp<"scan"> {
+  let summary = "Folds each element with those before it along an axis of the tile";
+  let description = [{
+    The scan is inclusive. The body takes the earlier elements first, and must be
+    associative. Elements past the edge come last, so they need no identity.
+
+    ```mlir
+    %sums = family.scan %t along i at %cube
+        : (!family.tile<[i], f32>) -> !family.tile<[i], f32> {
+    ^bb0(%a: f32, %b: f32):
+      %c = arith.addf %a, %b : f32
+      family.yield %c : f32
+    }
+    ```
+  }];
+  let arguments = (ins Variadic<Family_TileType>:$inputs, StrAttr:$axis, Family_RegionType:$at);
+  let assemblyFormat = [{
+    $inputs `along` custom<Axis>($axis) `at` $at attr-dict
+    `:` functional-type($inputs, $results) $body
+  }];
+}
+
+def Family_ReduceOp : Family_FoldOp<"reduce"> {
   let summary = "Folds tiles along the axes that the results lack";
   let description = [{
     The body merges two sets of elements, and must be associative and commutative.
     Elements past the edge of the region count as the identity, which is given for
-    each input. All inputs have the same axes, and so have all results.
+    each input; without `identity` they count as they are, for a kernel that has
+    masked them itself. All inputs have the same axes, and so have all results.
 
     ```mlir
     %sum = family.reduce %e at %step identity [0.0 : f32]
@@ -149,31 +278,32 @@ def Family_ReduceOp : Family_BodyOp<"reduce", [Pure]> {
     ```
   }];
   let arguments = (ins Variadic<Family_TileType>:$inputs, Family_RegionType:$at,
-    ArrayAttr:$identities);
-  let results = (outs Variadic<Family_TileType>:$results);
-  let regions = (region SizedRegion<1>:$body);
+    OptionalAttr<ArrayAttr>:$identities);
   let assemblyFormat = [{
-    $inputs `at` $at `identity` $identities attr-dict
+    $inputs `at` $at (`identity` $identities^)? attr-dict
     `:` functional-type($inputs, $results) $body
   }];
-  let hasRegionVerifier = 1;
 }
 
 def Family_ContractOp : Family_BodyOp<"contract", [AllTypesMatch<["acc", "result"]>]> {
-  let summary = "Adds the product of two tiles to an accumulator, on tensor cores";
+  let summary = "Adds the product of two tiles to an accumulator";
   let description = [{
     Each tile has two axes. The operands share the one that is summed over, and
     `rows` names the accumulator's axis that becomes the instruction's rows. The
-    operands are both bf16 or both f16, and the accumulator is f32.
+    operands are both bf16, f16, f8E4M3FN or f32, and the accumulator is f32.
 
-    The operand with the rows is staged or in registers; the other is staged.
-    Elements past the edge of the summed axis count as zero.
+    f32 is multiplied exactly, without tensor cores, unless `tf32(1)` lets them drop
+    the low 13 bits of each operand. Without wgmma, f8E4M3FN is widened to f16.
+
+    The operand with the rows is staged or, at 16 bits, in registers; the other is
+    staged. Elements past the edge of the summed axis count as zero, unless a stage
+    pins that axis: then the kernel must zero them in its register operand.
 
     | | wgmma: groups of 4 planes on `sm_90a` | `mma.sync`: otherwise |
     |---|---|---|
     | rows of a group or plane | a multiple of 64 | a multiple of 16 a plane |
     | columns | a multiple of 8, up to 256 | a multiple of 8 |
-    | summed extent | a multiple of 16 | a multiple of 16 |
+    | summed extent | a multiple of 32 bytes | a multiple of 32 bytes |
 
     `--family-pipeline-stages` marks a wgmma contraction `async`: its result may
     then be used only as an accumulator until a `family.await` has covered it.
@@ -184,10 +314,11 @@ def Family_ContractOp : Family_BodyOp<"contract", [AllTypesMatch<["acc", "result
     ```
   }];
   let arguments = (ins Family_TileType:$lhs, Family_TileType:$rhs, Family_TileType:$acc,
-    StrAttr:$rows, UnitAttr:$async);
+    StrAttr:$rows, OptionalAttr<Family_Count>:$tf32, UnitAttr:$async);
   let results = (outs Family_TileType:$result);
   let assemblyFormat = [{
-    (`async` $async^)? $lhs `,` $rhs `,` $acc `rows` `(` custom<Axis>($rows) `)` attr-dict
+    (`async` $async^)? $lhs `,` $rhs `,` $acc `rows` `(` custom<Axis>($rows) `)`
+    (`tf32` `(` custom<Count>($tf32)^ `)`)? attr-dict
     `:` qualified(type($lhs)) `,` qualified(type($rhs)) `,` qualified(type($acc))
   }];
   let extraClassDeclaration = [{
@@ -196,6 +327,8 @@ def Family_ContractOp : Family_BodyOp<"contract", [AllTypesMatch<["acc", "result
     OpOperand &getColumnOperand();
     StringAttr getColumnAxis();
     StringAttr getSummedAxis();
+    /// Whether it runs on tensor cores. The kernel must be concrete.
+    bool usesTensorCores();
   }];
 }
 
@@ -204,7 +337,8 @@ def Family_PolicyOp : Family_BodyOp<"policy"> {
   let description = [{
     Instantiation replaces it with a `family.map` of the launch's policy of this
     name, and a load at the region for each operand that the policy brings. If the
-    launch has none, each input is cast to its result's type.
+    launch has none, each input is cast to its result's type. Policies at one region
+    share their loads, and an open result type is bound by what the body yields.
 
     ```mlir
     %r = family.policy "epilogue"(%sum) at %cube

@@ -44,7 +44,8 @@ def FamilyAssignLayouts : Pass<"family-assign-layouts", "::mlir::ModuleOp"> {
     stored to. A staged tile gets the widest swizzle that its readers allow.
 
     Where two uses disagree, a `family.relayout` through shared memory is inserted
-    with a remark. A tile may take at most 512 registers of each unit.
+    with a remark. So is one, silently, that lets a transposed operand be read or
+    written in whole lines. A tile may take at most 512 registers of each unit.
   }];
   let statistics = [
     Statistic<"numRelayouts", "relayouts", "Tiles passed through shared memory">];

@@ -1,0 +1,229 @@
+// Lowering of reductions and scans: in registers, then across units and planes.
+
+#include "Conversion/FamilyToNVVM/KernelLowering.h"
+
+using namespace mlir;
+using namespace mlir::family;
+
+KernelLowering::Parts KernelLowering::merge(Operation *fold,
+                                            const Parts &earlier,
+                                            const Parts &later) {
+  if (earlier.empty())
+    return later;
+  Parts arguments = earlier;
+  arguments.append(later);
+  return evaluate(fold->getRegion(0), arguments);
+}
+
+KernelLowering::Parts KernelLowering::selectParts(Int condition,
+                                                  const Parts &ifTrue,
+                                                  const Parts &ifFalse) {
+  Parts result;
+  for (auto [yes, no] : llvm::zip(ifTrue, ifFalse))
+    result.push_back(b.select(condition, yes, no));
+  return result;
+}
+
+/// Publishes `values` to the team. `use` gets a function that reads value i of
+/// this unit's counterpart in another plane.
+LogicalResult KernelLowering::passBetweenPlanes(
+    Operation *fold, ArrayRef<Parts> values,
+    function_ref<void(function_ref<Parts(size_t, Int)>)> use) {
+  BarrierScope scope =
+      geometry.teamOf(fold->getOperands().back()).barrierScope();
+  if (failed(verifyTeam(fold, scope)))
+    return failure();
+  auto wordOf = [&](Int owner, int64_t index, int64_t part) {
+    int64_t row =
+        (index * fold->getNumResults() + part) * countUnits(BarrierScope::Cube);
+    return b.sharedPointer(sharedAddress(plan.buffers.at(fold)) +
+                           (owner + row) * getFoldWordBytes(fold));
+  };
+  for (auto [i, parts] : llvm::enumerate(values))
+    for (auto [part, value] : llvm::enumerate(parts))
+      b.store(value, wordOf(unit, i, part));
+  barrier(scope);
+  use([&](size_t i, Int source) {
+    Parts parts;
+    for (auto [part, value] : llvm::enumerate(values[i]))
+      parts.append(b.load(value.getType(), 1,
+                          wordOf(source * Chip::planeSize + lane, i, part)));
+    return parts;
+  });
+  barrier(scope);
+  return success();
+}
+
+/// The values that the digits without their axis in `kept` add to a worker's
+/// index.
+static SmallVector<int64_t> listFolded(ArrayRef<Digit> digits, TileType kept) {
+  SmallVector<int64_t> steps = {0};
+  int64_t weight = 1;
+  for (const Digit &digit : digits) {
+    if (digit.axis && !kept.hasAxis(digit.axis))
+      for (int64_t count = steps.size(), i = count; i < count * digit.size; ++i)
+        steps.push_back(steps[i - count] + weight);
+    weight *= digit.size;
+  }
+  return steps;
+}
+
+/// `index` with zero for each digit that `listFolded` counts.
+static Int clearFolded(Int index, ArrayRef<Digit> digits, TileType kept) {
+  Int first = index;
+  int64_t weight = 1;
+  for (const Digit &digit : digits) {
+    if (digit.axis && !kept.hasAxis(digit.axis))
+      first = first - index / weight % digit.size * weight;
+    weight *= digit.size;
+  }
+  return first;
+}
+
+LogicalResult KernelLowering::lower(ReduceOp op) {
+  Fragment &input = fragment(op.getInputs()[0]);
+  Fragment &first = define(op.getResult(0));
+  LayoutAttr layout = input.layout();
+
+  SmallVector<Parts> totals(first.size());
+  for (int64_t i = 0; i < input.size(); ++i) {
+    Parts &total = totals[first.indexOf(input.offsetsOf(i))];
+    total = merge(op, total, llvm::map_to_vector(op.getInputs(), [&](Value v) {
+                    return fragment(v).get(i);
+                  }));
+  }
+
+  // Unit digits have powers of two for sizes, so partners differ in one bit.
+  for (int64_t distance : listFolded(layout.getUnits(), first.type)) {
+    if (!llvm::isPowerOf2_64(distance))
+      continue;
+    for (Parts &total : totals)
+      total =
+          merge(op, total, llvm::map_to_vector(total, [&](Value value) {
+                  return shuffle(NVVM::ShflKind::bfly, value, b.i32(distance));
+                }));
+  }
+
+  auto addPlanes = [&](function_ref<Parts(size_t, Int)> read) {
+    Int leader = clearFolded(plane, layout.getPlanes(), first.type);
+    for (auto [i, total] : llvm::enumerate(totals)) {
+      Parts sum;
+      for (int64_t step : listFolded(layout.getPlanes(), first.type))
+        sum = merge(op, sum, read(i, leader + step));
+      total = sum;
+    }
+  };
+  if (crossesPlanes(op) && failed(passBetweenPlanes(op, totals, addPlanes)))
+    return failure();
+
+  for (auto [part, result] : llvm::enumerate(op.getResults()))
+    for (auto [value, total] : llvm::zip(define(result).registers, totals))
+      value = total[part];
+  return success();
+}
+
+namespace {
+
+/// A digit of a layout, with the step that it makes in its own kind of index.
+struct PlacedDigit {
+  enum Kind { Register, Unit, Plane } kind;
+  Digit digit;
+  int64_t weight;
+};
+
+} // namespace
+
+/// The digits of `layout` on `axis`, finest first.
+static SmallVector<PlacedDigit> listDigits(LayoutAttr layout, StringAttr axis) {
+  SmallVector<PlacedDigit> placed;
+  ArrayRef<Digit> kinds[] = {layout.getRegisters(), layout.getUnits(),
+                             layout.getPlanes()};
+  for (auto [kind, digits] : llvm::enumerate(kinds)) {
+    int64_t weight = 1;
+    for (const Digit &digit : digits) {
+      if (digit.axis == axis)
+        placed.push_back({PlacedDigit::Kind(kind), digit, weight});
+      weight *= digit.size;
+    }
+  }
+  llvm::sort(placed, [](const PlacedDigit &a, const PlacedDigit &b) {
+    return a.digit.stride < b.digit.stride;
+  });
+  return placed;
+}
+
+/// Digit by digit, neighbouring blocks that are already scanned join into one:
+/// each takes in the totals of those before it.
+LogicalResult KernelLowering::lower(ScanOp op) {
+  Fragment &input = fragment(op.getInputs()[0]);
+  SmallVector<Parts> values;
+  // The registers of each block, which is known by its first, and its total.
+  std::map<int64_t, std::pair<SmallVector<int64_t>, Parts>> blocks;
+  for (int64_t i = 0; i < input.size(); ++i) {
+    values.push_back(llvm::map_to_vector(
+        op.getInputs(), [&](Value v) { return fragment(v).get(i); }));
+    blocks[i] = {{i}, values.back()};
+  }
+  auto takeIn = [&](ArrayRef<int64_t> registers, const Parts &earlier,
+                    Int isFirst) {
+    for (int64_t i : registers)
+      values[i] =
+          selectParts(isFirst, values[i], merge(op, earlier, values[i]));
+  };
+
+  for (auto [kind, digit, weight] :
+       listDigits(input.layout(), op.getAxisAttr())) {
+    if (kind == PlacedDigit::Register) {
+      for (auto &[first, block] : blocks)
+        for (int64_t step = 1; step < digit.size; ++step) {
+          auto next = std::move(blocks.extract(first + step * weight).mapped());
+          takeIn(next.first, block.second, b.i1(false));
+          block.first.append(next.first);
+          block.second = merge(op, block.second, next.second);
+        }
+      continue;
+    }
+    Int position =
+        (kind == PlacedDigit::Unit ? lane : plane) / weight % digit.size;
+    if (kind == PlacedDigit::Unit) {
+      auto from = [&](const Parts &parts, Int source) {
+        return llvm::map_to_vector(parts, [&](Value v) {
+          return readUnit(v, lane + (source - position) * weight);
+        });
+      };
+      for (auto &[registers, total] : llvm::make_second_range(blocks)) {
+        for (int64_t distance = 1; distance < digit.size; distance *= 2)
+          total = selectParts(
+              position < distance, total,
+              merge(op, from(total, (position - distance).clamp(0, digit.size)),
+                    total));
+        takeIn(registers, from(total, (position - 1).clamp(0, digit.size)),
+               position.equals(0));
+        total = from(total, b.i32(digit.size - 1));
+      }
+      continue;
+    }
+    auto totals = llvm::to_vector(
+        llvm::make_second_range(llvm::make_second_range(blocks)));
+    auto addPlanes = [&](function_ref<Parts(size_t, Int)> read) {
+      size_t i = 0;
+      for (auto &[registers, total] : llvm::make_second_range(blocks)) {
+        Parts earlier = total = read(i, plane - position * weight);
+        for (int64_t step = 1; step < digit.size; ++step) {
+          total = merge(op, total,
+                        read(i, plane + (b.i32(step) - position) * weight));
+          earlier = selectParts(position > step, total, earlier);
+        }
+        takeIn(registers, earlier, position.equals(0));
+        ++i;
+      }
+    };
+    if (failed(passBetweenPlanes(op, totals, addPlanes)))
+      return failure();
+  }
+
+  for (auto [part, result] : llvm::enumerate(op.getResults()))
+    for (auto [value, parts] : llvm::zip(define(result).registers, values))
+      value = parts[part];
+  return success();
+}

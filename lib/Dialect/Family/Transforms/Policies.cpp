@@ -1,0 +1,221 @@
+// Inlines a launch's policies into the kernel that is made for it.
+
+#include "Dialect/Family/Transforms/Policies.h"
+
+#include "Dialect/Family/IR/KernelVerifiers.h"
+#include "mlir/IR/IRMapping.h"
+#include "mlir/IR/Matchers.h"
+
+using namespace mlir;
+using namespace mlir::family;
+
+static Type elementOf(Type type) {
+  if (auto view = dyn_cast<ViewType>(type))
+    return view.getElementType();
+  auto tile = dyn_cast<TileType>(type);
+  return tile ? tile.getElementType() : type;
+}
+
+static SmallVector<Type> elementsOf(ValueRange values) {
+  return llvm::map_to_vector(values.getTypes(), elementOf);
+}
+
+static ValueRange yieldedBy(Region &body) {
+  return body.front().getTerminator()->getOperands();
+}
+
+/// The part of `whole` on `axes`, as a tile of `element`.
+static TileType partOf(TileType whole, ArrayRef<StringAttr> axes,
+                       Type element) {
+  auto kept = llvm::filter_to_vector(
+      axes, [&](StringAttr axis) { return whole.hasAxis(axis); });
+  auto extents = llvm::map_to_vector(
+      kept, [&](StringAttr axis) { return whole.getExtent(axis); });
+  return TileType::get(whole.getContext(), kept, extents, element, {});
+}
+
+Region *PolicyInliner::find(StringRef name) {
+  used.insert(name);
+  return launch ? launch.findPolicy(name) : nullptr;
+}
+
+LogicalResult PolicyInliner::reportMissing(Operation *op, StringRef name) {
+  InFlightDiagnostic diag =
+      emitError(launch ? launch.getLoc() : kernel.getLoc());
+  diag << "the kernel needs a launch with the policy \"" << name << "\"";
+  diag.attachNote(op->getLoc()) << "it is used here";
+  return diag;
+}
+
+LogicalResult PolicyInliner::verifyTypes(Operation *op, StringRef name,
+                                         TypeRange arguments,
+                                         TypeRange results) {
+  Region &body = *find(name);
+  if (llvm::equal(body.getArgumentTypes(), arguments) &&
+      llvm::equal(yieldedBy(body).getTypes(), results))
+    return success();
+  InFlightDiagnostic diag = emitError(launch.getLoc());
+  diag << "policy \"" << name << "\" takes (" << TypeRange(body.getArguments())
+       << ") and yields (" << TypeRange(yieldedBy(body)) << "), but must take ("
+       << arguments << ") and yield (" << results << ")";
+  diag.attachNote(op->getLoc()) << "it is used here";
+  return diag;
+}
+
+void PolicyInliner::bindElements(DenseMap<StringAttr, Type> &elements) {
+  auto bind = [&](auto op) {
+    Region *body = launch ? launch.findPolicy(op.getPolicy()) : nullptr;
+    if (!body)
+      return;
+    for (auto [element, yielded] :
+         llvm::zip(elementsOf(op.getResults()), yieldedBy(*body)))
+      if (auto open = dyn_cast<ElementType>(element))
+        elements.try_emplace(open.getSymbol(), yielded.getType());
+  };
+  kernel.walk([&](PolicyOp op) { bind(op); });
+  kernel.walk([&](ApplyOp op) { bind(op); });
+}
+
+Value PolicyInliner::load(OpBuilder &builder, Value view, PolicyOp policy) {
+  auto type = cast<ViewType>(view.getType());
+  TileType tile = partOf(cast<TileType>(policy.getResult(0).getType()),
+                         type.getAxes(), type.getElementType());
+  // Ops are visited in order, so an earlier load in an enclosing block
+  // dominates.
+  for (LoadOp earlier : loads)
+    if (earlier.getView() == view && earlier.getAt() == policy.getAt() &&
+        earlier.getType() == tile &&
+        earlier->getBlock()->findAncestorOpInBlock(*policy))
+      return earlier;
+  return loads.emplace_back(
+      LoadOp::create(builder, launch.getLoc(), tile, view, policy.getAt()));
+}
+
+LogicalResult PolicyInliner::expand(PolicyOp policy) {
+  OpBuilder builder(policy);
+  Region *body = find(policy.getPolicy());
+  if (!body) {
+    if (policy.getInputs().size() != policy.getNumResults())
+      return reportMissing(policy, policy.getPolicy());
+    for (auto [input, result] :
+         llvm::zip(policy.getInputs(), policy.getResults()))
+      result.replaceAllUsesWith(
+          CastOp::create(builder, policy.getLoc(), result.getType(), input));
+    policy.erase();
+    return success();
+  }
+
+  SmallVector<Value> sources(policy.getInputs());
+  if (body->getNumArguments() != sources.size())
+    sources.append(views);
+  if (failed(verifyTypes(policy, policy.getPolicy(), elementsOf(sources),
+                         elementsOf(policy.getResults()))))
+    return failure();
+
+  auto block = std::make_unique<Block>();
+  SmallVector<Value> inputs;
+  IRMapping mapping;
+  auto addInput = [&](Value scalar, Value tile) {
+    inputs.push_back(tile);
+    mapping.map(scalar, block->addArgument(scalar.getType(), scalar.getLoc()));
+  };
+  for (auto [argument, source] : llvm::zip(body->getArguments(), sources))
+    if (!argument.use_empty())
+      addInput(argument, isa<ViewType>(source.getType())
+                             ? load(builder, source, policy)
+                             : source);
+  auto shape = cast<TileType>(policy.getResult(0).getType());
+  for (Operation &op : body->front()) {
+    auto index = dyn_cast<IndexOp>(op);
+    if (!index)
+      OpBuilder::atBlockEnd(block.get()).clone(op, mapping);
+    else if (shape.hasAxis(index.getAxisAttr()))
+      addInput(index, CoordinatesOp::create(
+                          builder, op.getLoc(),
+                          partOf(shape, index.getAxisAttr(), index.getType()),
+                          policy.getAt()));
+    else
+      mapping.map(index, OriginOp::create(builder, op.getLoc(), index.getType(),
+                                          policy.getAt(), index.getAxisAttr())
+                             .getResult());
+  }
+  auto map = MapOp::create(builder, launch.getLoc(), policy.getResultTypes(),
+                           inputs, Value());
+  map.getBody().push_back(block.release());
+  policy.replaceAllUsesWith(map);
+  policy.erase();
+  return success();
+}
+
+LogicalResult PolicyInliner::expand(ApplyOp apply) {
+  Region *body = find(apply.getPolicy());
+  if (!body)
+    return reportMissing(apply, apply.getPolicy());
+  if (failed(verifyTypes(apply, apply.getPolicy(), apply.getInputs().getTypes(),
+                         apply.getResultTypes())))
+    return failure();
+  OpBuilder builder(apply);
+  IRMapping mapping;
+  mapping.map(body->getArguments(), apply.getInputs());
+  for (Operation &op : body->front().without_terminator()) {
+    if (isa<IndexOp>(op))
+      return op.emitOpError(
+          "needs a policy on tiles, but this one is applied to scalars");
+    builder.clone(op, mapping);
+  }
+  for (auto [result, yielded] : llvm::zip(apply.getResults(), yieldedBy(*body)))
+    result.replaceAllUsesWith(mapping.lookup(yielded));
+  apply.erase();
+  return success();
+}
+
+/// `constant`, or the value of the policy that it names; null after an error.
+TypedAttr PolicyInliner::resolveConstant(Operation *op, Attribute constant) {
+  auto name = dyn_cast<StringAttr>(constant);
+  if (!name)
+    return cast<TypedAttr>(constant);
+  Region *body = find(name);
+  TypedAttr value;
+  if (!body)
+    (void)reportMissing(op, name);
+  else if (yieldedBy(*body).size() != 1 ||
+           !matchPattern(yieldedBy(*body)[0], m_Constant(&value)))
+    emitError(launch.getLoc())
+        << "policy " << name << " must yield one constant";
+  return value;
+}
+
+LogicalResult PolicyInliner::resolveConstants(Operation *op) {
+  if (isa<FillOp, MaskOp>(op)) {
+    StringAttr name = StringAttr::get(op->getContext(), "value");
+    TypedAttr value = resolveConstant(op, *op->getInherentAttr(name));
+    if (value)
+      op->setInherentAttr(name, value);
+    return success(bool(value));
+  }
+  auto reduce = dyn_cast<ReduceOp>(op);
+  if (!reduce || !reduce.getIdentities())
+    return success();
+  auto identities = llvm::map_to_vector(reduce.getIdentitiesAttr(),
+                                        [&](Attribute identity) -> Attribute {
+                                          return resolveConstant(op, identity);
+                                        });
+  if (llvm::is_contained(identities, nullptr))
+    return failure();
+  reduce.setIdentitiesAttr(ArrayAttr::get(op->getContext(), identities));
+  return success();
+}
+
+LogicalResult PolicyInliner::verifyAllUsed() {
+  if (!launch)
+    return success();
+  for (StringAttr name : launch.getPolicies().getAsRange<StringAttr>()) {
+    if (used.contains(name))
+      continue;
+    InFlightDiagnostic diag = emitError(launch.getLoc())
+                              << "the kernel has no policy " << name;
+    diag.attachNote(kernel.getLoc()) << "the kernel is defined here";
+    return diag;
+  }
+  return success();
+}
