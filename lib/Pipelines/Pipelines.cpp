@@ -5,6 +5,7 @@
 #include "family/Conversion/FamilyToGPU/Passes.h"
 #include "family/Conversion/FamilyToNVVM/Passes.h"
 #include "family/Conversion/LinalgToFamily/Passes.h"
+#include "family/Dialect/Family/Checks/Passes.h"
 #include "family/Dialect/Family/Transforms/Passes.h"
 #include "family/Selection/Passes.h"
 #include "family/Target/PTX/Passes.h"
@@ -28,6 +29,8 @@ void family::buildKernelPipeline(OpPassManager &pm,
   pm.addPass(createFamilyInstantiate());
   pm.addPass(createFamilyAssignLayouts());
   pm.addPass(createFamilyPipelineStages({.chip = options.chip}));
+  pm.addPass(createFamilyCheckConvergence());
+  pm.addPass(createFamilySummarizeBody());
   pm.addPass(createConvertFamilyToGPU({.chip = options.chip}));
   pm.addPass(createConvertFamilyToNVVM({.chip = options.chip}));
 }

@@ -6,6 +6,7 @@
 #include "family/Conversion/FamilyToNVVM/Passes.h"
 #include "family/Conversion/LinalgToFamily/Passes.h"
 #include "family/Dialect/Family/Analysis/Passes.h"
+#include "family/Dialect/Family/Checks/Passes.h"
 #include "family/Dialect/Family/IR/FamilyDialect.h"
 #include "family/Dialect/Family/Transforms/Passes.h"
 #include "family/Manifest/Passes.h"
@@ -29,6 +30,7 @@ void family::registerFamilyPasses() {
   registerManifestPasses();
   registerSelectionPasses();
   registerAnalysisPasses();
+  registerChecksPasses();
   registerTransformsPasses();
   registerLinalgToFamilyPasses();
   registerFamilyToGPUPasses();

@@ -4,6 +4,7 @@
 #include "Dialect/Family/Transforms/Copies.h"
 #include "Dialect/Family/Transforms/Layouts.h"
 #include "family/Conversion/FamilyToNVVM/Passes.h"
+#include "family/Dialect/Family/Checks/Passes.h"
 #include "mlir/Conversion/ArithToLLVM/ArithToLLVM.h"
 #include "mlir/Conversion/ControlFlowToLLVM/ControlFlowToLLVM.h"
 #include "mlir/Conversion/LLVMCommon/TypeConverter.h"
@@ -125,6 +126,8 @@ static LogicalResult lowerModule(gpu::GPUModuleOp module, const Chip &chip) {
   FailureOr<SignatureAttr> signature = KernelLowering(kernel, chip).run();
   if (failed(signature))
     return failure();
+  if (Attribute summary = kernel->getAttr(bodySummaryName))
+    module->setAttr(bodySummaryName, summary);
   kernel.erase();
   Builder builder(module);
   module->setAttr(SignatureAttr::attributeName, *signature);

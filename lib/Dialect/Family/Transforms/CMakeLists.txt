@@ -1,1 +1,1 @@
-family_library(FamilyTransforms LINK FamilyIR)
+family_library(FamilyTransforms LINK FamilyChecks)

@@ -3,6 +3,7 @@
 #include "family/Dialect/Family/Transforms/Instantiate.h"
 
 #include "Dialect/Family/Transforms/Steps.h"
+#include "family/Dialect/Family/Checks/Passes.h"
 #include "family/Dialect/Family/Transforms/Passes.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
@@ -197,7 +198,8 @@ LogicalResult family::checkInstance(InstanceOp instance, const Chip &chip) {
     return failure();
   FailureOr<KernelOp> kernel = specialize(request, symbols);
   return success(succeeded(kernel) && succeeded(assignLayouts(*kernel)) &&
-                 succeeded(pipelineStages(*kernel, chip)));
+                 succeeded(pipelineStages(*kernel, chip)) &&
+                 succeeded(checkConvergence(*kernel)));
 }
 
 static LogicalResult instantiateModule(ModuleOp module) {
