@@ -235,6 +235,13 @@ Value Emitter::packPair(Value low, Value high) {
   return LLVM::BitcastOp::create(*this, getI32Type(), makeVector({low, high}));
 }
 
+SmallVector<Value> Emitter::unpackPair(Value pair, Type element) {
+  Value line =
+      LLVM::BitcastOp::create(*this, VectorType::get(2, element), pair);
+  Value low = LLVM::ExtractElementOp::create(*this, line, i32(0));
+  return {low, LLVM::ExtractElementOp::create(*this, line, i32(1))};
+}
+
 Value Emitter::pack(ValueRange values) {
   Value aggregate = LLVM::PoisonOp::create(
       *this, LLVM::LLVMStructType::getLiteral(

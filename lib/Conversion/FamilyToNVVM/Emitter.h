@@ -121,6 +121,7 @@ public:
 
   /// Two 16-bit floats in one i32.
   Value packPair(Value low, Value high);
+  SmallVector<Value> unpackPair(Value pair, Type element);
   Value pack(ValueRange values);
   SmallVector<Value> unpack(Value aggregate);
   Value inlineAsm(Type result, StringRef text, StringRef constraints,

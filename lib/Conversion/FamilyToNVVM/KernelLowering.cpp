@@ -2,6 +2,7 @@
 
 #include "Conversion/FamilyToNVVM/KernelLowering.h"
 
+#include "Dialect/Family/Transforms/Layouts.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "llvm/ADT/TypeSwitch.h"
 
@@ -138,13 +139,40 @@ const Memory &KernelLowering::getMemory(Value view) {
   return *memory;
 }
 
+/// The axis along which a tile of 16-bit floats crosses control flow in pairs,
+/// a register for each; null if it does not.
+static StringAttr getPairAxis(TileType tile) {
+  for (StringAttr axis : tile.getAxes())
+    if (isa<BFloat16Type, Float16Type>(tile.getElementType()) &&
+        getLineWidth(tile, axis) > 1)
+      return axis;
+  return {};
+}
+
+/// The registers that start a pair, or all of them.
+static SmallVector<int64_t> listCarried(TileType tile) {
+  return llvm::filter_to_vector(
+      llvm::seq(tile.getRegisterCount()), [&](int64_t i) {
+        return cast<LayoutAttr>(tile.getLayout())
+                       .getOffset(i, getPairAxis(tile)) %
+                   2 ==
+               0;
+      });
+}
+
 SmallVector<Value> KernelLowering::flatten(ValueRange values) {
   SmallVector<Value> flat;
   for (Value value : values) {
-    if (isa<TileType>(value.getType()))
-      llvm::append_range(flat, fragment(value).getAll());
-    else
+    if (!isa<TileType>(value.getType())) {
       flat.push_back(scalars.lookup(value));
+      continue;
+    }
+    Fragment &tile = fragment(value);
+    StringAttr axis = getPairAxis(tile.type);
+    for (int64_t i : listCarried(tile.type)) {
+      SmallVector<Value> line = tile.getLine(i, axis, axis ? 2 : 1);
+      flat.push_back(axis ? b.packPair(line[0], line[1]) : line[0]);
+    }
   }
   return flat;
 }
@@ -153,7 +181,9 @@ static SmallVector<Type> flattenTypes(TypeRange types) {
   SmallVector<Type> flat;
   for (Type type : types) {
     if (auto tile = dyn_cast<TileType>(type))
-      flat.append(tile.getRegisterCount(), tile.getElementType());
+      flat.append(listCarried(tile).size(),
+                  getPairAxis(tile) ? IntegerType::get(type.getContext(), 32)
+                                    : tile.getElementType());
     else
       flat.push_back(type);
   }
@@ -167,8 +197,15 @@ void KernelLowering::bindFlattened(ValueRange values, ValueRange flat) {
       scalars.map(value, *next++);
       continue;
     }
-    for (Value &element : define(value).registers)
-      element = *next++;
+    Fragment &tile = define(value);
+    StringAttr axis = getPairAxis(tile.type);
+    for (int64_t i : listCarried(tile.type)) {
+      if (axis)
+        tile.setLine(i, axis,
+                     b.unpackPair(*next++, tile.type.getElementType()));
+      else
+        tile.registers[i] = *next++;
+    }
   }
 }
 

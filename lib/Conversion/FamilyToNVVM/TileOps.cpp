@@ -284,11 +284,11 @@ LogicalResult KernelLowering::lower(DecodeOp op) {
 }
 
 LogicalResult KernelLowering::lower(UnpackOp op) {
-  bindFlattened(op.getElements(), flatten(op.getTile()));
+  scalars.map(op.getElements(), fragment(op.getTile()).getAll());
   return success();
 }
 
 LogicalResult KernelLowering::lower(PackOp op) {
-  bindFlattened(op.getTile(), flatten(op.getElements()));
+  define(op).registers = flatten(op.getElements());
   return success();
 }

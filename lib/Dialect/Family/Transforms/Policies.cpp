@@ -128,7 +128,7 @@ LogicalResult PolicyInliner::expand(PolicyOp policy) {
   for (Operation &op : body->front()) {
     auto index = dyn_cast<IndexOp>(op);
     if (!index)
-      OpBuilder::atBlockEnd(block.get()).clone(op, mapping);
+      block->push_back(op.clone(mapping));
     else if (shape.hasAxis(index.getAxisAttr()))
       addInput(index, CoordinatesOp::create(
                           builder, op.getLoc(),

@@ -127,8 +127,8 @@ def Family_ForOp : Family_Op<"for", [
 
     On a walk, `range(%from, %count)` makes only those iterations, `route(k = %i)`
     makes one step on that axis, at tile `%i` clamped to the last, and `unroll`
-    unrolls a static count. Below a level that is `shared_by`, the walk makes only
-    the steps of this cube's portion.
+    unrolls a static count. Below a level that is `shared_by`, or that takes its axis
+    `across`, the walk makes only the steps of this worker's portion.
 
     `over` walks a level of the kernel's own, which is not in its partitioning:
     the single level of the given one, whose `space` only declares the axes.
@@ -178,7 +178,8 @@ def Family_CombineOp : Family_BodyOp<"combine", [RecursiveMemoryEffects]> {
 
     The workers are those of the distributed levels from `at` upward: units,
     planes, the cubes of a cluster, cubes `across` an axis (Relay) and cubes that
-    share a level (LastArrival). `then` runs for one of the workers that were
+    share a level (LastArrival). The steps of a walk around the op are merged too.
+    `then` runs for one of the workers that were
     merged. Where no level splits the axes it simply runs on the parts.
 
     ```mlir
