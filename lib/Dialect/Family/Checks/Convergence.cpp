@@ -31,11 +31,15 @@ public:
 private:
   Participants participantsOf(Operation *op);
   Participants ofTeam(Value region) const;
-  Participants ofReduce(ReduceOp reduce) const;
+  Participants ofFold(Value input, Value region,
+                      function_ref<bool(StringAttr)> folds) const;
   Participants ofRing(Value ring) const;
   Participants ofCombine(CombineOp combine);
 
-  LogicalResult check(Operation *op, BarrierScope scope);
+  LogicalResult checkGuards(Operation *op, BarrierScope scope);
+  LogicalResult checkAgreement(Operation *op, ValueRange operands,
+                               Value region);
+  LogicalResult check(Operation *op);
   void report(Operation *op, BarrierScope scope, Operation *guard, Among among,
               Operation *source);
 
@@ -55,15 +59,15 @@ Participants ConvergenceChecker::ofTeam(Value region) const {
   return team.scope == Scope::Unit ? Participants() : team.barrierScope();
 }
 
-Participants ConvergenceChecker::ofReduce(ReduceOp reduce) const {
-  auto input = cast<TileType>(reduce.getInputs()[0].getType());
-  auto result = cast<TileType>(reduce.getResult(0).getType());
-  auto isFolded = [&](Digit digit) {
-    return digit.axis && !result.hasAxis(digit.axis);
-  };
-  auto layout = dyn_cast_if_present<LayoutAttr>(input.getLayout());
+/// A reduction or a scan at `region` needs those who share the folded axes.
+Participants
+ConvergenceChecker::ofFold(Value input, Value region,
+                           function_ref<bool(StringAttr)> folds) const {
+  auto isFolded = [&](Digit digit) { return digit.axis && folds(digit.axis); };
+  auto layout = dyn_cast_if_present<LayoutAttr>(
+      cast<TileType>(input.getType()).getLayout());
   if (!layout || llvm::any_of(layout.getPlanes(), isFolded))
-    return ofTeam(reduce.getAt());
+    return ofTeam(region);
   return llvm::any_of(layout.getUnits(), isFolded) ? BarrierScope::Plane
                                                    : Participants();
 }
@@ -101,7 +105,16 @@ Participants ConvergenceChecker::participantsOf(Operation *op) {
       .Case([](StoreOp store) {
         return store.getTma() ? BarrierScope::Group : Participants();
       })
-      .Case([&](ReduceOp reduce) { return ofReduce(reduce); })
+      .Case([&](ReduceOp reduce) {
+        auto kept = cast<TileType>(reduce.getResult(0).getType());
+        return ofFold(reduce.getInputs()[0], reduce.getAt(),
+                      [&](StringAttr axis) { return !kept.hasAxis(axis); });
+      })
+      .Case([&](ScanOp scan) {
+        return ofFold(scan.getInputs()[0], scan.getAt(), [&](StringAttr axis) {
+          return axis == scan.getAxisAttr();
+        });
+      })
       .Case([](RelayoutOp relayout) {
         Attribute from = relayout.getSource().getType().getLayout();
         return isa_and_present<StagedAttr>(from) ? Participants()
@@ -136,6 +149,8 @@ static StringRef describe(Among among) {
   return names[size_t(among)];
 }
 
+/// Says that `guard`, or if that is null an operand, differs `among` the
+/// participants of `op`.
 void ConvergenceChecker::report(Operation *op, BarrierScope scope,
                                 Operation *guard, Among among,
                                 Operation *source) {
@@ -145,12 +160,13 @@ void ConvergenceChecker::report(Operation *op, BarrierScope scope,
   int64_t warps = llvm::divideCeil(units, Chip::planeSize);
   InFlightDiagnostic diag = emitError(op->getLoc());
   diag << "'" << nameOf(op) << "' needs its whole "
-       << (isRole ? "role" : stringifyEnum(scope)) << ", but its guard is "
+       << (isRole ? "role" : stringifyEnum(scope))
+       << (guard ? ", but its guard is " : " to agree on an operand that is ")
        << describe(among) << ": it depends on '" << nameOf(source)
        << "', in a cube of " << units << " units (" << warps
        << (warps == 1 ? " warp)" : " warps)");
 
-  if (guard != source)
+  if (guard && guard != source)
     diag.attachNote(guard->getLoc()) << "this is the guard";
   diag.attachNote(source->getLoc())
       << llvm::TypeSwitch<Operation *, StringRef>(source)
@@ -171,7 +187,8 @@ void ConvergenceChecker::report(Operation *op, BarrierScope scope,
              .Default(StringRef("the workers differ from here on"));
 }
 
-LogicalResult ConvergenceChecker::check(Operation *op, BarrierScope scope) {
+LogicalResult ConvergenceChecker::checkGuards(Operation *op,
+                                              BarrierScope scope) {
   Among widest = UniformityAnalysis::widestIn(scope, op);
   bool includesFillers =
       scope >= BarrierScope::Cube &&
@@ -201,14 +218,44 @@ LogicalResult ConvergenceChecker::check(Operation *op, BarrierScope scope) {
   return success();
 }
 
+/// Checks scalars that an op takes on behalf of the whole team of `region`.
+LogicalResult ConvergenceChecker::checkAgreement(Operation *op,
+                                                 ValueRange operands,
+                                                 Value region) {
+  Participants team = ofTeam(region);
+  if (!team)
+    return success();
+  Variation variation = analysis.get(operands);
+  for (Among among : everyAmong) {
+    Operation *source = variation.sourceOf(among);
+    if (source && among <= UniformityAnalysis::widestIn(*team, op)) {
+      report(op, *team, nullptr, among, source);
+      return failure();
+    }
+  }
+  return success();
+}
+
+LogicalResult ConvergenceChecker::check(Operation *op) {
+  if (Participants scope = participantsOf(op);
+      scope && failed(checkGuards(op, *scope)))
+    return failure();
+  return llvm::TypeSwitch<Operation *, LogicalResult>(op)
+      .Case([&](SplatOp splat) {
+        return checkAgreement(op, splat.getValue(), splat.getAt());
+      })
+      .Case<StageOp, ProduceOp>([&](auto stage) {
+        return checkAgreement(op, stage.getPins(), stage.getAt());
+      })
+      .Default(success());
+}
+
 LogicalResult ConvergenceChecker::run() {
   if (failed(solver.initializeAndRun(kernel)))
     return failure();
   bool converges = true;
-  kernel.walk<WalkOrder::PreOrder>([&](Operation *op) {
-    if (Participants scope = participantsOf(op))
-      converges &= succeeded(check(op, *scope));
-  });
+  kernel.walk<WalkOrder::PreOrder>(
+      [&](Operation *op) { converges &= succeeded(check(op)); });
   return success(converges);
 }
 

@@ -6,6 +6,7 @@
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
+#include "mlir/Transforms/RegionUtils.h"
 #include "llvm/ADT/TypeSwitch.h"
 #include "llvm/Support/SaveAndRestore.h"
 
@@ -361,6 +362,24 @@ std::optional<Variation> UniformityAnalysis::transferUnitRun(Operation *op) {
   return betweenRuns(*run, unit);
 }
 
+/// Each unit has its own elements of a tile, unless the tile has no axes: then
+/// its whole team holds the one element.
+Variation UniformityAnalysis::transferTile(Operation *op, TileType tile) {
+  if (!tile.getAxes().empty())
+    return unknown(op);
+  for (Value operand : op->getOperands()) {
+    if (!isa<RegionType>(operand.getType()))
+      continue;
+    Team team = geometry.teamOf(operand);
+    return team.scope == Scope::Unit
+               ? unknown(op)
+               : unknown(op).agreedUpTo(widestIn(team.barrierScope(), op));
+  }
+  SetVector<Value> captured;
+  getUsedValuesDefinedAbove(op->getRegions(), captured);
+  return get(op->getOperands()) | get(captured.getArrayRef());
+}
+
 /// The variation of the results of an op that is not control flow.
 Variation UniformityAnalysis::transfer(Operation *op) {
   if (std::optional<Variation> run = transferUnitRun(op))
@@ -390,11 +409,9 @@ Variation UniformityAnalysis::transfer(Operation *op) {
         return operands;
       })
       .Default([&](Operation *) {
-        bool hasTiles =
-            llvm::any_of(op->getResultTypes(), llvm::IsaPred<TileType>);
-        return isPure(op) && !hasTiles && op->getNumRegions() == 0
-                   ? operands
-                   : unknown(op);
+        if (auto tile = dyn_cast<TileType>(op->getResult(0).getType()))
+          return transferTile(op, tile);
+        return isPure(op) && op->getNumRegions() == 0 ? operands : unknown(op);
       });
 }
 
@@ -426,6 +443,16 @@ void UniformityAnalysis::visitControlFlow(Operation *op) {
         flow(yielded(loop.getAfter()), loop.getBeforeArguments());
         flow(passed, loop.getAfterArguments());
         flow(passed, loop.getResults(), control);
+      })
+      .Case([&](CombineOp combine) {
+        ValueRange merged = combine.getMerge().getArguments();
+        size_t count = combine.getParts().size();
+        for (ValueRange from : {ValueRange(combine.getParts()),
+                                ValueRange(yielded(combine.getMerge()))})
+          for (ValueRange to :
+               {merged.take_front(count), merged.drop_front(count),
+                ValueRange(combine.getThen().getArguments())})
+            flow(from, to, control);
       })
       .Case([&](scf::IfOp) {
         for (Region &region : op->getRegions())
@@ -464,7 +491,7 @@ void UniformityAnalysis::flow(ValueRange from, ValueRange to,
 LogicalResult UniformityAnalysis::visit(ProgramPoint *point) {
   llvm::SaveAndRestore scope(visiting, point);
   Operation *op = point->getPrevOp();
-  if (isa<ForOp, scf::ForOp, scf::IfOp, scf::WhileOp>(op)) {
+  if (isa<CombineOp, ForOp, scf::ForOp, scf::IfOp, scf::WhileOp>(op)) {
     visitControlFlow(op);
     return success();
   }

@@ -54,6 +54,8 @@ public:
   LogicalResult initialize(Operation *top) override;
   LogicalResult visit(ProgramPoint *point) override;
 
+  Variation get(Value value);
+  Variation get(ValueRange values);
   /// Among whom `op`, once reached, may run its regions unequally often.
   Variation controlOf(Operation *op);
   /// The part of a loop's control that stays around a `combine` inside it.
@@ -68,13 +70,12 @@ public:
   static Among widestIn(BarrierScope scope, Operation *op);
 
 private:
-  Variation get(Value value);
-  Variation get(ValueRange values);
   void raise(Value value, const Variation &variation);
   void flow(ValueRange from, ValueRange to, const Variation &control = {});
 
   void visitControlFlow(Operation *op);
   Variation transfer(Operation *op);
+  Variation transferTile(Operation *op, TileType tile);
   std::optional<Variation> transferUnitRun(Operation *op);
   Variation ofBuiltin(BuiltinOp op) const;
   Variation ofOrigin(OriginOp op);

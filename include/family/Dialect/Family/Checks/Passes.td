@@ -13,7 +13,8 @@ def FamilyCheckConvergence : Pass<"family-check-convergence", "::mlir::ModuleOp"
     of a cube, or the cubes of a cluster. An op's *guard* is every condition and
     loop bound that decides whether or how often it runs. A barrier or collective
     is an error if its guard may differ among its own participants, at this
-    kernel's own cube size. Data races are left to the simulator.
+    kernel's own cube size. So is a `family.splat` or a pinned `family.stage` whose
+    scalar may differ within its team. Data races are left to the simulator.
 
     Contractions and stores need a whole group only once `--family-pipeline-stages`
     has given them to wgmma and TMA, so the pipeline runs this pass after that one.
