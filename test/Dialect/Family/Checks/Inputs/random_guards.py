@@ -11,6 +11,7 @@ import subprocess
 
 KERNELS = 300
 WIDTH, CLUSTER = 32, 2
+ZERO, ONE = "{ scf.yield %c0 : index }", "{ scf.yield %c1 : index }"
 OPERATORS = {"addi": operator.add, "muli": operator.mul, "andi": operator.and_, "minui": min}
 
 
@@ -21,7 +22,12 @@ class Kernel:
         self.rng, self.lines = rng, []
         self.group, self.groups = rng.choice([(1, 1), (1, 3), (2, 1), (2, 2), (4, 2)])
         cube = WIDTH * self.group * self.groups
-        self.sizes = {"plane": WIDTH, "group": WIDTH * self.group, "cube": cube, "cluster": cube * CLUSTER}
+        self.sizes = {
+            "plane": WIDTH,
+            "group": WIDTH * self.group,
+            "cube": cube,
+            "cluster": cube * CLUSTER,
+        }
         if self.group == 1:
             del self.sizes["group"]
         self.units = range(cube * CLUSTER)
@@ -56,11 +62,19 @@ class Kernel:
         if kind == "constant":
             return self.constant(self.rng.randrange(4))
         if kind == "builtin":
-            names = ["unit_in_plane", "plane_in_cube", "group_in_cube", "unit_in_cube", "cube_in_cluster"]
+            names = [
+                "unit_in_plane",
+                "plane_in_cube",
+                "group_in_cube",
+                "unit_in_cube",
+                "cube_in_cluster",
+            ]
             return self.builtin(self.rng.choice(names))
         run = self.rng.choice([16, 32, 48, 64, 96, 128, 256])
         unit, values = self.builtin("unit_in_cube")
-        return self.define(f"arith.divui {unit}, {self.constant(run)[0]} : index", [v // run for v in values])
+        return self.define(
+            f"arith.divui {unit}, {self.constant(run)[0]} : index", [v // run for v in values]
+        )
 
     def value(self, depth):
         if depth == 0:
@@ -69,19 +83,23 @@ class Kernel:
         kind = self.rng.choice(["arith", "broadcast", "reduce", "if", "for"])
         if kind == "broadcast":
             scope = self.rng.choice(list(self.sizes)[:-1])
-            return self.collective(f"family.broadcast {scope} {a} : index", xs, scope, lambda team: team[0])
+            return self.collective(
+                f"family.broadcast {scope} {a} : index", xs, scope, lambda team: team[0]
+            )
         if kind == "reduce":
             return self.collective(f"family.plane_reduce max {a} : index", xs, "plane", max)
         b, ys = self.value(depth - 1)
         pairs = list(zip(xs, ys, strict=True))
         if kind == "arith":
             name = self.rng.choice(list(OPERATORS))
-            return self.define(f"arith.{name} {a}, {b} : index", [OPERATORS[name](x, y) for x, y in pairs])
+            return self.define(
+                f"arith.{name} {a}, {b} : index", [OPERATORS[name](x, y) for x, y in pairs]
+            )
         if kind == "for":
-            text = f"scf.for %i = {a} to {b} step %c1 iter_args(%ran = %c0) -> index {{ scf.yield %c1 : index }}"
+            text = f"scf.for %i = {a} to {b} step %c1 iter_args(%ran = %c0) -> index {ONE}"
         else:
             less, _ = self.define(f"arith.cmpi slt, {a}, {b} : index", None)
-            text = f"scf.if {less} -> index {{ scf.yield %c1 : index }} else {{ scf.yield %c0 : index }}"
+            text = f"scf.if {less} -> index {ONE} else {ZERO}"
         return self.define(text, [int(x < y) for x, y in pairs])
 
     def build(self, number):
@@ -103,8 +121,12 @@ def main():
     cases = [Kernel(rng).build(number) for number in range(KERNELS)]
     module = "\n".join(text for text, _ in cases)
     command = ["fam-opt", "--family-check-convergence"]
-    errors = subprocess.run(command, input=module, capture_output=True, text=True, check=False).stderr
-    refused = {int(line) for line in re.findall(r":(\d+):\d+: error: 'family.barrier \w+' needs", errors)}
+    errors = subprocess.run(
+        command, input=module, capture_output=True, text=True, check=False
+    ).stderr
+    refused = {
+        int(line) for line in re.findall(r":(\d+):\d+: error: 'family.barrier \w+' needs", errors)
+    }
     assert errors.count("error:") == len(refused), errors
     for line, (text, converges) in enumerate(cases, 1):
         assert converges or line in refused, f"a divergent barrier was accepted: {text}"
@@ -112,7 +134,7 @@ def main():
     accepted = KERNELS - len(refused)
     # Refusing everything would be sound too.
     assert accepted > 0.6 * convergent, (accepted, convergent)
-    print(f"refused all {KERNELS - convergent} divergent barriers; accepted {accepted} of {convergent} others")
+    print(f"refused all {KERNELS - convergent} divergent barriers, accepted {accepted} others")
 
 
 main()
