@@ -1,7 +1,7 @@
 // softmax(Q Kt / sqrt(128)) V for each head h, with heads of size 128 and any
 // number of queries and keys.
 //
-// A cube takes 128 queries and walks the keys 128 at a time. It keeps each row's
+// A cube takes 128 queries and walks the keys 64 at a time. It keeps each row's
 // running peak and total, and rescales the sum whenever the peak rises. The
 // probabilities never leave their registers: the first product's result has the
 // layout that the second needs of its row operand.
@@ -17,7 +17,7 @@ family.kernel @attention(%q: !family.view<[h, q, d], act>, %k: !family.view<[h, 
                          %v: !family.view<[h, s, v], act>, %o: !family.view<[h, q, v], act>)
     over #family.partitioning<space(h=? q=? s=? d=128 v=128) leaf(q=64 s=keys)
         plane_groups(4, q=2) walk_every(s) filled_by(4) cubes(q) batches(h)>
-    defaults {act = bf16, keys = 128, stages = 2} {
+    defaults {act = bf16, keys = 64, stages = 2} {
   // log2(e) / sqrt(128), so that exp2 serves for exp.
   %scale = arith.constant 0.127517431 : f32
   family.for %cube {

@@ -5,10 +5,10 @@
 family.kernel @linear(%x: !family.view<[b, m, k], act>,
                       %w: !family.view<[b, n, k], weight>,
                       %y: !family.view<[b, m, n], out>)
-    over #family.partitioning<space(b=? m=? n=? k=?) leaf(m=rows n=tile_n k=64)
+    over #family.partitioning<space(b=? m=? n=? k=?) leaf(m=rows n=tile_n k=tile_k)
         plane_groups(4, m=groups) walk_every(k) filled_by(4)
         cubes(m n) batches(b) cluster(m=pair) ordered(bands band) persistent>
-    defaults {act = bf16, weight = bf16, out = bf16, rows = 64, band = 16} {
+    defaults {act = bf16, weight = bf16, out = bf16, rows = 64, tile_k = 64, band = 16, tf32 = 0} {
   family.for %cube {
     %zero = family.fill 0.0 : f32 at %cube : !family.tile<[m, n], f32>
     %sum = family.for %step in %cube carry(%acc = %zero) : !family.tile<[m, n], f32> {
@@ -16,7 +16,7 @@ family.kernel @linear(%x: !family.view<[b, m, k], act>,
           : !family.view<[b, m, k], act> -> !family.tile<[m, k], act>
       %b = family.stage %w at %step depth(stages)
           : !family.view<[b, n, k], weight> -> !family.tile<[n, k], weight>
-      %next = family.contract %a, %b, %acc rows(m)
+      %next = family.contract %a, %b, %acc rows(m) tf32(tf32)
           : !family.tile<[m, k], act>, !family.tile<[n, k], weight>, !family.tile<[m, n], f32>
       family.yield %next : !family.tile<[m, n], f32>
     }

@@ -124,6 +124,7 @@ const Memory &KernelLowering::getMemory(Value view) {
   memory = std::make_unique<Memory>(
       type, getParameter(ArgumentKind::Pointer, operand));
   memory->readOnly = !isWritten(view);
+  memory->invariant = memory->readOnly && !overlapsLaunches();
   auto sizeOf = [&](int64_t size, ArgumentKind kind, int64_t dim) {
     return ShapedType::isStatic(size)
                ? b.i64(size)
@@ -311,6 +312,13 @@ void KernelLowering::emitPrologue() {
     sharedBase = b.asInt(LLVM::PtrToIntOp::create(
         b, b.getI32Type(), LLVM::AddressOfOp::create(b, shared)));
   initializeBarriers();
+  // The next kernel may start its own prologue now; this one touches no global
+  // memory until the kernel before it is done.
+  if (overlapsLaunches()) {
+    NVVM::GriddepcontrolOp::create(b,
+                                   NVVM::GridDepActionKind::launch_dependents);
+    NVVM::GriddepcontrolOp::create(b, NVVM::GridDepActionKind::wait);
+  }
 }
 
 static GridKind getGridKind(LaunchSize::Kind kind) {

@@ -54,6 +54,8 @@ struct Memory {
   SmallVector<Int> extents, strides;
   /// Whether the kernel never writes it.
   bool readOnly = false;
+  /// Whether nothing else does while it runs, which allows non-coherent loads.
+  bool invariant = false;
 };
 
 /// How a tile in registers moves to or from a view.
@@ -88,6 +90,8 @@ public:
 
 private:
   // KernelLowering.cpp: the function, its parameters, and control flow.
+  /// Whether the kernel may start while the one before it still runs.
+  bool overlapsLaunches() const { return chip.capability >= 90; }
   void emitPrologue();
   LogicalResult lower(Block &block);
   LogicalResult lower(Operation *op);

@@ -59,15 +59,26 @@ Value KernelLowering::Access::pointer(const Offsets &offsets, Int valid) const {
                                            memory.type.getElementBytes());
 }
 
-/// Reads the view's first elements in place of those past the edge, which needs
-/// no branch.
+/// What `load` gives if `inside`, else zeros. It must then read the view's
+/// first elements, which in an input is harmless and needs no branch.
+static SmallVector<Value> loadIf(Emitter &b, const Memory &memory, Int inside,
+                                 int64_t width,
+                                 function_ref<SmallVector<Value>()> load) {
+  Value zero = b.zero(memory.type.getElementType());
+  if (memory.readOnly)
+    return llvm::map_to_vector(
+        load(), [&](Value value) { return b.select(inside, value, zero); });
+  return b.choose(inside, SmallVector<Type>(width, zero.getType()), load,
+                  [&] { return SmallVector<Value>(width, zero); });
+}
+
 SmallVector<Value> KernelLowering::Access::load(const Offsets &offsets,
                                                 int64_t width) const {
   Int inside = contains(offsets);
-  Type element = memory.type.getElementType();
-  return llvm::map_to_vector(
-      b.load(element, width, pointer(offsets, inside), memory.readOnly),
-      [&](Value value) { return b.select(inside, value, b.zero(element)); });
+  return loadIf(b, memory, inside, width, [&] {
+    return b.load(memory.type.getElementType(), width, pointer(offsets, inside),
+                  memory.invariant);
+  });
 }
 
 static Lines chooseLines(ViewType view, TileType tile,
@@ -245,13 +256,15 @@ LogicalResult KernelLowering::lower(ReadOp op) {
     pointer =
         b.peerPointer(pointer, b.asInt(scalars.lookup(op.getCube())).to(32));
   Type type = op.getType();
-  Value value =
-      op.getAcquire()
-          ? LLVM::LoadOp::create(
-                b, type, pointer, getScalarBytes(type), false, false, false,
-                false, LLVM::AtomicOrdering::acquire, scopeOf(op.getView()))
-          : b.load(type, 1, pointer, getMemory(op.getView()).readOnly)[0];
-  scalars.map(op.getResult(), b.select(inside, value, b.zero(type)));
+  const Memory &memory = getMemory(op.getView());
+  auto load = [&]() -> SmallVector<Value> {
+    if (!op.getAcquire())
+      return b.load(type, 1, pointer, memory.invariant);
+    return {LLVM::LoadOp::create(
+        b, type, pointer, getScalarBytes(type), false, false, false, false,
+        LLVM::AtomicOrdering::acquire, scopeOf(op.getView()))};
+  };
+  scalars.map(op.getResult(), loadIf(b, memory, inside, 1, load)[0]);
   return success();
 }
 

@@ -509,6 +509,14 @@ static LogicalResult verifyOrdered(Operation *op, Value view, Type element) {
   return success();
 }
 
+void ReadOp::getEffects(
+    SmallVectorImpl<MemoryEffects::EffectInstance> &effects) {
+  effects.emplace_back(MemoryEffects::Read::get(), &getViewMutable());
+  // It orders later accesses, so a polling loop must not be merged or dropped.
+  if (getAcquire())
+    effects.emplace_back(MemoryEffects::Write::get());
+}
+
 LogicalResult ReadOp::verify() {
   auto array = getView().getDefiningOp<ArrayOp>();
   if (getCube() &&

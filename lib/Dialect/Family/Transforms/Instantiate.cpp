@@ -192,6 +192,7 @@ LogicalResult family::checkInstance(InstanceOp instance, const Chip &chip) {
   Specialization request{SymbolTable::lookupNearestSymbolFrom<KernelOp>(
                              instance, instance.getKernelAttr()),
                          instance};
+  request.usesStandIns = true;
   OwningOpRef<ModuleOp> scratch = ModuleOp::create(instance.getLoc());
   SymbolTable symbols(*scratch);
   if (failed(assumeOperands(request)))

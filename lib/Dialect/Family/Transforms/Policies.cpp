@@ -3,6 +3,7 @@
 #include "Dialect/Family/Transforms/Policies.h"
 
 #include "Dialect/Family/IR/KernelVerifiers.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/IR/IRMapping.h"
 #include "mlir/IR/Matchers.h"
 
@@ -22,6 +23,13 @@ static SmallVector<Type> elementsOf(ValueRange values) {
 
 static ValueRange yieldedBy(Region &body) {
   return body.front().getTerminator()->getOperands();
+}
+
+static SmallVector<Value> makeZeros(OpBuilder &builder, Location loc,
+                                    TypeRange types) {
+  return llvm::map_to_vector(types, [&](Type type) -> Value {
+    return arith::ConstantOp::create(builder, loc, builder.getZeroAttr(type));
+  });
 }
 
 /// The part of `whole` on `axes`, as a tile of `element`.
@@ -94,6 +102,18 @@ Value PolicyInliner::load(OpBuilder &builder, Value view, PolicyOp policy) {
 LogicalResult PolicyInliner::expand(PolicyOp policy) {
   OpBuilder builder(policy);
   Region *body = find(policy.getPolicy());
+  if (usesStandIns) {
+    Location loc = policy.getLoc();
+    auto map = MapOp::create(builder, loc, policy.getResultTypes(),
+                             policy.getInputs(), Value());
+    builder.createBlock(&map.getBody(), {}, elementsOf(policy.getInputs()),
+                        SmallVector<Location>(policy.getInputs().size(), loc));
+    YieldOp::create(builder, loc,
+                    makeZeros(builder, loc, elementsOf(policy.getResults())));
+    policy.replaceAllUsesWith(map);
+    policy.erase();
+    return success();
+  }
   if (!body) {
     if (policy.getInputs().size() != policy.getNumResults())
       return reportMissing(policy, policy.getPolicy());
@@ -148,13 +168,19 @@ LogicalResult PolicyInliner::expand(PolicyOp policy) {
 }
 
 LogicalResult PolicyInliner::expand(ApplyOp apply) {
+  OpBuilder builder(apply);
+  if (usesStandIns) {
+    apply.replaceAllUsesWith(
+        makeZeros(builder, apply.getLoc(), apply.getResultTypes()));
+    apply.erase();
+    return success();
+  }
   Region *body = find(apply.getPolicy());
   if (!body)
     return reportMissing(apply, apply.getPolicy());
   if (failed(verifyTypes(apply, apply.getPolicy(), apply.getInputs().getTypes(),
                          apply.getResultTypes())))
     return failure();
-  OpBuilder builder(apply);
   IRMapping mapping;
   mapping.map(body->getArguments(), apply.getInputs());
   for (Operation &op : body->front().without_terminator()) {
@@ -170,10 +196,13 @@ LogicalResult PolicyInliner::expand(ApplyOp apply) {
 }
 
 /// `constant`, or the value of the policy that it names; null after an error.
-TypedAttr PolicyInliner::resolveConstant(Operation *op, Attribute constant) {
+TypedAttr PolicyInliner::resolveConstant(Operation *op, Attribute constant,
+                                         Type type) {
   auto name = dyn_cast<StringAttr>(constant);
   if (!name)
     return cast<TypedAttr>(constant);
+  if (usesStandIns)
+    return Builder(op).getZeroAttr(type);
   Region *body = find(name);
   TypedAttr value;
   if (!body)
@@ -188,7 +217,8 @@ TypedAttr PolicyInliner::resolveConstant(Operation *op, Attribute constant) {
 LogicalResult PolicyInliner::resolveConstants(Operation *op) {
   if (isa<FillOp, MaskOp>(op)) {
     StringAttr name = StringAttr::get(op->getContext(), "value");
-    TypedAttr value = resolveConstant(op, *op->getInherentAttr(name));
+    TypedAttr value = resolveConstant(op, *op->getInherentAttr(name),
+                                      elementOf(op->getResult(0).getType()));
     if (value)
       op->setInherentAttr(name, value);
     return success(bool(value));
@@ -196,10 +226,10 @@ LogicalResult PolicyInliner::resolveConstants(Operation *op) {
   auto reduce = dyn_cast<ReduceOp>(op);
   if (!reduce || !reduce.getIdentities())
     return success();
-  auto identities = llvm::map_to_vector(reduce.getIdentitiesAttr(),
-                                        [&](Attribute identity) -> Attribute {
-                                          return resolveConstant(op, identity);
-                                        });
+  SmallVector<Attribute> identities;
+  for (auto [identity, type] :
+       llvm::zip(reduce.getIdentitiesAttr(), elementsOf(reduce.getResults())))
+    identities.push_back(resolveConstant(op, identity, type));
   if (llvm::is_contained(identities, nullptr))
     return failure();
   reduce.setIdentitiesAttr(ArrayAttr::get(op->getContext(), identities));

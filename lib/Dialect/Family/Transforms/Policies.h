@@ -11,7 +11,8 @@ namespace mlir::family {
 class PolicyInliner {
 public:
   explicit PolicyInliner(const Specialization &request)
-      : kernel(request.kernel), launch(request.launch) {}
+      : kernel(request.kernel), launch(request.launch),
+        usesStandIns(request.usesStandIns) {}
 
   /// Binds the open result types of the template's policies, unless they are
   /// bound.
@@ -32,11 +33,12 @@ private:
   LogicalResult reportMissing(Operation *op, StringRef name);
   LogicalResult verifyTypes(Operation *op, StringRef name, TypeRange arguments,
                             TypeRange results);
-  TypedAttr resolveConstant(Operation *op, Attribute constant);
+  TypedAttr resolveConstant(Operation *op, Attribute constant, Type type);
   Value load(OpBuilder &builder, Value view, PolicyOp policy);
 
   KernelOp kernel;
   LaunchOp launch;
+  bool usesStandIns;
   SmallVector<Value> views;
   SmallVector<LoadOp> loads;
   llvm::StringSet<> used;

@@ -3,6 +3,7 @@
 #include "Dialect/Family/IR/KernelVerifiers.h"
 #include "Dialect/Family/Transforms/Policies.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/Iterators.h"
 #include "mlir/IR/Verifier.h"
 #include "llvm/ADT/StringExtras.h"
@@ -120,6 +121,8 @@ LogicalResult Specializer::bindElements() {
   for (StringAttr name : names.elements) {
     if (auto fallback = bindings.getAs<TypeAttr>(name))
       elements.try_emplace(name, fallback.getValue());
+    if (request.usesStandIns)
+      elements.try_emplace(name, Float32Type::get(context));
     if (!elements.contains(name) || isa<ElementType>(elements[name]))
       return emitLaunchError() << "nothing binds element type " << name;
     if (failed(TileType::verify([&] { return emitLaunchError(); }, {}, {},
@@ -395,7 +398,10 @@ LogicalResult Specializer::rewrite(Operation *op) {
         reorderIndices(access.getView(), access.getIndicesMutable());
         return success();
       })
-      .Default([&](Operation *) { return setTileTypes(op); });
+      .Default([&](Operation *) {
+        return success(succeeded(setTileTypes(op)) &&
+                       succeeded(policies.resolveConstants(op)));
+      });
 }
 
 LogicalResult Specializer::rewrite(Block &block) {
@@ -408,7 +414,7 @@ LogicalResult Specializer::rewrite(Block &block) {
     resolveScalars(op.getResults());
     // Only ops without regions are replaced.
     MutableArrayRef<Region> regions = op.getRegions();
-    if (failed(policies.resolveConstants(&op)) || failed(rewrite(&op)))
+    if (failed(rewrite(&op)))
       return failure();
     for (Region &region : regions)
       for (Block &nested : region)
@@ -456,7 +462,7 @@ void Specializer::maskEdges() {
 /// Drops the masks and casts that do nothing, and whatever nothing uses.
 void Specializer::simplify() {
   kernel->walk<WalkOrder::PostOrder, ReverseIterator>([&](Operation *op) {
-    if (op != kernel && isOpTriviallyDead(op))
+    if (!isa<KernelOp, scf::WhileOp>(op) && isOpTriviallyDead(op))
       return op->erase();
     bool idle = isa<CastOp>(op) &&
                 op->getOperand(0).getType() == op->getResult(0).getType();

@@ -18,6 +18,10 @@ struct Specialization {
   /// The view of each operand: the kernel's inputs, the policy's, the outputs.
   SmallVector<ViewType> views;
 
+  /// Whether zeros stand in for the policies. The result is fit only to be
+  /// checked.
+  bool usesStandIns = false;
+
   /// The instance's bindings over the kernel's defaults.
   DictionaryAttr getBindings();
   /// The position in `views` of the kernel's argument `index`.

@@ -126,7 +126,8 @@ def Family_ArrayOp : Family_BodyOp<"array"> {
   let assemblyFormat = "$space custom<Counts>($shape) attr-dict `:` qualified(type($result))";
 }
 
-def Family_ReadOp : Family_BodyOp<"read", [AttrSizedOperandSegments]> {
+def Family_ReadOp : Family_BodyOp<"read", [
+    AttrSizedOperandSegments, DeclareOpInterfaceMethods<MemoryEffectsOpInterface>]> {
   let summary = "Reads one element";
   let description = [{
     There is an index for each axis of the view. Outside a kernel's operand the
@@ -140,7 +141,7 @@ def Family_ReadOp : Family_BodyOp<"read", [AttrSizedOperandSegments]> {
     %v = family.read %x[%i, %j] : !family.view<[i, j], f32> -> f32
     ```
   }];
-  let arguments = (ins Arg<Family_ViewType, "", [MemRead]>:$view, Variadic<Index>:$indices,
+  let arguments = (ins Family_ViewType:$view, Variadic<Index>:$indices,
     Optional<Index>:$cube, UnitAttr:$acquire);
   let results = (outs Family_Scalar:$result);
   let assemblyFormat = [{

@@ -9,7 +9,8 @@
 namespace mlir::family {
 
 /// Instantiates, lays out and schedules a copy of `instance` for `chip`, with
-/// default element types and aligned operands, and emits any error it meets.
+/// default element types, aligned operands and policies that yield zero, and
+/// emits any error it meets.
 LogicalResult checkInstance(InstanceOp instance, const Chip &chip);
 
 } // namespace mlir::family

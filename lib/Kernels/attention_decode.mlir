@@ -1,0 +1,170 @@
+// Attention for one new token of each sequence b, over a paged cache.
+//
+// Page p of a sequence is page `table[b, p]` of the cache, and has s keys; the
+// sequence has `lengths[b]` keys in all. A cache that is not paged is one whose
+// pages are whole sequences. Values past a sequence's end get no weight, but must
+// be finite. The g heads of queries that share a head h are the rows of one
+// product. `split` cubes each take a run of the keys, and then merge their peaks,
+// totals and sums.
+
+!q = !family.tile<[g, d], act>
+!k = !family.tile<[s, d], act>
+!v = !family.tile<[s, v], act>
+!scores = !family.tile<[g, s], f32>
+!rows = !family.tile<[g], f32>
+!sum = !family.tile<[g, v], f32>
+
+family.kernel @attention_decode(%q: !family.view<[b, h, g, d], act>,
+                                %k: !family.view<[page, h, s, d], act>,
+                                %v: !family.view<[page, h, s, v], act>,
+                                %table: !family.view<[b, p], i32>, %lengths: !family.view<[b], i32>,
+                                %scale: !family.view<[], f32>, %o: !family.view<[b, h, g, v], act>)
+    over #family.partitioning<space(b=? h=? g=? run=split p=? s=? d=head v=head)
+        leaf(g=16 s=keys) planes(g=1) walk_every(p s) filled_by(1) cubes(run g) batches(b h)>
+    defaults {act = bf16, stages = 4} {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %zero = arith.constant 0.0 : f32
+  %lowest = arith.constant 0xFF800000 : f32
+  %log2e = arith.constant 1.44269504 : f32
+  %natural = family.read %scale[] : !family.view<[], f32> -> f32
+  %factor = arith.mulf %natural, %log2e : f32
+  %keys = family.parameter keys
+  %split = family.parameter split
+  %slots = family.space_extent s
+  %pages = family.space_extent p
+  %page_size = arith.maxui %slots, %c1 : index
+  %capacity = arith.muli %pages, %slots : index
+  %steps_per_page = arith.ceildivui %page_size, %keys : index
+
+  family.for %cube {
+    %sequence = family.origin %cube[b]
+    %stored = family.read %lengths[%sequence] : !family.view<[b], i32> -> i32
+    %claimed = arith.index_cast %stored : i32 to index
+    %positive = arith.maxsi %claimed, %c0 : index
+    %length = arith.minsi %positive, %capacity : index
+    %full_pages = arith.divui %length, %page_size : index
+    %rest = arith.remui %length, %page_size : index
+    %full_steps = arith.muli %full_pages, %steps_per_page : index
+    %rest_steps = arith.ceildivui %rest, %keys : index
+    %steps = arith.addi %full_steps, %rest_steps : index
+    %share = arith.ceildivui %steps, %split : index
+    %run = family.origin %cube[run]
+    %start = arith.muli %run, %share : index
+    %first = arith.minui %start, %steps : index
+    %left = arith.subi %steps, %first : index
+    %count = arith.minui %share, %left : index
+
+    %queries = family.stage %q at %cube depth(1) : !family.view<[b, h, g, d], act> -> !q
+    %no_peak = family.fill 0xFF800000 : f32 at %cube : !rows
+    %no_total = family.fill 0.0 : f32 at %cube : !rows
+    %no_sum = family.fill 0.0 : f32 at %cube : !sum
+    %part:3 = family.for %step in %cube range(%first, %count)
+        carry(%peak = %no_peak, %total = %no_total, %sum = %no_sum) : !rows, !rows, !sum {
+      %p = family.origin %step[p]
+      %entry = family.read %table[%sequence, %p] : !family.view<[b, p], i32> -> i32
+      %page = arith.index_cast %entry : i32 to index
+      %earlier = arith.muli %p, %page_size : index
+      %later = arith.subi %length, %earlier : index
+      %used = arith.minsi %later, %page_size : index
+
+      %these_keys = family.stage %k at %step[page = %page] depth(stages)
+          : !family.view<[page, h, s, d], act> -> !k
+      %blank = family.fill 0.0 : f32 at %step : !scores
+      %products = family.contract %queries, %these_keys, %blank rows(g) : !q, !k, !scores
+      %slot = family.coordinates at %step : !family.tile<[s], i32>
+      %scores = family.map %products, %slot : (!scores, !family.tile<[s], i32>) -> !scores {
+      ^bb0(%product: f32, %j: i32):
+        %limit = arith.index_cast %used : index to i32
+        %seen = arith.cmpi slt, %j, %limit : i32
+        %score = arith.mulf %product, %factor : f32
+        %kept = arith.select %seen, %score, %lowest : f32
+        family.yield %kept : f32
+      }
+      %highest = family.reduce %scores at %step : (!scores) -> !rows {
+      ^bb0(%a: f32, %b: f32):
+        %c = arith.maxnumf %a, %b : f32
+        family.yield %c : f32
+      }
+      %next_peak, %shrink = family.map %peak, %highest : (!rows, !rows) -> (!rows, !rows) {
+      ^bb0(%old: f32, %seen: f32):
+        %new = arith.maxnumf %old, %seen : f32
+        %drop = arith.subf %old, %new : f32
+        %ratio = math.exp2 %drop : f32
+        family.yield %new, %ratio : f32, f32
+      }
+      %powers = family.map %scores, %next_peak : (!scores, !rows) -> !scores {
+      ^bb0(%score: f32, %new: f32):
+        %exponent = arith.subf %score, %new : f32
+        %power = math.exp2 %exponent : f32
+        family.yield %power : f32
+      }
+      %added = family.reduce %powers at %step : (!scores) -> !rows {
+      ^bb0(%a: f32, %b: f32):
+        %c = arith.addf %a, %b : f32
+        family.yield %c : f32
+      }
+      %next_total = family.map %total, %shrink, %added : (!rows, !rows, !rows) -> !rows {
+      ^bb0(%old: f32, %ratio: f32, %more: f32):
+        %new = math.fma %old, %ratio, %more : f32
+        family.yield %new : f32
+      }
+      %rescaled = family.map %sum, %shrink : (!sum, !rows) -> !sum {
+      ^bb0(%old: f32, %ratio: f32):
+        %new = arith.mulf %old, %ratio : f32
+        family.yield %new : f32
+      }
+      %weights = family.cast %powers : !scores to !family.tile<[g, s], act>
+      %values = family.stage %v at %step[page = %page] depth(stages)
+          : !family.view<[page, h, s, v], act> -> !v
+      %next_sum = family.contract %weights, %values, %rescaled rows(g) : !family.tile<[g, s], act>, !v, !sum
+      family.yield %next_peak, %next_total, %next_sum : !rows, !rows, !sum
+    }
+
+    family.combine %part#0, %part#1, %part#2 over [run] at %cube : !rows, !rows, !sum by {
+    ^bb0(%peak_a: !rows, %total_a: !rows, %sum_a: !sum, %peak_b: !rows, %total_b: !rows, %sum_b: !sum):
+      %peak, %total, %ratio_a, %ratio_b = family.map %peak_a, %total_a, %peak_b, %total_b
+          : (!rows, !rows, !rows, !rows) -> (!rows, !rows, !rows, !rows) {
+      ^bb0(%pa: f32, %ta: f32, %pb: f32, %tb: f32):
+        %new = arith.maxnumf %pa, %pb : f32
+        %nothing_yet = arith.cmpf oeq, %new, %lowest : f32
+        %base = arith.select %nothing_yet, %zero, %new : f32
+        %drop_a = arith.subf %pa, %base : f32
+        %drop_b = arith.subf %pb, %base : f32
+        %ra = math.exp2 %drop_a : f32
+        %rb = math.exp2 %drop_b : f32
+        %kept = arith.mulf %ta, %ra : f32
+        %both = math.fma %tb, %rb, %kept : f32
+        family.yield %new, %both, %ra, %rb : f32, f32, f32, f32
+      }
+      %sum = family.map %sum_a, %ratio_a, %sum_b, %ratio_b : (!sum, !rows, !sum, !rows) -> !sum {
+      ^bb0(%sa: f32, %ra: f32, %sb: f32, %rb: f32):
+        %kept = arith.mulf %sa, %ra : f32
+        %both = math.fma %sb, %rb, %kept : f32
+        family.yield %both : f32
+      }
+      family.yield %peak, %total, %sum : !rows, !rows, !sum
+    } then {
+    ^bb0(%peak: !rows, %totals: !rows, %sums: !sum):
+      %mean = family.map %sums, %totals : (!sum, !rows) -> !sum {
+      ^bb0(%sum: f32, %total: f32):
+        %is_empty = arith.cmpf oeq, %total, %zero : f32
+        %ratio = arith.divf %sum, %total : f32
+        %kept = arith.select %is_empty, %zero, %ratio : f32
+        family.yield %kept : f32
+      }
+      %result = family.cast %mean : !sum to !family.tile<[g, v], act>
+      family.store %result, %o at %cube : !family.tile<[g, v], act>, !family.view<[b, h, g, v], act>
+      family.yield
+    }
+  }
+}
+
+family.instance @attention_decode_64 of @attention_decode {head = 64, keys = 64, split = 1}
+family.instance @attention_decode_96 of @attention_decode {head = 96, keys = 32, split = 1}
+family.instance @attention_decode_128 of @attention_decode {head = 128, keys = 32, split = 1}
+family.instance @attention_decode_256 of @attention_decode {head = 256, keys = 16, split = 1}
+family.instance @attention_decode_64_split of @attention_decode {head = 64, keys = 64, split = 4}
+family.instance @attention_decode_96_split of @attention_decode {head = 96, keys = 32, split = 4}
+family.instance @attention_decode_128_split of @attention_decode {head = 128, keys = 32, split = 4}
+family.instance @attention_decode_256_split of @attention_decode {head = 256, keys = 16, split = 4}

@@ -1,0 +1,106 @@
+// y = epilogue(x * transpose(w)) for bf16 x and weights of 4 bits, which become
+// bf16 in registers and are the instruction's 64-row operand.
+//
+// A row of w is cut into blocks of `block` weights: their codes, then their scales.
+// docs/examples/pack.mlir makes this form.
+//
+//   format 0, int4:  512 codes, then for each 128 a bf16 scale (low half of a word)
+//                    and a bf16 offset: 68 words. w = (code - 8) * scale + offset.
+//   format 1, nvfp4: 256 E2M1 codes, then for each 16 an f8E4M3FN scale: 36 words.
+//                    The tensor's own scale belongs in the epilogue.
+//
+// Codes are ordered so that the 64 which a unit needs of each 256 are adjacent.
+// Both rows are an odd number of 16 bytes long, which keeps reads off each other's banks.
+
+!fields = !family.tile<[n, k], i32>
+!packed = !family.tile<[n, word], i32>
+!sum = !family.tile<[n, m], f32>
+
+family.kernel @linear_packed(%x: !family.view<[m, k], bf16>,
+                             %w: !family.view<[n, block, word], i32>,
+                             %y: !family.view<[m, n], out>)
+    over #family.partitioning<space(m=? n=? k=? word=words) leaf(n=64 m=tile_m k=block)
+        plane_groups(4, n=groups) walk_every(k) filled_by(4)
+        cubes(k n m) across(k=split) cluster(k=meet)>
+    defaults {out = bf16, groups = 1, split = 1, meet = 1} {
+  %block = family.parameter block
+  %format = family.parameter format
+  %c0 = arith.constant 0 : index
+  %is_int4 = arith.cmpi eq, %format, %c0 : index
+  family.for %cube {
+    %zero = family.fill 0.0 : f32 at %cube : !sum
+    %part = family.for %step in %cube carry(%acc = %zero) : !sum {
+      %k = family.origin %step[k]
+      %index = arith.divui %k, %block : index
+      %packed = family.stage %w at %step[block = %index] depth(stages)
+          : !family.view<[n, block, word], i32> -> !packed
+      %codes = family.decode %packed at %step bits(4) from affine_map<(i) ->
+          (i floordiv 256 * 256 + i mod 8 floordiv 2 * 64 + i mod 256 floordiv 8 * 2 + i mod 2)> []
+          : !packed -> !fields
+      %scales = family.decode %packed at %step bits(scale_bits) from
+          affine_map<(i)[block, bits, group] -> (block * 4 floordiv bits + i floordiv group)>
+          [block, scale_bits, group] : !packed -> !fields
+      %weights = family.map %codes, %scales : (!fields, !fields) -> !family.tile<[n, k], bf16> {
+      ^bb0(%code: i32, %packed_scale: i32):
+        // With the exponent of 2^23 above it, a code is the float 2^23 + code.
+        %exponent = arith.constant 0x4B000000 : i32
+        %centre = arith.constant 8388616.0 : f32
+        %sixteen = arith.constant 16 : i32
+        %high_half = arith.constant 0xFFFF0000 : i32
+        %biased_bits = arith.ori %code, %exponent : i32
+        %biased = arith.bitcast %biased_bits : i32 to f32
+        %level = arith.subf %biased, %centre : f32
+        %scale_bits = arith.shli %packed_scale, %sixteen : i32
+        %offset_bits = arith.andi %packed_scale, %high_half : i32
+        %scale = arith.bitcast %scale_bits : i32 to f32
+        %offset = arith.bitcast %offset_bits : i32 to f32
+        %int4 = math.fma %level, %scale, %offset : f32
+
+        // E2M1's bits, put at the bottom of an f32's exponent, are its value / 2^126.
+        %spread = arith.constant 0x10400000 : i32
+        %kept = arith.constant 0x81C00000 : i32
+        %unscale = arith.constant 0x7E800000 : f32
+        %copies = arith.muli %code, %spread : i32
+        %tiny_bits = arith.andi %copies, %kept : i32
+        %tiny = arith.bitcast %tiny_bits : i32 to f32
+        %value = arith.mulf %tiny, %unscale : f32
+        %byte = arith.trunci %packed_scale : i32 to i8
+        %narrow_scale = arith.bitcast %byte : i8 to f8E4M3FN
+        %group_scale = arith.extf %narrow_scale : f8E4M3FN to f32
+        %nvfp4 = arith.mulf %value, %group_scale : f32
+
+        %wide = arith.select %is_int4, %int4, %nvfp4 : f32
+        %weight = arith.truncf %wide : f32 to bf16
+        family.yield %weight : bf16
+      }
+      %b = family.stage %x at %step depth(stages)
+          : !family.view<[m, k], bf16> -> !family.tile<[m, k], bf16>
+      %next = family.contract %weights, %b, %acc rows(n)
+          : !family.tile<[n, k], bf16>, !family.tile<[m, k], bf16>, !sum
+      family.yield %next : !sum
+    }
+    family.combine %part over [k] at %cube : !sum by {
+    ^bb0(%earlier: !sum, %later: !sum):
+      %both = family.map %earlier, %later : (!sum, !sum) -> !sum {
+      ^bb0(%p: f32, %q: f32):
+        %r = arith.addf %p, %q : f32
+        family.yield %r : f32
+      }
+      family.yield %both : !sum
+    } then {
+    ^bb0(%total: !sum):
+      %r = family.policy "epilogue"(%total) at %cube : (!sum) -> !family.tile<[n, m], out>
+      family.store %r, %y at %cube : !family.tile<[n, m], out>, !family.view<[m, n], out>
+      family.yield
+    }
+  }
+}
+
+family.instance @linear_int4_16 of @linear_packed
+    {format = 0, block = 512, words = 68, group = 128, scale_bits = 32, tile_m = 16, stages = 2}
+family.instance @linear_int4_64 of @linear_packed
+    {format = 0, block = 512, words = 68, group = 128, scale_bits = 32, tile_m = 64, stages = 2}
+family.instance @linear_nvfp4_16 of @linear_packed
+    {format = 1, block = 256, words = 36, group = 16, scale_bits = 8, tile_m = 16, stages = 5}
+family.instance @linear_nvfp4_64 of @linear_packed
+    {format = 1, block = 256, words = 36, group = 16, scale_bits = 8, tile_m = 64, stages = 4}

@@ -1,0 +1,49 @@
+// y = epilogue(x * transpose(w)) for few rows of x.
+//
+// The weight is the instruction's 64-row operand, so that no tensor-core work goes
+// on padding. `split` cubes each take a run of k; where `meet` of them form a
+// cluster they add their parts in shared memory, and otherwise in a relay.
+
+!sum = !family.tile<[n, m], f32>
+
+family.kernel @linear_skinny(%x: !family.view<[b, m, k], act>,
+                             %w: !family.view<[b, n, k], weight>,
+                             %y: !family.view<[b, m, n], out>)
+    over #family.partitioning<space(b=? m=? n=? k=?) leaf(n=64 m=tile_m k=128)
+        plane_groups(4, n=1) walk_every(k) filled_by(4)
+        cubes(k n m) across(k=split) batches(b) cluster(k=meet)>
+    defaults {act = bf16, weight = bf16, out = bf16, stages = 4} {
+  family.for %cube {
+    %zero = family.fill 0.0 : f32 at %cube : !sum
+    %part = family.for %step in %cube carry(%acc = %zero) : !sum {
+      %a = family.stage %w at %step depth(stages)
+          : !family.view<[b, n, k], weight> -> !family.tile<[n, k], weight>
+      %b = family.stage %x at %step depth(stages)
+          : !family.view<[b, m, k], act> -> !family.tile<[m, k], act>
+      %next = family.contract %a, %b, %acc rows(n)
+          : !family.tile<[n, k], weight>, !family.tile<[m, k], act>, !sum
+      family.yield %next : !sum
+    }
+    family.combine %part over [k] at %cube : !sum by {
+    ^bb0(%earlier: !sum, %later: !sum):
+      %both = family.map %earlier, %later : (!sum, !sum) -> !sum {
+      ^bb0(%p: f32, %q: f32):
+        %r = arith.addf %p, %q : f32
+        family.yield %r : f32
+      }
+      family.yield %both : !sum
+    } then {
+    ^bb0(%total: !sum):
+      %r = family.policy "epilogue"(%total) at %cube : (!sum) -> !family.tile<[n, m], out>
+      family.store %r, %y at %cube : !family.tile<[n, m], out>, !family.view<[b, m, n], out>
+      family.yield
+    }
+  }
+}
+
+family.instance @linear_skinny_16 of @linear_skinny {tile_m = 16, split = 1, meet = 1}
+family.instance @linear_skinny_16_halves of @linear_skinny {tile_m = 16, split = 2, meet = 2}
+family.instance @linear_skinny_16_quarters of @linear_skinny {tile_m = 16, split = 4, meet = 4}
+family.instance @linear_skinny_16_relay of @linear_skinny {tile_m = 16, split = 2, meet = 1}
+family.instance @linear_skinny_32 of @linear_skinny {tile_m = 32, split = 1, meet = 1}
+family.instance @linear_skinny_128_halves of @linear_skinny {tile_m = 128, split = 2, meet = 2}
