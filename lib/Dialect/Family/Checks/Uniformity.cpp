@@ -411,7 +411,8 @@ Variation UniformityAnalysis::transfer(Operation *op) {
       .Default([&](Operation *) {
         if (auto tile = dyn_cast<TileType>(op->getResult(0).getType()))
           return transferTile(op, tile);
-        return isPure(op) && op->getNumRegions() == 0 ? operands : unknown(op);
+        return isMemoryEffectFree(op) && op->getNumRegions() == 0 ? operands
+                                                                  : unknown(op);
       });
 }
 

@@ -16,7 +16,9 @@ family.kernel @legal(%x: !family.view<[i], i32>, %y: !family.view<[i], i32>)
   scf.for %t = %c0 to %plane step %c1 { family.barrier plane }
   scf.for %t = %c0 to %group step %c1 { family.barrier group }
   scf.for %t = %c0 to %rank step %c1 { family.barrier cube }
-  scf.for %t = %c0 to %n step %c1 { family.barrier cluster }
+  %cubes = family.builtin cube_count
+  %share = arith.divui %n, %cubes : index
+  scf.for %t = %c0 to %share step %c1 { family.barrier cluster }
 
   family.for %cube {
     // The cubes of a cluster agree on j, and all read the same constant there.
