@@ -353,10 +353,10 @@ private:
     if (step.kind == Step::Kind::Copy)
       return copy(operands[0], operands[1], options.stream);
     if (step.kind == Step::Kind::Fill) {
-      int64_t buffer = step.views[0].buffer;
+      int64_t buffer = step.views[0].buffer, bits = call[step.bits];
       unsigned bytes = operands[0].elementBytes;
       return device.fill(pointers[buffer],
-                         {reinterpret_cast<const char *>(&step.bits), bytes},
+                         {reinterpret_cast<const char *>(&bits), bytes},
                          call.bytes(buffer) / bytes, options.stream);
     }
 

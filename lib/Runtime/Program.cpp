@@ -195,6 +195,7 @@ static Error verifyStep(const Program &program, const Entry &entry,
     FAMILY_TRY(verifyScalars(view.extents, values));
     FAMILY_TRY(verifyScalars(view.strides, values));
   }
+  FAMILY_TRY(verifyScalars(step.bits, values));
   int64_t readOnly = step.inputs;
   if (step.kind != Step::Kind::Launch) {
     readOnly = step.kind == Step::Kind::Copy;

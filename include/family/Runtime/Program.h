@@ -175,7 +175,7 @@ struct Step {
   Kind kind = Kind::Launch;
   std::string location;
   std::vector<ViewSpec> views;
-  int64_t bits = 0;
+  Scalar bits;
   int64_t inputs = 0;
   std::vector<VariantSpec> variants;
 };

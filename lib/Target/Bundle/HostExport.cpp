@@ -31,7 +31,7 @@ struct Tensor {
   /// The view has all of its buffer's elements, in their order.
   bool isWhole = true;
   /// The bits of every element.
-  std::optional<int64_t> uniform;
+  std::optional<Scalar> uniform;
 };
 
 /// Each dynamic dimension of the arguments, as one of the entry's sizes or as
@@ -571,12 +571,13 @@ LogicalResult EntryExporter::visit(Operation *op) {
       })
       .Case([&](linalg::FillOp op) -> LogicalResult {
         Attribute value = constants.lookup(op.value());
-        if (!value || op.value().getType() != getElementTypeOrSelf(op.output()))
+        if ((!value && !scalars.contains(op.value())) ||
+            op.value().getType() != getElementTypeOrSelf(op.output()))
           return op.emitOpError(
-              "needs a constant of its tensor's element type");
+              "needs a constant of its tensor's element type, or a size");
         Tensor tensor =
             undefined(op.output(), tensors.at(op.output()).view.extents);
-        tensor.uniform = getBits(value);
+        tensor.uniform = value ? getBits(value) : scalars.at(op.value());
         return define(tensor);
       })
       .Default([&](Operation *op) -> LogicalResult {
