@@ -228,8 +228,9 @@ namespace {
 /// Compares one result with the reference, a window at a time.
 class Tally {
 public:
-  explicit Tally(const HostTensor &result)
-      : result(result), isCompared(result.size()),
+  Tally(const HostTensor &result, size_t position, ReferenceObserver observe)
+      : result(result), position(position), observe(observe),
+        isCompared(result.size()),
         rounded{result.type, {}, std::vector<char>(result.type.bytes())} {
     comparison.elements = result.size();
   }
@@ -284,6 +285,8 @@ private:
 
   void addFloat(int64_t element, const double *estimate) {
     double expected = estimate[0], bound = boundPerEstimate * estimate[1];
+    if (observe)
+      observe(position, element, expected, bound);
     double actual = result.getFloat(element),
            error = std::abs(actual - expected);
     bool isRight = error <= bound;
@@ -317,6 +320,8 @@ private:
     std::memcpy(rounded.data.data(), expected, rounded.data.size());
     if (result.type.kind() == DataType::Kind::Bool)
       rounded.data[0] &= 1;
+    if (observe)
+      observe(position, element, double(rounded.getInteger(0)), 0);
     if (result.getBits(element) != rounded.getBits(0))
       reject(element, llvm::formatv("is {0}{1}, but should be {2}",
                                     result.getInteger(element),
@@ -325,6 +330,8 @@ private:
   }
 
   const HostTensor &result;
+  size_t position;
+  ReferenceObserver observe;
   std::vector<bool> isCompared;
   /// Room for one element of the result's type.
   HostTensor rounded;
@@ -414,9 +421,9 @@ public:
     return verify(*module);
   }
 
-  llvm::Expected<std::vector<Comparison>> compare(ArrayRef<HostTensor> inputs,
-                                                  ArrayRef<HostTensor> results,
-                                                  int64_t budget) override;
+  llvm::Expected<std::vector<Comparison>>
+  compare(ArrayRef<HostTensor> inputs, ArrayRef<HostTensor> results,
+          int64_t budget, ReferenceObserver observe) override;
 
 private:
   /// Compiles the functions that `populate` adds, each with its work counter.
@@ -507,7 +514,8 @@ llvm::Expected<bool> LinalgReference::sample(ArrayRef<HostArray> arguments,
 
 llvm::Expected<std::vector<Comparison>>
 LinalgReference::compare(ArrayRef<HostTensor> inputs,
-                         ArrayRef<HostTensor> results, int64_t budget) {
+                         ArrayRef<HostTensor> results, int64_t budget,
+                         ReferenceObserver observe) {
   auto suits = [](Type type, const HostTensor &tensor) {
     auto shaped = cast<ShapedType>(type);
     return convertDataType(shaped.getElementType()) == tensor.type &&
@@ -526,7 +534,9 @@ LinalgReference::compare(ArrayRef<HostTensor> inputs,
   SmallVector<HostArray> arguments;
   for (const HostTensor &tensor : storage)
     arguments.push_back({tensor.data.data(), tensor.shape});
-  std::vector<Tally> tallies(results.begin(), results.end());
+  std::vector<Tally> tallies;
+  for (auto [position, result] : llvm::enumerate(results))
+    tallies.emplace_back(result, position, observe);
 
   FAMILY_TRY(compile(wholeCode,
                      [&](ModuleOp into) { addCopy(into, whole, wholeName); }));

@@ -3,6 +3,7 @@
 #include "family/Runtime/Bundle.h"
 
 #include "Runtime/Errors.h"
+#include "Runtime/JsonLimits.h"
 #include "llvm/ADT/ScopeExit.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
@@ -17,7 +18,6 @@ using namespace mlir::family;
 static constexpr StringLiteral programFile = "program.json";
 static constexpr StringLiteral formatName = "family.bundle";
 static constexpr uint64_t maxProgramBytes = 256 << 20;
-static constexpr int maxNesting = 32;
 
 //===----------------------------------------------------------------------===//
 // The schema: one list of keys for each record serves reading and writing
@@ -292,22 +292,6 @@ static Expected<std::string> readMember(StringRef folder, StringRef name,
   return (*file)->getBuffer().str();
 }
 
-/// LLVM's parser recurses, so the depth is checked first.
-static bool nestsTooDeep(StringRef text) {
-  int depth = 0;
-  bool inString = false;
-  for (size_t i = 0; i < text.size() && depth <= maxNesting; ++i) {
-    char c = text[i];
-    if (c == '"')
-      inString = !inString;
-    else if (inString)
-      i += c == '\\';
-    else
-      depth += (c == '[' || c == '{') - (c == ']' || c == '}');
-  }
-  return depth > maxNesting;
-}
-
 /// Reads `program.json` as far as all versions agree: it has `format`,
 /// `version` and the table `files`.
 static Expected<json::Object> readIndex(StringRef folder) {
@@ -315,7 +299,7 @@ static Expected<json::Object> readIndex(StringRef folder) {
   StringRef text = contents;
   text.consume_front("\xEF\xBB\xBF");
   if (nestsTooDeep(text))
-    return makeError("{0} nests deeper than {1}", programFile, maxNesting);
+    return makeError("{0} nests deeper than {1}", programFile, maxJsonNesting);
   Expected<json::Value> value = json::parse(text);
   if (!value)
     return inContext(programFile + " is damaged", value.takeError());

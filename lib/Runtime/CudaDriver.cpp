@@ -3,7 +3,6 @@
 #include "family/Runtime/CudaDriver.h"
 
 #include "Runtime/Errors.h"
-#include "llvm/ADT/ScopeExit.h"
 
 #include <chrono>
 #include <cuda.h>
@@ -27,6 +26,7 @@ extern "C" CUresult cuEventElapsedTime(float *, CUevent, CUevent);
   X(cuDeviceGetName)                                                           \
   X(cuDevicePrimaryCtxRelease)                                                 \
   X(cuDevicePrimaryCtxRetain)                                                  \
+  X(cuDriverGetVersion)                                                        \
   X(cuEventCreate)                                                             \
   X(cuEventDestroy)                                                            \
   X(cuEventElapsedTime)                                                        \
@@ -173,6 +173,70 @@ struct LaunchConfig : CUlaunchConfig {
   CUlaunchAttribute cluster = {};
 };
 
+class CudaTimer final : public Timer {
+public:
+  CudaTimer(const Api &api, CUcontext context,
+            std::function<Error(Stream)> enqueue)
+      : api(api), context(context), enqueue(std::move(enqueue)) {}
+  ~CudaTimer() override {
+    Current current(api, context);
+    if (replay)
+      api.cuGraphExecDestroy(replay);
+    for (CUevent event : {begin, end})
+      if (event)
+        api.cuEventDestroy(event);
+    if (stream)
+      api.cuStreamDestroy(stream);
+  }
+
+  Error prepare(bool asGraph) {
+    Current current(api, context);
+    FAMILY_TRY(FAMILY_CUDA(cuEventCreate, &begin, CU_EVENT_DEFAULT));
+    FAMILY_TRY(FAMILY_CUDA(cuEventCreate, &end, CU_EVENT_DEFAULT));
+    if (!asGraph)
+      return Error::success();
+    FAMILY_TRY(FAMILY_CUDA(cuStreamCreate, &stream, CU_STREAM_DEFAULT));
+    FAMILY_TRY(enqueue(reinterpret_cast<Stream>(stream)));
+    FAMILY_TRY(FAMILY_CUDA(cuStreamSynchronize, stream));
+    FAMILY_TRY(FAMILY_CUDA(cuStreamBeginCapture, stream,
+                           CU_STREAM_CAPTURE_MODE_THREAD_LOCAL));
+    Error error = enqueue(reinterpret_cast<Stream>(stream));
+    CUgraph graph = nullptr;
+    error = joinErrors(std::move(error),
+                       FAMILY_CUDA(cuStreamEndCapture, stream, &graph));
+    if (!error)
+      error = FAMILY_CUDA(cuGraphInstantiate, &replay, graph, 0);
+    if (graph)
+      api.cuGraphDestroy(graph);
+    return error;
+  }
+
+  Expected<float> milliseconds() override {
+    Current current(api, context);
+    auto run = [&] {
+      return replay ? FAMILY_CUDA(cuGraphLaunch, replay, stream) : enqueue(0);
+    };
+    // While an untimed replay runs, the timed one is queued behind it.
+    if (replay)
+      FAMILY_TRY(run());
+    FAMILY_TRY(FAMILY_CUDA(cuEventRecord, begin, stream));
+    FAMILY_TRY(run());
+    FAMILY_TRY(FAMILY_CUDA(cuEventRecord, end, stream));
+    FAMILY_TRY(FAMILY_CUDA(cuStreamSynchronize, stream));
+    float elapsed = 0;
+    FAMILY_TRY(FAMILY_CUDA(cuEventElapsedTime, &elapsed, begin, end));
+    return elapsed;
+  }
+
+private:
+  const Api &api;
+  CUcontext context;
+  std::function<Error(Stream)> enqueue;
+  CUstream stream = nullptr;
+  CUevent begin = nullptr, end = nullptr;
+  CUgraphExec replay = nullptr;
+};
+
 class Cuda final : public CudaDriver {
 public:
   ~Cuda() override {
@@ -191,13 +255,17 @@ public:
          {std::pair{&major, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR},
           {&minor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR},
           {&multiprocessors, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT},
+          {&cacheBytes, CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE},
           {&shared, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN}})
       FAMILY_TRY(FAMILY_CUDA(cuDeviceGetAttribute, value, attribute, device));
+    FAMILY_TRY(FAMILY_CUDA(cuDriverGetVersion, &driverVersion));
     deviceInfo = {name.data(), 10 * major + minor, multiprocessors, shared};
     return FAMILY_CUDA(cuDevicePrimaryCtxRetain, &context, device);
   }
 
   const DeviceInfo &info() const override { return deviceInfo; }
+  int version() const override { return driverVersion; }
+  uint64_t l2Bytes() const override { return cacheBytes; }
 
   Expected<DevicePointer> allocate(uint64_t bytes) override {
     Current current(api, context);
@@ -331,6 +399,8 @@ public:
 
   Expected<std::vector<double>> timeReplays(function_ref<Error(Stream)> enqueue,
                                             int rounds) override;
+  Expected<std::unique_ptr<Timer>>
+  createTimer(std::function<Error(Stream)> enqueue, bool asGraph) override;
 
 private:
   Error loadModule(CUmodule &module, StringRef code) {
@@ -345,66 +415,29 @@ private:
     return error;
   }
 
-  Expected<CUgraphExec> record(function_ref<Error(Stream)> enqueue,
-                               CUstream stream);
-
   Api api;
   CUdevice device = 0;
   CUcontext context = nullptr;
   DeviceInfo deviceInfo;
+  int driverVersion = 0, cacheBytes = 0;
 };
 
-Expected<CUgraphExec> Cuda::record(function_ref<Error(Stream)> enqueue,
-                                   CUstream stream) {
-  FAMILY_TRY(FAMILY_CUDA(cuStreamBeginCapture, stream,
-                         CU_STREAM_CAPTURE_MODE_THREAD_LOCAL));
-  Error error = enqueue(reinterpret_cast<Stream>(stream));
-  CUgraph graph = nullptr;
-  error = joinErrors(std::move(error),
-                     FAMILY_CUDA(cuStreamEndCapture, stream, &graph));
-  CUgraphExec replay = nullptr;
-  if (!error)
-    error = FAMILY_CUDA(cuGraphInstantiate, &replay, graph, 0);
-  if (graph)
-    api.cuGraphDestroy(graph);
-  if (error)
-    return error;
-  return replay;
+Expected<std::unique_ptr<Timer>>
+Cuda::createTimer(std::function<Error(Stream)> enqueue, bool asGraph) {
+  auto timer = std::make_unique<CudaTimer>(api, context, std::move(enqueue));
+  FAMILY_TRY(timer->prepare(asGraph));
+  return timer;
 }
 
 Expected<std::vector<double>>
 Cuda::timeReplays(function_ref<Error(Stream)> enqueue, int rounds) {
-  Current current(api, context);
-  CUstream stream = nullptr;
-  CUevent begin = nullptr, end = nullptr;
-  CUgraphExec replay = nullptr;
-  scope_exit release([&] {
-    if (replay)
-      api.cuGraphExecDestroy(replay);
-    for (CUevent event : {begin, end})
-      if (event)
-        api.cuEventDestroy(event);
-    if (stream)
-      api.cuStreamDestroy(stream);
-  });
-  FAMILY_TRY(FAMILY_CUDA(cuStreamCreate, &stream, CU_STREAM_DEFAULT));
-  FAMILY_TRY(FAMILY_CUDA(cuEventCreate, &begin, CU_EVENT_DEFAULT));
-  FAMILY_TRY(FAMILY_CUDA(cuEventCreate, &end, CU_EVENT_DEFAULT));
-  FAMILY_TRY(enqueue(reinterpret_cast<Stream>(stream)));
-  FAMILY_TRY(FAMILY_CUDA(cuStreamSynchronize, stream));
-  FAMILY_TRY(record(enqueue, stream).moveInto(replay));
-
+  CudaTimer timer(api, context, enqueue);
+  FAMILY_TRY(timer.prepare(/*asGraph=*/true));
   std::vector<double> microseconds;
   for (int round = 0; round < rounds; ++round) {
-    // Each round starts from the same power state, then warms up once.
+    // Each round starts from the same power state.
     std::this_thread::sleep_for(std::chrono::milliseconds(30));
-    for (CUevent event : {begin, end}) {
-      FAMILY_TRY(FAMILY_CUDA(cuGraphLaunch, replay, stream));
-      FAMILY_TRY(FAMILY_CUDA(cuEventRecord, event, stream));
-    }
-    FAMILY_TRY(FAMILY_CUDA(cuStreamSynchronize, stream));
-    float milliseconds = 0;
-    FAMILY_TRY(FAMILY_CUDA(cuEventElapsedTime, &milliseconds, begin, end));
+    FAMILY_LET(milliseconds, timer.milliseconds());
     microseconds.push_back(1000.0 * milliseconds);
   }
   return microseconds;

@@ -4,6 +4,7 @@
 #define FAMILY_CHECK_REFERENCE_H
 
 #include "family/Runtime/Tensor.h"
+#include "llvm/ADT/STLFunctionalExtras.h"
 
 #include <memory>
 
@@ -27,6 +28,10 @@ struct Comparison {
   std::vector<std::string> examples;
 };
 
+/// Told what an element of a result should be, and how far off it may be.
+using ReferenceObserver = llvm::function_ref<void(
+    size_t result, int64_t element, double value, double bound)>;
+
 /// A function in linalg, compiled for the CPU so that it gives each element in
 /// f64 together with a bound on the error of a right kernel. The rule for the
 /// bound is in docs/running.md.
@@ -47,7 +52,7 @@ public:
   /// results are sampled, the corners first.
   virtual llvm::Expected<std::vector<Comparison>>
   compare(llvm::ArrayRef<HostTensor> inputs, llvm::ArrayRef<HostTensor> results,
-          int64_t budget = defaultBudget) = 0;
+          int64_t budget = defaultBudget, ReferenceObserver observe = {}) = 0;
 };
 
 } // namespace family

@@ -6,9 +6,19 @@
 #include "family/Runtime/Driver.h"
 #include "llvm/ADT/STLFunctionalExtras.h"
 
+#include <functional>
 #include <vector>
 
 namespace mlir::family {
+
+/// Some work between two events. It must not outlive its
+/// driver.
+class Timer {
+public:
+  virtual ~Timer() = default;
+  /// Times the work once, and waits for it. A graph is first replayed untimed.
+  virtual llvm::Expected<float> milliseconds() = 0;
+};
 
 /// Works in the device's primary context, so pointers and streams can be shared
 /// with the CUDA runtime and PyTorch. A `Stream` is a `CUstream`.
@@ -19,6 +29,15 @@ public:
   /// once unrecorded, and must allocate nothing the second time.
   virtual llvm::Expected<std::vector<double>>
   timeReplays(llvm::function_ref<llvm::Error(Stream)> enqueue, int rounds) = 0;
+
+  /// With `asGraph`, `enqueue` is recorded as for `timeReplays`, so that the
+  /// host's cost of launching is not timed. Otherwise it is called each time.
+  virtual llvm::Expected<std::unique_ptr<Timer>>
+  createTimer(std::function<llvm::Error(Stream)> enqueue, bool asGraph) = 0;
+
+  /// The CUDA version that the driver supports, as 1000 * major + 10 * minor.
+  virtual int version() const = 0;
+  virtual uint64_t l2Bytes() const = 0;
 };
 
 /// Loads `libcuda.so.1` and opens a device. The error says what is missing.

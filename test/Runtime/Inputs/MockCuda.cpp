@@ -5,14 +5,28 @@
 // MOCK_CUDA_CAPABILITY=80 changes the device from a 90.
 // MOCK_CUDA_STRAY=n makes a launch clear byte n of the latest allocation.
 // MOCK_CUDA_NO_CUBIN makes it refuse cubins, as an old driver does.
+// MOCK_CUDA_NAME renames the device.
+//
+// Comments in the PTX that was launched last say what else happens:
+//   // mock times 1 2 3    the milliseconds between events, in a cycle
+//   // mock show b d w     log each parameter: a buffer, a 64- or 32-bit word
+//   // mock hang, // mock crash, // mock fault
+// MOCK_CUDA_TIMES="a 2 b 3" gives PTX that holds a or b the time 2 or 3.
+// MOCK_CUDA_ZERO makes a launch clear the latest allocation, within its bands.
 
+#include <algorithm>
 #include <cstdint>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
 #include <cuda.h>
+#include <deque>
+#include <iterator>
 #include <map>
+#include <sstream>
 #include <string>
+#include <unistd.h>
+#include <vector>
 
 namespace {
 
@@ -20,6 +34,49 @@ std::map<CUdeviceptr, size_t> allocations;
 CUdeviceptr latestAllocation = 0;
 int contextDepth = 0, modules = 0, allowedShared = 48 << 10;
 bool capturing = false;
+constexpr size_t bandBytes = 4096;
+
+struct Module {
+  /// The words after `// mock DIRECTIVE`.
+  std::vector<std::string> words(const std::string &directive) const {
+    std::string start = "// mock " + directive;
+    size_t at = text.find(start);
+    if (at == std::string::npos)
+      return {};
+    at += start.size();
+    std::istringstream line(text.substr(at, text.find('\n', at) - at));
+    return {std::istream_iterator<std::string>(line), {}};
+  }
+  bool says(const std::string &directive) const {
+    return text.find("// mock " + directive) != std::string::npos;
+  }
+
+  std::string text;
+  size_t samples = 0;
+};
+std::deque<Module> loaded;
+Module *latestModule = nullptr;
+
+void showParameters(const Module &module, void **parameters) {
+  for (const std::string &kind : module.words("show")) {
+    uint64_t word = 0;
+    std::memcpy(&word, *parameters++, kind == "w" ? 4 : 8);
+    if (kind != "b") {
+      std::fprintf(stderr, "mock: value %lu\n", word);
+      continue;
+    }
+    const auto *elements = reinterpret_cast<const uint32_t *>(word);
+    size_t count = allocations.at(word) / 4;
+    std::fprintf(stderr, "mock: %zu elements", count);
+    for (size_t i = 0; i < count && i < 5; ++i)
+      std::fprintf(stderr, " %x", elements[i]);
+    std::fprintf(stderr, "; counts of 0 to 3:");
+    for (uint32_t value = 0; value < 4; ++value)
+      std::fprintf(stderr, " %td",
+                   std::count(elements, elements + count, value));
+    std::fprintf(stderr, "\n");
+  }
+}
 
 int setting(const char *name, int fallback) {
   const char *text = std::getenv(name);
@@ -103,7 +160,13 @@ CUresult cuDeviceGet(CUdevice *device, int ordinal) {
 }
 
 CUresult cuDeviceGetName(char *name, int length, CUdevice) {
-  std::snprintf(name, length, "Mock GPU");
+  const char *given = std::getenv("MOCK_CUDA_NAME");
+  std::snprintf(name, length, "%s", given ? given : "Mock GPU");
+  return CUDA_SUCCESS;
+}
+
+CUresult cuDriverGetVersion(int *version) {
+  *version = 12040;
   return CUDA_SUCCESS;
 }
 
@@ -113,6 +176,7 @@ CUresult cuDeviceGetAttribute(int *value, CUdevice_attribute which, CUdevice) {
       {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, capability / 10},
       {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, capability % 10},
       {CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, 7},
+      {CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE, 32 << 10},
       {CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN, 232448}};
   REQUIRE(values.contains(which), INVALID_VALUE);
   *value = values[which];
@@ -209,7 +273,9 @@ CUresult cuModuleLoadDataEx(CUmodule *module, const void *image, unsigned count,
           INVALID_PTX);
   std::fprintf(stderr, "mock: load %s\n", isCubin ? "cubin" : "PTX");
   ++modules;
-  return makeHandle(module);
+  loaded.push_back({isCubin ? "" : static_cast<const char *>(image)});
+  *module = reinterpret_cast<CUmodule>(&loaded.back());
+  return CUDA_SUCCESS;
 }
 
 CUresult cuModuleUnload(CUmodule) {
@@ -218,10 +284,12 @@ CUresult cuModuleUnload(CUmodule) {
   return CUDA_SUCCESS;
 }
 
-CUresult cuModuleGetFunction(CUfunction *function, CUmodule, const char *name) {
+CUresult cuModuleGetFunction(CUfunction *function, CUmodule module,
+                             const char *name) {
   ENTER();
   std::fprintf(stderr, "mock: function %s\n", name);
-  return makeHandle(function);
+  *function = reinterpret_cast<CUfunction>(module);
+  return CUDA_SUCCESS;
 }
 
 CUresult cuFuncSetAttribute(CUfunction, CUfunction_attribute which, int value) {
@@ -283,7 +351,7 @@ CUresult cuTensorMapEncodeTiled(
   return CUDA_SUCCESS;
 }
 
-CUresult cuLaunchKernelEx(const CUlaunchConfig *config, CUfunction,
+CUresult cuLaunchKernelEx(const CUlaunchConfig *config, CUfunction function,
                           void **parameters, void **extra) {
   ENTER();
   REQUIRE(parameters && !extra && config->gridDimX > 0 &&
@@ -295,6 +363,16 @@ CUresult cuLaunchKernelEx(const CUlaunchConfig *config, CUfunction,
                config->blockDimX, clusterOf(*config));
   if (int offset = setting("MOCK_CUDA_STRAY", -1); offset >= 0)
     reinterpret_cast<char *>(latestAllocation)[offset] = 0;
+  if (std::getenv("MOCK_CUDA_ZERO") && allocations.contains(latestAllocation))
+    std::memset(reinterpret_cast<char *>(latestAllocation) + bandBytes, 0,
+                allocations[latestAllocation] - 2 * bandBytes);
+  latestModule = reinterpret_cast<Module *>(function);
+  showParameters(*latestModule, parameters);
+  if (latestModule->says("hang"))
+    pause();
+  if (latestModule->says("crash"))
+    std::abort();
+  REQUIRE(!latestModule->says("fault"), ILLEGAL_ADDRESS);
   return CUDA_SUCCESS;
 }
 
@@ -317,12 +395,24 @@ CUresult cuStreamEndCapture(CUstream, CUgraph *graph) {
 }
 
 CUresult cuGraphInstantiate(CUgraphExec *replay, CUgraph, unsigned long long) {
-  return makeHandle(replay);
+  *replay = reinterpret_cast<CUgraphExec>(latestModule);
+  return CUDA_SUCCESS;
 }
 
-/// Every replay takes 6.4 ms.
+/// The default is 6.4 ms.
 CUresult cuEventElapsedTime(float *milliseconds, CUevent, CUevent) {
   *milliseconds = 6.4F;
+  if (!latestModule)
+    return CUDA_SUCCESS;
+  if (std::vector<std::string> times = latestModule->words("times");
+      !times.empty())
+    *milliseconds = std::stof(times[latestModule->samples++ % times.size()]);
+  const char *given = std::getenv("MOCK_CUDA_TIMES");
+  std::istringstream pairs(given ? given : "");
+  std::string text;
+  for (float time = 0; pairs >> text >> time;)
+    if (latestModule->text.find(text) != std::string::npos)
+      *milliseconds = time;
   return CUDA_SUCCESS;
 }
 
@@ -331,7 +421,10 @@ CUresult cuStreamCreate(CUstream *stream, unsigned) {
 }
 CUresult cuEventCreate(CUevent *event, unsigned) { return makeHandle(event); }
 CUresult cuEventRecord(CUevent, CUstream) { return injected(__func__); }
-CUresult cuGraphLaunch(CUgraphExec, CUstream) { return injected(__func__); }
+CUresult cuGraphLaunch(CUgraphExec replay, CUstream) {
+  latestModule = reinterpret_cast<Module *>(replay);
+  return injected(__func__);
+}
 CUresult cuStreamDestroy(CUstream) { return CUDA_SUCCESS; }
 CUresult cuEventDestroy(CUevent) { return CUDA_SUCCESS; }
 CUresult cuGraphDestroy(CUgraph) { return CUDA_SUCCESS; }
