@@ -3,6 +3,7 @@
 #include "Dialect/Family/IR/ManifestRules.h"
 #include "Manifest/Toml.h"
 #include "family/Kernels/Builtin.h"
+#include "family/Manifest/Evidence.h"
 #include "family/Manifest/Manifest.h"
 #include "family/Manifest/SourceTree.h"
 #include "mlir/IR/Builders.h"
@@ -79,9 +80,75 @@ public:
     return schema.get(builder.getContext(), fields);
   }
 
+  /// The built-in manifest with the evidence of an overlay after its own.
+  ManifestAttr readOverlay(const toml::table &table, const Place &place) {
+    checkOverlayKeys(table, {"schema", "overlay", "family"});
+    if (table["schema"].value_exact<int64_t>() != 2 ||
+        table["overlay"] != "builtin")
+      report.error("S7", getTomlLoc(file, table.get("overlay")->source()),
+                   "an overlay needs schema = 2 and overlay = \"builtin\"");
+    ManifestAttr base = loadBuiltinManifest(file.getContext())->getManifest();
+    auto families = llvm::to_vector_of<Attribute>(base.getFamilies());
+    for (const toml::table *entry : listTables(table, "family")) {
+      checkOverlayKeys(*entry, {"id", "evidence"});
+      std::string id = (*entry)["id"].value_or("");
+      auto *family = llvm::find_if(families, [&](Attribute known) {
+        return cast<FamilyAttr>(known).getId() == id;
+      });
+      if (family == families.end())
+        emitWarning(getTomlLoc(file, entry->source()))
+            << staleEvidenceWarning << "there is no built-in family '" << id
+            << "'";
+      else
+        *family = addEvidence(cast<FamilyAttr>(*family), *entry,
+                              place["family"][family - families.begin()]);
+    }
+    return withList(base, "family", families);
+  }
+
   PlaceRecorder places;
 
 private:
+  void checkOverlayKeys(const toml::table &table, ArrayRef<StringRef> known) {
+    for (const auto &[key, node] : table)
+      if (!llvm::is_contained(known, StringRef(key.str())))
+        report.error("S7", getTomlLoc(file, key.source()),
+                     "an overlay only adds evidence, and cannot have the key " +
+                         quoteToml(key.str()) + " here");
+  }
+
+  SmallVector<const toml::table *> listTables(const toml::table &table,
+                                              StringRef key) {
+    const toml::node *node = table.get(key);
+    const toml::array *list = node ? node->as_array() : nullptr;
+    if (list && (list->empty() || list->is_array_of_tables()))
+      return llvm::map_to_vector(
+          *list, [](const toml::node &entry) { return entry.as_table(); });
+    if (node)
+      report.error("S7", getTomlLoc(file, node->source()),
+                   "expected a list of tables in '" + key + "'");
+    return {};
+  }
+
+  FamilyAttr addEvidence(FamilyAttr family, const toml::table &entry,
+                         const Place &place) {
+    auto records = llvm::to_vector_of<Attribute>(family.getEvidence());
+    for (const toml::table *table : listTables(entry, "evidence")) {
+      auto evidence = cast<EvidenceAttr>(
+          read(*table, shapes::record<EvidenceAttr>, "evidence",
+               table->source(), place["evidence"][records.size()]));
+      if (llvm::any_of(family.getPoints(), [&](PointAttr point) {
+            return point.getValues() == evidence.getPoint();
+          }))
+        records.push_back(evidence);
+      else
+        emitWarning(getTomlLoc(file, table->source()))
+            << staleEvidenceWarning << "the built-in family '" << family.getId()
+            << "' has no such point";
+    }
+    return withList(family, "evidence", records);
+  }
+
   Attribute refuse(const toml::source_region &region, const Place &place,
                    const Twine &message) {
     report.error("M1", getTomlLoc(file, region), message);
@@ -214,14 +281,20 @@ OwningOpRef<ManifestOp> family::parseManifest(StringRef text, StringRef name,
   Location loc = FileLineColLoc::get(file, 1, 1);
   RuleReporter report;
   Importer importer(file, report);
-  auto manifest = cast<ManifestAttr>(
-      importer.readRecord(*table, ManifestAttr::getRecordSchema(), Place(loc)));
+  bool isOverlay = table->contains("overlay");
+  auto manifest =
+      isOverlay ? importer.readOverlay(*table, Place(loc))
+                : cast<ManifestAttr>(importer.readRecord(
+                      *table, ManifestAttr::getRecordSchema(), Place(loc)));
   loc = importer.places.attachTo(loc);
   verifyManifest(manifest, Place(loc), report);
   if (failed(report.getResult()))
     return nullptr;
   OpBuilder builder(context);
-  return ManifestOp::create(builder, loc, manifest);
+  auto op = ManifestOp::create(builder, loc, manifest);
+  if (isOverlay)
+    op->setAttr(overlayAttributeName, builder.getUnitAttr());
+  return op;
 }
 
 OwningOpRef<ManifestOp> family::loadManifest(StringRef path, Location from) {

@@ -61,7 +61,8 @@ static LogicalResult checkLimits(StringRef text, StringAttr name) {
   return success();
 }
 
-std::optional<toml::table> family::parseToml(StringRef text, StringAttr name) {
+std::optional<toml::table> family::parseToml(StringRef text, StringAttr name,
+                                             StringRef rule) {
   if (failed(checkLimits(text, name)))
     return std::nullopt;
   toml::parse_result result = toml::parse(std::string_view(text));
@@ -70,6 +71,6 @@ std::optional<toml::table> family::parseToml(StringRef text, StringAttr name) {
   StringRef why = result.error().description();
   why.consume_front("Error ");
   emitError(getTomlLoc(name, result.error().source()),
-            "not valid TOML: " + why + " [M1]");
+            "not valid TOML: " + why + rule);
   return std::nullopt;
 }

@@ -35,8 +35,10 @@
 
 namespace mlir::family {
 
-/// The table in `text`, or nothing after an error in the file `name`.
-std::optional<toml::table> parseToml(StringRef text, StringAttr name);
+/// The table in `text`, or nothing after an error in the file `name`. A syntax
+/// error ends with `rule`.
+std::optional<toml::table> parseToml(StringRef text, StringAttr name,
+                                     StringRef rule = " [M1]");
 
 inline Location getTomlLoc(StringAttr name, const toml::source_region &region) {
   return FileLineColLoc::get(name, region.begin.line, region.begin.column);

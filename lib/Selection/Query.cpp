@@ -2,10 +2,9 @@
 
 #include "Selection/Query.h"
 
-#include "family/Manifest/Manifest.h"
+#include "family/Manifest/Evidence.h"
 #include "mlir/Parser/Parser.h"
 #include "llvm/Support/MemoryBuffer.h"
-#include "llvm/Support/Path.h"
 
 using namespace mlir;
 using namespace mlir::family;
@@ -16,20 +15,12 @@ std::string family::describePoint(PointAttr point) {
 }
 
 LogicalResult Query::openManifest(Location loc) {
-  if (options.manifest.empty()) {
-    manifest = loadBuiltinManifest(loc.getContext());
-    sources = SourceTree::builtin();
-    return success(bool(manifest));
-  }
-  manifest = loadManifest(options.manifest, loc);
-  if (!manifest)
+  auto opened =
+      family::openManifest(options.manifest, options.root, options.chip, loc);
+  if (failed(opened))
     return failure();
-  StringRef root = options.root;
-  if (root.empty())
-    root = llvm::sys::path::parent_path(options.manifest);
-  if (llvm::Error error =
-          SourceTree::open(root.empty() ? "." : root).moveInto(sources))
-    return emitError(loc) << llvm::toString(std::move(error));
+  manifest = std::move(opened->op);
+  sources = std::move(opened->sources);
   return success();
 }
 

@@ -78,6 +78,16 @@ struct RecordSchema {
   std::string describeUnknownKey(StringRef name) const;
 };
 
+/// `record` with `elements` as the list under `key`.
+template <typename RecordAttr>
+RecordAttr withList(RecordAttr record, StringRef key,
+                    ArrayRef<Attribute> elements) {
+  SmallVector<Attribute> fields(record.getFields());
+  fields[*RecordAttr::getRecordSchema().find(key)] =
+      ArrayAttr::get(record.getContext(), elements);
+  return RecordAttr::get(record.getContext(), fields);
+}
+
 } // namespace mlir::family
 
 #endif // FAMILY_LIB_DIALECT_FAMILY_IR_MANIFESTSCHEMA_H

@@ -1,0 +1,56 @@
+// Measured times in manifests: what they vouch for, and how they get there.
+
+#ifndef FAMILY_MANIFEST_EVIDENCE_H
+#define FAMILY_MANIFEST_EVIDENCE_H
+
+#include "family/Dialect/Family/IR/KernelOps.h"
+#include "family/Dialect/Family/IR/ManifestOps.h"
+#include "family/Manifest/SourceTree.h"
+
+#include <map>
+
+namespace mlir::family {
+
+/// The variable that names the overlay to use when no manifest is given.
+constexpr const char *overlayVariable = "FAMILY_OVERLAY";
+/// The unit attribute of a manifest that was read from an overlay.
+constexpr llvm::StringLiteral overlayAttributeName = "family.overlay";
+/// How each warning about stale evidence starts.
+constexpr llvm::StringLiteral staleEvidenceWarning =
+    "ignoring stale evidence: ";
+
+/// `CHIP:HASH` of a kernel's body under the bindings of `instance`, which may
+/// be null. Names of symbols, comments and layout play no part.
+std::string hashCode(KernelOp kernel, InstanceOp instance, StringRef chip);
+
+struct OpenManifest {
+  OwningOpRef<ManifestOp> op;
+  SourceTree sources;
+};
+
+/// Loads the manifest or overlay at `path`; if that is empty, the overlay in
+/// `overlayVariable`, or else the built-in manifest. `root` defaults to the
+/// file's folder. Evidence with a `code_hash` is left out if it is for another
+/// chip or, with a warning, if the point's code has changed since.
+FailureOr<OpenManifest> openManifest(StringRef path, StringRef root,
+                                     StringRef chip, Location from);
+
+/// The time of one piece of code at one shape.
+struct Measurement {
+  std::string codeHash, device;
+  std::map<std::string, uint64_t> shape;
+  double timeUs = 0;
+};
+
+/// Writes each measurement as evidence for the points that have its code, into
+/// the schema 2 manifest or the overlay at `path`. A file that does not exist
+/// becomes an overlay. An earlier time for the same point, shape, device and
+/// chip is replaced; all other text stays as it is. Says for each measurement
+/// whether a point has its code.
+FailureOr<SmallVector<bool>> recordEvidence(StringRef path, StringRef root,
+                                            ArrayRef<Measurement> measurements,
+                                            Location from);
+
+} // namespace mlir::family
+
+#endif // FAMILY_MANIFEST_EVIDENCE_H

@@ -1,0 +1,406 @@
+// Drops stale evidence from a manifest, and writes new evidence into its text.
+
+#include "family/Manifest/Evidence.h"
+
+#include "Dialect/Family/IR/ManifestRules.h"
+#include "Manifest/Toml.h"
+#include "family/Manifest/Manifest.h"
+#include "llvm/Support/ConvertUTF.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/FormatVariadic.h"
+#include "llvm/Support/Path.h"
+#include "llvm/Support/xxhash.h"
+
+using namespace mlir;
+using namespace mlir::family;
+
+static constexpr StringLiteral emptyOverlay =
+    "# Times measured by fam-tune, for the built-in families.\n"
+    "schema = 2\noverlay = \"builtin\"\n";
+
+std::string family::hashCode(KernelOp kernel, InstanceOp instance,
+                             StringRef chip) {
+  NamedAttrList bindings(kernel.getDefaultsAttr());
+  if (instance)
+    for (NamedAttribute binding : instance.getBindings())
+      bindings.set(binding.getName(), binding.getValue());
+  OwningOpRef<KernelOp> copy = kernel.clone();
+  copy->setSymName("kernel");
+  copy->setDefaultsAttr(bindings.getDictionary(kernel.getContext()));
+  std::string text;
+  llvm::raw_string_ostream os(text);
+  copy->print(os, OpPrintingFlags()
+                      .enableDebugInfo(false)
+                      .useLocalScope()
+                      .printGenericOpForm());
+  return (chip + ":" +
+          llvm::utohexstr(llvm::xxh3_64bits(text), /*LowerCase=*/true, 16))
+      .str();
+}
+
+static StringRef getChip(StringRef codeHash) {
+  return codeHash.split(':').first;
+}
+
+static FailureOr<std::string> hashPoint(PointAttr point, SourceTree &sources,
+                                        StringRef chip, Location from) {
+  auto instance = cast_or_null<InstanceOp>(sources.getInstance(point, from));
+  if (!instance)
+    return failure();
+  return hashCode(SymbolTable::lookupNearestSymbolFrom<KernelOp>(
+                      instance, instance.getKernelAttr()),
+                  instance, chip);
+}
+
+static FailureOr<OpenManifest> withSources(OwningOpRef<ManifestOp> op,
+                                           StringRef path, StringRef root,
+                                           Location from) {
+  if (!op)
+    return failure();
+  if (path.empty() || (*op)->hasAttr(overlayAttributeName))
+    return OpenManifest{std::move(op), SourceTree::builtin()};
+  if (root.empty())
+    root = llvm::sys::path::parent_path(path);
+  auto sources = SourceTree::open(root.empty() ? "." : root);
+  if (!sources)
+    return LogicalResult(emitError(from, llvm::toString(sources.takeError())));
+  return OpenManifest{std::move(op), std::move(*sources)};
+}
+
+//===----------------------------------------------------------------------===//
+// Stale evidence
+//===----------------------------------------------------------------------===//
+
+/// The records of `family` that may be used on `chip`.
+static FailureOr<SmallVector<Attribute>> findFreshEvidence(FamilyAttr family,
+                                                           const Place &place,
+                                                           SourceTree &sources,
+                                                           StringRef chip) {
+  SmallVector<Attribute> fresh;
+  DenseMap<Attribute, std::string> hashes;
+  DenseSet<Attribute> warned;
+  for (auto [index, evidence] : llvm::enumerate(family.getEvidence())) {
+    auto point = llvm::find_if(family.getPoints(), [&](PointAttr declared) {
+      return declared.getValues() == evidence.getPoint();
+    });
+    // Only the code of an instance can be hashed.
+    if (!evidence.hasCodeHash() || !(*point).hasInstance()) {
+      fresh.push_back(evidence);
+      continue;
+    }
+    StringRef recorded = evidence.getCodeHash();
+    if (recorded.contains(':') && getChip(recorded) != chip)
+      continue;
+    Location loc = place["evidence"][index]["code_hash"].getLoc();
+    std::string &current = hashes[*point];
+    if (current.empty())
+      current = hashPoint(*point, sources, chip, loc).value_or("");
+    if (current.empty())
+      return failure();
+    if (recorded == current)
+      fresh.push_back(evidence);
+    else if (warned.insert(*point).second)
+      emitWarning(loc) << staleEvidenceWarning << "the code of point '"
+                       << (*point).getInstance() << "' is now " << current
+                       << ", not " << recorded << "; run fam-tune again";
+  }
+  return fresh;
+}
+
+FailureOr<OpenManifest> family::openManifest(StringRef path, StringRef root,
+                                             StringRef chip, Location from) {
+  MLIRContext *context = from.getContext();
+  // The variable may name a file that fam-tune has yet to write.
+  if (const char *overlay = std::getenv(overlayVariable);
+      path.empty() && overlay && llvm::sys::fs::exists(overlay))
+    path = overlay;
+  FailureOr<OpenManifest> opened = withSources(
+      path.empty() ? loadBuiltinManifest(context) : loadManifest(path, from),
+      path, root, from);
+  if (failed(opened))
+    return failure();
+  ManifestOp op = *opened->op;
+  SmallVector<Attribute> families;
+  for (auto [index, family] : llvm::enumerate(op.getManifest().getFamilies())) {
+    auto fresh = findFreshEvidence(family, op.getPlace()["family"][index],
+                                   opened->sources, chip);
+    if (failed(fresh))
+      return failure();
+    families.push_back(fresh->size() == family.getEvidence().size()
+                           ? family
+                           : withList(family, "evidence", *fresh));
+  }
+  op.setManifestAttr(withList(op.getManifest(), "family", families));
+  return opened;
+}
+
+//===----------------------------------------------------------------------===//
+// Recording
+//===----------------------------------------------------------------------===//
+
+namespace {
+
+/// A measurement of one point.
+struct Finding {
+  StringRef family;
+  DictionaryAttr point;
+  const Measurement *measurement;
+
+  std::string time() const {
+    return llvm::formatv("{0:F4}", measurement->timeUs);
+  }
+  /// Each `key = value` of its record.
+  SmallVector<std::string> keys() const;
+  /// Whether it is a newer time for what `record` timed.
+  bool replaces(const toml::table &record) const;
+};
+
+/// Changes the text of a valid manifest or overlay in as few places as it can.
+class Editor {
+public:
+  Editor(std::string text, StringAttr name)
+      : text(std::move(text)), name(name),
+        newline(StringRef(this->text).contains("\r\n") ? "\r\n" : "\n") {}
+
+  LogicalResult add(const Finding &finding);
+
+  std::string text;
+
+private:
+  size_t offsetOf(toml::source_position position) const;
+  void replace(const toml::node &value, StringRef with);
+  /// Adds to a list or table that is written inline, and returns true.
+  bool appendInline(const toml::node &container, const toml::node *last,
+                    const Twine &element);
+  void insertLines(size_t offset, ArrayRef<std::string> lines);
+
+  StringAttr name;
+  StringRef newline;
+};
+
+} // namespace
+
+static std::string inlineTable(ArrayRef<std::string> keys) {
+  return keys.empty() ? "{}" : "{ " + llvm::join(keys, ", ") + " }";
+}
+
+SmallVector<std::string> Finding::keys() const {
+  SmallVector<std::string> values, extents;
+  for (NamedAttribute entry : point)
+    values.push_back(quoteTomlKey(entry.getName()) + " = " +
+                     quoteToml(valueOf<StringRef>(entry.getValue())));
+  uint64_t rows = 1;
+  for (const auto &[axis, extent] : measurement->shape) {
+    extents.push_back(quoteTomlKey(axis) + " = " + std::to_string(extent));
+    if (axis == "m")
+      rows = std::max(rows, extent);
+  }
+  return {"point = " + inlineTable(values),
+          "rows = [" + std::to_string(rows) + "]",
+          "shape = " + inlineTable(extents),
+          "device = " + quoteToml(measurement->device),
+          "time_us = " + time(),
+          "code_hash = " + quoteToml(measurement->codeHash)};
+}
+
+bool Finding::replaces(const toml::table &record) const {
+  const toml::table *shape = record["shape"].as_table();
+  auto hash = record["code_hash"].value<std::string>();
+  auto hasExtent = [&](const auto &entry) {
+    return (*shape)[entry.first].value_or(int64_t{-1}) == int64_t(entry.second);
+  };
+  auto hasValue = [&](NamedAttribute entry) {
+    return record["point"][entry.getName().strref()].value<std::string>() ==
+           valueOf<StringRef>(entry.getValue());
+  };
+  return shape && hash && record.contains("time_us") &&
+         getChip(*hash) == getChip(measurement->codeHash) &&
+         record["device"].value<std::string>() == measurement->device &&
+         shape->size() == measurement->shape.size() &&
+         llvm::all_of(measurement->shape, hasExtent) &&
+         llvm::all_of(point, hasValue);
+}
+
+/// Columns count code points, from 1, and a byte order mark is none of them.
+size_t Editor::offsetOf(toml::source_position position) const {
+  size_t offset = StringRef(text).starts_with("\xEF\xBB\xBF") ? 3 : 0;
+  for (unsigned line = 1; line < position.line && offset < text.size(); ++line)
+    offset = std::min(text.find('\n', offset), text.size() - 1) + 1;
+  for (unsigned column = 1; column < position.column && offset < text.size();
+       ++column)
+    offset += llvm::getNumBytesForUTF8(text[offset]);
+  return offset;
+}
+
+void Editor::replace(const toml::node &value, StringRef with) {
+  size_t begin = offsetOf(value.source().begin);
+  text.replace(begin, offsetOf(value.source().end) - begin, with);
+}
+
+/// Whether `node` is written as a value, and not by headers or dotted keys.
+static bool isInline(const toml::node &node) {
+  if (const toml::array *list = node.as_array())
+    return list->empty() || isInline(list->front());
+  return !node.is_table() || node.as_table()->is_inline();
+}
+
+bool Editor::appendInline(const toml::node &container, const toml::node *last,
+                          const Twine &element) {
+  if (!isInline(container))
+    return false;
+  if (last)
+    text.insert(offsetOf(last->source().end), (", " + element).str());
+  else
+    text.insert(offsetOf(container.source().begin) + 1, element.str());
+  return true;
+}
+
+void Editor::insertLines(size_t offset, ArrayRef<std::string> lines) {
+  std::string block =
+      offset > 0 && text[offset - 1] != '\n' ? newline.str() : "";
+  block += (newline + llvm::join(lines, newline) + newline).str();
+  text.insert(offset, block);
+}
+
+/// The last line on which a value under `node` ends.
+static toml::source_index findLastLine(const toml::node &node) {
+  if (isInline(node))
+    return node.source().end.line;
+  toml::source_index last = node.source().begin.line;
+  if (const toml::table *table = node.as_table())
+    for (const auto &[key, child] : *table)
+      last = std::max(last, findLastLine(child));
+  else
+    for (const toml::node &child : *node.as_array())
+      last = std::max(last, findLastLine(child));
+  return last;
+}
+
+static const toml::node *findLast(const toml::array &list) {
+  return list.empty() ? nullptr : &list.back();
+}
+
+LogicalResult Editor::add(const Finding &finding) {
+  std::optional<toml::table> top = parseToml(text, name);
+  if (!top)
+    return failure();
+  SmallVector<std::string> keys = finding.keys();
+  std::string record = inlineTable(keys),
+              id = "id = " + quoteToml(finding.family);
+  keys.insert(keys.begin(), "[[family.evidence]]");
+
+  const toml::array *families = (*top)["family"].as_array();
+  const toml::table *family = nullptr;
+  if (families)
+    for (const toml::node &node : *families)
+      if ((*node.as_table())["id"].value<std::string>() == finding.family)
+        family = node.as_table();
+  if (!family) {
+    keys.insert(keys.begin(), {"[[family]]", id, ""});
+    if (!families ||
+        !appendInline(*families, findLast(*families),
+                      inlineTable({id, "evidence = [" + record + "]"})))
+      insertLines(text.size(), keys);
+    return success();
+  }
+
+  if (const toml::array *records = (*family)["evidence"].as_array()) {
+    for (const toml::node &node : llvm::reverse(*records)) {
+      if (!finding.replaces(*node.as_table()))
+        continue;
+      std::pair time(node.as_table()->get("time_us"), finding.time());
+      std::pair hash(node.as_table()->get("code_hash"),
+                     quoteToml(finding.measurement->codeHash));
+      // The later one goes first, so that the other's position holds.
+      if (time.first->source().begin < hash.first->source().begin)
+        std::swap(time, hash);
+      replace(*time.first, time.second);
+      replace(*hash.first, hash.second);
+      return success();
+    }
+    if (appendInline(*records, findLast(*records), record))
+      return success();
+  }
+  if (!appendInline(*family, family->get("id"), "evidence = [" + record + "]"))
+    insertLines(offsetOf({findLastLine(*family) + 1, 1}), keys);
+  return success();
+}
+
+/// Pairs each measurement with the points that have its code.
+static FailureOr<std::vector<Finding>>
+findPoints(OpenManifest &manifest, ArrayRef<Measurement> measurements) {
+  SetVector<StringRef> chips;
+  for (const Measurement &measurement : measurements)
+    chips.insert(getChip(measurement.codeHash));
+  std::vector<Finding> findings;
+  Location loc = manifest.op->getPlace().getLoc();
+  for (FamilyAttr family : manifest.op->getManifest().getFamilies())
+    for (PointAttr point : family.getPoints())
+      for (StringRef chip : chips) {
+        if (!point.hasInstance())
+          continue;
+        auto hash = hashPoint(point, manifest.sources, chip, loc);
+        if (failed(hash))
+          return failure();
+        for (const Measurement &measurement : measurements)
+          if (measurement.codeHash == *hash)
+            findings.push_back(
+                {family.getId(), point.getValues(), &measurement});
+      }
+  return findings;
+}
+
+/// Replaces the file in one step, through any link and with its permissions.
+static llvm::Error replaceFile(StringRef path, StringRef text) {
+  SmallString<256> target;
+  if (llvm::sys::fs::real_path(path, target))
+    target = path;
+  auto permissions = llvm::sys::fs::getPermissions(target);
+  llvm::Error error = llvm::writeToOutput(target, [&](raw_ostream &os) {
+    os << text;
+    return llvm::Error::success();
+  });
+  if (error || !permissions)
+    return error;
+  return llvm::errorCodeToError(
+      llvm::sys::fs::setPermissions(target, *permissions));
+}
+
+FailureOr<SmallVector<bool>>
+family::recordEvidence(StringRef path, StringRef root,
+                       ArrayRef<Measurement> measurements, Location from) {
+  MLIRContext *context = from.getContext();
+  auto file = llvm::MemoryBuffer::getFile(path);
+  if (!file && file.getError() != std::errc::no_such_file_or_directory)
+    return LogicalResult(emitError(from) << "cannot read the manifest '" << path
+                                         << "': " << file.getError().message());
+  Editor editor(file ? (*file)->getBuffer().str() : emptyOverlay.str(),
+                StringAttr::get(context, path));
+  FailureOr<OpenManifest> manifest =
+      withSources(parseManifest(editor.text, path, context), path, root, from);
+  if (failed(manifest))
+    return failure();
+  if (manifest->op->getManifest().getSchema() < 2)
+    return LogicalResult(
+        emitError(manifest->op->getPlace()["schema"].getLoc(),
+                  "times can only be recorded in a manifest with schema = 2"));
+  auto findings = findPoints(*manifest, measurements);
+  if (failed(findings))
+    return failure();
+
+  SmallVector<bool> recorded(measurements.size());
+  for (const Finding &finding : *findings) {
+    if (failed(editor.add(finding)))
+      return failure();
+    recorded[finding.measurement - measurements.data()] = true;
+  }
+  if (findings->empty())
+    return recorded;
+  if (!parseManifest(editor.text, path, context))
+    return LogicalResult(emitError(from)
+                         << "'" << path << "' is unchanged, since it would "
+                         << "not be valid with the new evidence");
+  if (llvm::Error error = replaceFile(path, editor.text))
+    return LogicalResult(emitError(from, llvm::toString(std::move(error))));
+  return recorded;
+}
