@@ -1,0 +1,45 @@
+// What goes into a candidate, and what must come out.
+
+#ifndef FAMILY_BENCH_DATA_H
+#define FAMILY_BENCH_DATA_H
+
+#include "family/Bench/Formats.h"
+
+namespace mlir::family::bench {
+
+/// Advances the xorshift generator of `plan.v1`, and returns the new state.
+inline uint64_t stepRandom(uint64_t &state) {
+  state ^= state << 13;
+  state ^= state >> 7;
+  return state ^= state << 17;
+}
+
+/// 2^64 over the golden ratio: where the f32 stream starts.
+constexpr uint64_t goldenState = 0x9e3779b97f4a7c15;
+
+/// The input that holds what a buffer or scalar argument does.
+InputSpec describeInput(const ArgSpec &arg);
+
+llvm::Expected<HostTensor> makeInput(const InputSpec &spec);
+llvm::Expected<std::vector<HostTensor>> makeInputs(const Workload &workload);
+
+/// Checks that each `len_of` names a buffer, and that `args` match the
+/// parameters of `entry` in number and width.
+llvm::Error checkArguments(llvm::ArrayRef<ArgSpec> args, llvm::StringRef ptx,
+                           llvm::StringRef entry);
+
+/// One element of a result. A file of them is `expectedMagic`, then each as
+/// three little-endian words.
+struct ExpectedElement {
+  uint64_t index;
+  double value, bound;
+};
+constexpr llvm::StringLiteral expectedMagic = "family.expected.v1\n";
+
+/// Fails if an element of `result` is poison, or is not as `expected` says.
+/// That is the contents of a file, or empty.
+llvm::Error checkResult(const HostTensor &result, llvm::StringRef expected);
+
+} // namespace mlir::family::bench
+
+#endif // FAMILY_BENCH_DATA_H

@@ -1,0 +1,1 @@
+family_library(FamilyBench NO_MLIR LINK FamilyRuntime)

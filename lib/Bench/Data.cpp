@@ -1,0 +1,234 @@
+// Input streams, the checks of arguments and results, and statistics.
+
+#include "family/Bench/Data.h"
+
+#include "Runtime/Errors.h"
+#include "family/Runtime/Trial.h"
+#include "llvm/ADT/StringExtras.h"
+
+#include <cmath>
+#include <numeric>
+
+using namespace llvm;
+using namespace mlir::family;
+using namespace mlir::family::bench;
+
+//===----------------------------------------------------------------------===//
+// Inputs
+//===----------------------------------------------------------------------===//
+
+InputSpec bench::describeInput(const ArgSpec &arg) {
+  using Kind = ArgSpec::Kind;
+  bool isFloat = arg.kind == Kind::InF32 || arg.kind == Kind::OutF32;
+  InputSpec input{*DataType::named(isFloat                 ? "f32"
+                                   : arg.kind == Kind::U64 ? "i64"
+                                                           : "i32")};
+  if (!arg.isBuffer()) {
+    input.value = arg.kind == Kind::U32 ? uint32_t(arg.number) : arg.number;
+    return input;
+  }
+  input.shape = {int64_t(std::min<uint64_t>(arg.number, INT64_MAX))};
+  input.modulo = arg.modulo;
+  input.stream = true;
+  return input;
+}
+
+Expected<HostTensor> bench::makeInput(const InputSpec &spec) {
+  constexpr uint64_t integerState = 0x2545f4914f6cdd1d;
+  uint64_t modulo = std::max<uint64_t>(spec.modulo, 1);
+  if (!spec.stream && !spec.value)
+    return HostTensor::seeded(spec.type, spec.shape, spec.seed, modulo);
+  bool isFloat = spec.type.isFloat();
+  if (spec.value && !isFloat &&
+      (std::abs(*spec.value) > 0x1p53 ||
+       std::trunc(*spec.value) != *spec.value))
+    return makeError("an input of {0} needs a whole value up to 2^53, not {1}",
+                     spec.type.name(), *spec.value);
+  FAMILY_LET(tensor, HostTensor::zeros(spec.type, spec.shape));
+  uint64_t state = isFloat ? goldenState : integerState;
+  for (int64_t index = 0, size = tensor.size(); index < size; ++index) {
+    stepRandom(state);
+    if (isFloat)
+      tensor.setFloat(index, spec.value.value_or((state >> 40) * 0x1p-24));
+    else
+      tensor.setBits(index, spec.value ? int64_t(*spec.value) : state % modulo);
+  }
+  return std::move(tensor);
+}
+
+Expected<std::vector<HostTensor>> bench::makeInputs(const Workload &workload) {
+  std::vector<HostTensor> inputs;
+  for (const InputSpec &spec : workload.inputs)
+    FAMILY_TRY(makeInput(spec).moveInto(inputs.emplace_back()));
+  return inputs;
+}
+
+//===----------------------------------------------------------------------===//
+// The parameters of a PTX entry
+//===----------------------------------------------------------------------===//
+
+/// Takes the next word or sign from `ptx`, past comments; empty at its end. A
+/// dot starts a word, since `.param.u64` means `.param .u64`.
+static StringRef takeToken(StringRef &ptx) {
+  for (ptx = ptx.ltrim(); ptx.starts_with("//") || ptx.starts_with("/*");
+       ptx = ptx.ltrim())
+    ptx = ptx.drop_front(2).split(ptx[1] == '/' ? "\n" : "*/").second;
+  auto inWord = [](char c) {
+    return isAlnum(c) || is_contained({'_', '$', '%'}, c);
+  };
+  size_t length = 1;
+  if (ptx.starts_with("\""))
+    length = std::min(ptx.find_first_of("\"\n", 1), ptx.size()) + 1;
+  else if (!ptx.empty() && (ptx[0] == '.' || inWord(ptx[0])))
+    length += ptx.drop_front().take_while(inWord).size();
+  StringRef token = ptx.take_front(length);
+  ptx = ptx.substr(length);
+  return token;
+}
+
+/// The bytes of each parameter of `entry`.
+static Expected<SmallVector<uint64_t>> readParameters(StringRef ptx,
+                                                      StringRef entry) {
+  while (takeToken(ptx) != ".entry" || takeToken(ptx) != entry)
+    if (ptx.empty())
+      return makeError("there is no .entry called '{0}'", entry);
+  SmallVector<uint64_t> widths;
+  if (takeToken(ptx) != "(")
+    return widths;
+  for (StringRef token; (token = takeToken(ptx)) != ")";) {
+    uint64_t number = 0;
+    if (token == ".param")
+      widths.push_back(0);
+    else if (token.empty() || widths.empty())
+      return makeError("cannot read the parameters of '{0}'", entry);
+    else if (token == "[" && to_integer(takeToken(ptx), number))
+      widths.back() = SaturatingMultiply(widths.back(), number);
+    else if (token.starts_with(".") && token.size() > 2 &&
+             StringRef("bsuf").contains(token[1]) &&
+             to_integer(token.drop_front(2), number, 10))
+      widths.back() = number / 8;
+  }
+  return widths;
+}
+
+Error bench::checkArguments(ArrayRef<ArgSpec> args, StringRef ptx,
+                            StringRef entry) {
+  for (auto [index, arg] : enumerate(args))
+    if (arg.kind == ArgSpec::Kind::LenOf &&
+        (arg.number >= args.size() || !args[arg.number].isBuffer()))
+      return makeError("argument {0} is the length of argument {1}, which is "
+                       "no buffer",
+                       index, arg.number);
+  FAMILY_LET(widths, readParameters(ptx, entry));
+  if (widths.size() != args.size())
+    return makeError("'{0}' has {1} parameters, but there are {2} arguments",
+                     entry, widths.size(), args.size());
+  for (auto [index, arg, width] : enumerate(args, widths))
+    if (uint64_t given = arg.kind == ArgSpec::Kind::U32 ? 4 : 8; given != width)
+      return makeError("parameter {0} of '{1}' has {2} bytes, but its "
+                       "argument, {3}, has {4}",
+                       index, entry, width, arg.kindName(), given);
+  return Error::success();
+}
+
+//===----------------------------------------------------------------------===//
+// Results
+//===----------------------------------------------------------------------===//
+
+/// The first element that still holds the poison; only floats can tell.
+static std::optional<uint64_t> findPoison(const HostTensor &result) {
+  if (!result.type.isFloat())
+    return std::nullopt;
+  uint64_t bits = poisonBits(result.type);
+  StringRef poison(reinterpret_cast<const char *>(&bits), result.type.bytes());
+  StringRef bytes(result.data.data(), result.data.size());
+  for (size_t at = 0; (at = bytes.find(poison[0], at)) != StringRef::npos; ++at)
+    if (at % poison.size() == 0 && bytes.substr(at).starts_with(poison))
+      return at / poison.size();
+  return std::nullopt;
+}
+
+/// A NaN or an infinity is right if the reference, moved outwards by its bound,
+/// rounds to the same.
+static bool isRight(double actual, const ExpectedElement &expected,
+                    DataType type) {
+  if (std::isfinite(actual - expected.value))
+    return std::abs(actual - expected.value) <= expected.bound;
+  HostTensor rounded{type, {}, std::vector<char>(type.bytes())};
+  if (!type.isFloat())
+    return false;
+  rounded.setFloat(0, std::isfinite(expected.value)
+                          ? expected.value +
+                                std::copysign(expected.bound, expected.value)
+                          : expected.value);
+  return std::isnan(actual) ? std::isnan(rounded.getFloat(0))
+                            : actual == rounded.getFloat(0);
+}
+
+Error bench::checkResult(const HostTensor &result, StringRef expected) {
+  if (!expected.empty() && (!expected.consume_front(expectedMagic) ||
+                            expected.size() % sizeof(ExpectedElement)))
+    return makeError("its file of expected values is damaged");
+  bool expectsNan = false;
+  std::string firstWrong;
+  for (; !expected.empty();
+       expected = expected.drop_front(sizeof(ExpectedElement))) {
+    ExpectedElement element;
+    std::memcpy(&element, expected.data(), sizeof element);
+    if (element.index >= uint64_t(result.size()))
+      return makeError("it has {0} elements, but element {1} is expected",
+                       result.size(), element.index);
+    expectsNan |= std::isnan(element.value);
+    double actual = result.type.isFloat() ? result.getFloat(element.index)
+                                          : result.getInteger(element.index);
+    if (firstWrong.empty() && !isRight(actual, element, result.type))
+      firstWrong =
+          formatv("element {0} is {1:e6}, but should be {2:e6} within {3:e1}",
+                  element.index, actual, element.value, element.bound);
+  }
+  // Arithmetic on a NaN may give any NaN, the poison's bits included.
+  if (std::optional<uint64_t> index = findPoison(result); index && !expectsNan)
+    return makeError("element {0} of {1} was never written", *index,
+                     result.size());
+  return firstWrong.empty() ? Error::success() : makeError("{0}", firstWrong);
+}
+
+//===----------------------------------------------------------------------===//
+// Statistics
+//===----------------------------------------------------------------------===//
+
+static double quantile(ArrayRef<double> sorted, double q) {
+  double position = q * double(sorted.size() - 1);
+  auto index = size_t(position);
+  double fraction = position - double(index);
+  if (index + 1 == sorted.size())
+    return sorted[index];
+  // Two statements, so that no compiler fuses them and changes the last bit.
+  double lower = sorted[index] * (1 - fraction);
+  double upper = sorted[index + 1] * fraction;
+  return lower + upper;
+}
+
+std::optional<Summary> bench::summarize(std::vector<double> samples) {
+  if (samples.empty())
+    return std::nullopt;
+  size_t total = samples.size();
+  llvm::sort(samples);
+  double first = quantile(samples, 0.25), third = quantile(samples, 0.75);
+  double reach = 1.5 * (third - first);
+  llvm::erase_if(samples, [&](double sample) {
+    return sample < first - reach || sample > third + reach;
+  });
+  if (samples.empty())
+    return std::nullopt;
+  auto n = double(samples.size());
+  double half = 1.96 * std::sqrt(n) / 2;
+  return Summary{samples.size(),
+                 total - samples.size(),
+                 quantile(samples, 0.5),
+                 samples[size_t(std::max(0.0, std::floor(n / 2 - half)))],
+                 samples[size_t(std::min(n - 1, std::ceil(n / 2 + half)))],
+                 samples.front(),
+                 samples.back(),
+                 std::accumulate(samples.begin(), samples.end(), 0.0) / n};
+}

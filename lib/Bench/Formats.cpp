@@ -1,0 +1,467 @@
+// Reads and writes plans, verdicts and results as JSON.
+
+#include "family/Bench/Formats.h"
+
+#include "Runtime/Errors.h"
+#include "Runtime/JsonLimits.h"
+#include "family/Bench/Data.h"
+#include "family/Runtime/Bundle.h"
+#include "llvm/ADT/ScopeExit.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/ADT/StringSet.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/JSON.h"
+#include "llvm/Support/MemoryBuffer.h"
+#include "llvm/Support/Path.h"
+#include "llvm/Support/xxhash.h"
+
+#include <cmath>
+#include <unistd.h>
+
+using namespace llvm;
+using namespace mlir::family;
+using namespace mlir::family::bench;
+
+static constexpr StringLiteral plainSchema = "plan.v1",
+                               ownSchema = "family.plan.v1";
+static constexpr uint64_t maxFileBytes = 256 << 20;
+static constexpr uint32_t maxLaunches = 1'000'000;
+static constexpr size_t maxCandidates = 100'000;
+
+StringRef Plan::schema() const {
+  return all_of(candidates, [](const Candidate &c) { return bool(c.launch); })
+             ? plainSchema
+             : ownSchema;
+}
+
+//===----------------------------------------------------------------------===//
+// The keys of each record, for reading and for writing
+//===----------------------------------------------------------------------===//
+
+namespace {
+
+/// An `Omissible` key is not written while it is empty; a `Defaulted` one is.
+enum Presence { Required, Defaulted, Omissible };
+
+/// Whether `path` stays in its folder, links apart.
+bool staysInside(StringRef path) {
+  return !path.starts_with("/") && !path.contains('\0') &&
+         !is_contained(split(path, '/'), "..");
+}
+
+void pathKey(auto &io, StringLiteral key, std::string &path,
+             Presence presence) {
+  io(key, path, presence);
+  io.require(staysInside(path), key, "a path must stay in the plan's folder");
+}
+
+void keys(ArgSpec &arg, auto &io) {
+  std::string kind = arg.kindName().str();
+  io("kind", kind);
+  const auto *known = find(ArgSpec::kindNames, kind);
+  if (!io.require(known != ArgSpec::kindNames.end(), "kind",
+                  "unknown kind of argument"))
+    return;
+  arg.kind = ArgSpec::Kind(known - ArgSpec::kindNames.begin());
+  io(arg.numberKey(), arg.number);
+  if (arg.kind == ArgSpec::Kind::InU32)
+    io("modulo", arg.modulo);
+}
+
+void keys(PlainLaunch &launch, auto &io) {
+  pathKey(io, "ptx", launch.ptx, Required);
+  pathKey(io, "nvvm", launch.nvvm, Omissible);
+  io("grid", launch.grid);
+  io("block", launch.block);
+  io("args", launch.args);
+}
+
+void keys(InputSpec &input, auto &io) {
+  std::string type = input.type.name().str();
+  io("type", type);
+  std::optional<DataType> known = DataType::named(type);
+  if (io.require(known.has_value(), "type", "unknown element type"))
+    input.type = *known;
+  io("shape", input.shape);
+  io("seed", input.seed, Defaulted);
+  io("modulo", input.modulo, Omissible);
+  io("stream", input.stream, Omissible);
+  io("value", input.value, Omissible);
+}
+
+void keys(Workload &workload, auto &io) {
+  io("name", workload.name);
+  io("inputs", workload.inputs);
+  io("expected", workload.expected, Omissible);
+  io.require(all_of(workload.expected, staysInside), "expected",
+             "a path must stay in the plan's folder");
+  io("shape", workload.shape, Omissible);
+  io("flops", workload.flops, Omissible);
+  io("bytes", workload.bytes, Omissible);
+  io("peak_tflops", workload.peakTflops, Omissible);
+  io("peak_gbps", workload.peakGbps, Omissible);
+}
+
+void keys(Candidate &candidate, auto &io) {
+  io("id", candidate.id);
+  io("config", candidate.config);
+  io("unsafe_candidate", candidate.unsafe, Omissible);
+  io("warmup", candidate.warmup);
+  io("repeats", candidate.repeats);
+  io.require(candidate.warmup <= maxLaunches, "warmup", "the limit is 1000000");
+  io.require(candidate.repeats <= maxLaunches, "repeats",
+             "the limit is 1000000");
+  pathKey(io, "bundle", candidate.bundle, Omissible);
+  if (!candidate.bundle.empty())
+    io("workload", candidate.workload);
+  io("source_hash", candidate.sourceHash, Omissible);
+  io("estimate", candidate.estimate, Omissible);
+  if (!candidate.launch && (candidate.bundle.empty() || io.has("ptx")))
+    candidate.launch.emplace();
+  if (candidate.launch)
+    keys(*candidate.launch, io);
+}
+
+/// Reads or writes the key `schema`, which must have one of `accepted`.
+void schemaKey(auto &io, ArrayRef<StringRef> accepted, StringLiteral problem) {
+  std::string schema = accepted.front().str();
+  io("schema", schema);
+  io.require(is_contained(accepted, schema), "schema", problem);
+}
+
+void candidatesKey(auto &io, auto &candidates) {
+  io("candidates", candidates);
+  io.require(candidates.size() <= maxCandidates, "candidates",
+             "the limit is 100000 candidates");
+}
+
+void keys(Plan &plan, auto &io) {
+  schemaKey(io, {plan.schema(), plainSchema, ownSchema},
+            "expected plan.v1 or family.plan.v1");
+  io("kernel", plan.kernel);
+  io("entry", plan.entry);
+  io("cc", plan.cc);
+  io("allow_unsafe_reason", plan.allowUnsafeReason, Omissible);
+  io("workloads", plan.workloads, Omissible);
+  candidatesKey(io, plan.candidates);
+}
+
+void keys(Summary &summary, auto &io) {
+  io("n", summary.n);
+  io("outliers_rejected", summary.outliersRejected);
+  io("median_ms", summary.median);
+  io("ci95_lo_ms", summary.low);
+  io("ci95_hi_ms", summary.high);
+  io("min_ms", summary.min);
+  io("max_ms", summary.max);
+  io("mean_ms", summary.mean);
+}
+
+void keys(Record &record, auto &io) {
+  io("id", record.id);
+  io("config", record.config);
+  io("status", record.status);
+  io("error", record.error, Omissible);
+  io("warmup", record.warmup);
+  io("repeats", record.repeats);
+  io("times_ms", record.timesMs, Defaulted);
+  io("summary", record.summary, Omissible);
+  io("gpu_seconds", record.gpuSeconds);
+  io("code_hash", record.codeHash, Omissible);
+  io("checked", record.checked, Omissible);
+  io("stopped_early", record.stoppedEarly, Omissible);
+}
+
+void keys(Results &results, auto &io) {
+  schemaKey(io, {"results.v1"}, "expected results.v1");
+  io("kernel", results.kernel);
+  io("entry", results.entry);
+  io("plan_cc", results.planCc);
+  io("device_name", results.deviceName);
+  io("device_cc", results.deviceCc);
+  io("driver_version", results.driverVersion);
+  io("strategy", results.strategy, Omissible);
+  io("budget_exhausted", results.budgetExhausted, Defaulted);
+  io("total_gpu_seconds", results.totalGpuSeconds);
+  candidatesKey(io, results.records);
+}
+
+void keys(Objection &objection, auto &io) {
+  io("rule", objection.rule);
+  io("confidence", objection.confidence, Defaulted);
+  io("message", objection.message);
+  io("span", objection.span, Defaulted);
+  io("reason", objection.reason, Omissible);
+}
+
+void keys(Judgement &judgement, auto &io) {
+  io("id", judgement.id);
+  io("config", judgement.config);
+  io("block_threads", judgement.blockThreads);
+  io("verdict", judgement.verdict);
+  io.require(judgement.isAdmitted() || judgement.verdict == "disqualified" ||
+                 judgement.verdict == "tool_error",
+             "verdict", "unknown verdict");
+  io("caveats", judgement.caveats, Omissible);
+  io("records", judgement.records, Omissible);
+  io("detail", judgement.detail, Omissible);
+  io("group", judgement.group, Omissible);
+}
+
+void keys(Verdicts &verdicts, auto &io) {
+  schemaKey(io, {"verdicts.v1"}, "expected verdicts.v1");
+  io("kernel", verdicts.kernel);
+  io("cc", verdicts.cc);
+  io("gate", verdicts.gate, Omissible);
+  candidatesKey(io, verdicts.candidates);
+}
+
+using AxisExtents = std::map<std::string, uint64_t>;
+
+template <typename T>
+json::Value encode(T &value);
+
+struct KeyWriter {
+  template <typename T>
+  void operator()(StringLiteral key, T &value, Presence presence = Required) {
+    T empty{};
+    if (json::Value json = encode(value);
+        presence != Omissible || json != encode(empty))
+      object[key] = std::move(json);
+  }
+  bool require(bool, StringLiteral, StringLiteral) { return true; }
+  bool has(StringLiteral) const { return false; }
+
+  json::Object object;
+};
+
+template <typename T>
+json::Value encode(T &value) {
+  if constexpr (std::is_same_v<T, std::string>) {
+    return json::fixUTF8(value);
+  } else if constexpr (std::is_arithmetic_v<T>) {
+    return value;
+  } else if constexpr (std::is_same_v<T, AxisExtents>) {
+    json::Object object;
+    for (const auto &[axis, extent] : value)
+      object[json::fixUTF8(axis)] = extent;
+    return object;
+  } else if constexpr (requires { value.has_value(); }) {
+    return value ? encode(*value) : nullptr;
+  } else if constexpr (requires { value.begin(); }) {
+    return json::Array(map_range(value, [](auto &e) { return encode(e); }));
+  } else {
+    KeyWriter writer;
+    keys(value, writer);
+    return std::move(writer.object);
+  }
+}
+
+/// Returns false after reporting a problem at `path`.
+template <typename T>
+bool decode(const json::Value &json, T &value, json::Path path);
+
+struct KeyReader {
+  template <typename T>
+  void operator()(StringLiteral key, T &value, Presence presence = Required) {
+    const json::Value *member = object.get(key);
+    if (presence != Required && (!member || member->getAsNull()))
+      return;
+    good = require(member, key, "missing value") &&
+           decode(*member, value, path.field(key));
+  }
+  bool require(bool holds, StringLiteral key, StringLiteral problem) {
+    if (good && !holds)
+      path.field(key).report(problem);
+    return good &= holds;
+  }
+  bool has(StringLiteral key) const { return object.get(key); }
+
+  const json::Object &object;
+  json::Path &path;
+  bool good = true;
+};
+
+template <typename T>
+bool decode(const json::Value &json, T &value, json::Path path) {
+  auto fail = [&](StringLiteral problem) {
+    path.report(problem);
+    return false;
+  };
+  if constexpr (is_one_of<T, std::string, bool, AxisExtents>::value) {
+    return fromJSON(json, value, path);
+  } else if constexpr (std::is_same_v<T, double>) {
+    value = json.getAsNumber().value_or(NAN);
+    return std::isfinite(value) || fail("expected a finite number");
+  } else if constexpr (std::is_integral_v<T>) {
+    std::optional<uint64_t> number = json.getAsUINT64();
+    value = number.value_or(0);
+    if (!number)
+      return fail("expected an integer of 0 or more");
+    return std::in_range<T>(*number) || fail("the integer is too large");
+  } else if constexpr (requires { value.has_value(); }) {
+    return decode(json, value.emplace(), path);
+  } else if constexpr (requires { value.begin(); }) {
+    const json::Array *array = json.getAsArray();
+    if (!array)
+      return fail("expected array");
+    if constexpr (requires { value.clear(); })
+      value.resize(array->size());
+    if (value.size() != array->size())
+      return fail("expected three integers");
+    return all_of(enumerate(*array), [&](const auto &entry) {
+      return decode(entry.value(), value[entry.index()],
+                    path.index(entry.index()));
+    });
+  } else {
+    if (!json.getAsObject())
+      return fail("expected object");
+    KeyReader reader{*json.getAsObject(), path};
+    keys(value, reader);
+    return reader.good;
+  }
+}
+
+/// Files are joined by id, so no id may stand for two things.
+Error checkIds(const auto &candidates) {
+  StringSet<> ids;
+  for (auto [index, candidate] : enumerate(candidates))
+    if (!ids.insert(candidate.id).second)
+      return makeError("the id '{0}' is repeated at candidates[{1}]",
+                       printable(candidate.id), index);
+  return Error::success();
+}
+
+Error check(const Results &results) { return checkIds(results.records); }
+Error check(const Verdicts &verdicts) { return checkIds(verdicts.candidates); }
+Error check(const Plan &plan) {
+  for (auto [index, candidate] : enumerate(plan.candidates))
+    if (!candidate.bundle.empty() &&
+        candidate.workload >= plan.workloads.size())
+      return makeError("there is no such workload at candidates[{0}].workload",
+                       index);
+  return checkIds(plan.candidates);
+}
+
+} // namespace
+
+template <typename File>
+Expected<File> bench::parseFile(StringRef text, StringRef name) {
+  text.consume_front("\xEF\xBB\xBF");
+  if (nestsTooDeep(text))
+    return makeError("{0}: it nests deeper than {1}", name, maxJsonNesting);
+  Expected<json::Value> json = json::parse(text);
+  if (!json)
+    return inContext(name, json.takeError());
+  File file;
+  json::Path::Root root("$");
+  FAMILY_TRY(inContext(name, decode(*json, file, root) ? check(file)
+                                                       : root.getError()));
+  return file;
+}
+
+template <typename File>
+Expected<File> bench::readFile(StringRef path) {
+  FAMILY_LET(text, readBytes(path));
+  return parseFile<File>(text, path);
+}
+
+template <typename File>
+std::string bench::printFile(const File &file) {
+  File copy = file;
+  return formatv("{0:1}\n", encode(copy));
+}
+
+#define FAMILY_INSTANTIATE(File)                                               \
+  template Expected<File> bench::parseFile(StringRef, StringRef);              \
+  template Expected<File> bench::readFile(StringRef);                          \
+  template std::string bench::printFile(const File &)
+FAMILY_INSTANTIATE(Plan);
+FAMILY_INSTANTIATE(Results);
+FAMILY_INSTANTIATE(Verdicts);
+
+//===----------------------------------------------------------------------===//
+// Files
+//===----------------------------------------------------------------------===//
+
+Expected<std::string> bench::readBytes(StringRef path) {
+  sys::fs::file_status status;
+  FAMILY_TRY(inContext("cannot read " + path,
+                       errorCodeToError(sys::fs::status(path, status))));
+  if (!sys::fs::is_regular_file(status))
+    return makeError("{0} is not a regular file", path);
+  if (status.getSize() > maxFileBytes)
+    return makeError("{0} has {1} bytes; the limit is {2}", path,
+                     status.getSize(), maxFileBytes);
+  auto file = MemoryBuffer::getFile(path);
+  if (!file)
+    return inContext("cannot read " + path, errorCodeToError(file.getError()));
+  return (*file)->getBuffer().str();
+}
+
+Error bench::writeAtomically(StringRef path, StringRef contents) {
+  auto write = [&]() -> Error {
+    FAMILY_LET(scratch, sys::fs::TempFile::create(path + ".%%%%%%.tmp"));
+    raw_fd_ostream os(scratch.FD, /*shouldClose=*/false);
+    (os << contents).flush();
+    std::error_code code = os.error();
+    os.clear_error();
+    if (!code && fsync(scratch.FD))
+      code = errnoAsErrorCode();
+    return code ? joinErrors(errorCodeToError(code), scratch.discard())
+                : scratch.keep(path);
+  };
+  return inContext("cannot write " + path, write());
+}
+
+Expected<std::string> bench::resolveInside(StringRef folder, StringRef path) {
+  SmallString<256> root, target;
+  std::error_code code = sys::fs::real_path(folder, root);
+  if (!code)
+    code = sys::fs::real_path(folder + "/" + path, target);
+  FAMILY_TRY(inContext("cannot read " + path, errorCodeToError(code)));
+  if (!target.starts_with((root.str().rtrim('/') + "/").str()))
+    return makeError("'{0}' leads out of the plan's folder", path);
+  return target.str().str();
+}
+
+std::string bench::hashText(StringRef text) {
+  return utohexstr(xxh3_64bits(text), /*LowerCase=*/true, /*Width=*/16);
+}
+
+Expected<std::string> bench::hashCandidate(const Plan &plan,
+                                           const Candidate &candidate,
+                                           StringRef folder) {
+  json::Array parts;
+  if (candidate.launch) {
+    PlainLaunch launch = *candidate.launch;
+    FAMILY_LET(path, resolveInside(folder, launch.ptx));
+    FAMILY_LET(ptx, readBytes(path));
+    FAMILY_TRY(
+        inContext(launch.ptx, checkArguments(launch.args, ptx, plan.entry)));
+    launch.ptx = hashText(ptx);
+    launch.nvvm.clear();
+    parts.push_back(encode(launch));
+  }
+  if (!candidate.bundle.empty()) {
+    FAMILY_LET(path, resolveInside(folder, candidate.bundle));
+    FAMILY_LET(bundle, Bundle::read(path));
+    for (const KernelSpec &kernel : bundle.program.kernels)
+      parts.push_back(json::Array{hashText(bundle.contents(kernel.ptx)),
+                                  kernel.units, kernel.sharedBytes});
+    Workload workload = plan.workloads[candidate.workload];
+    parts.push_back(encode(workload.inputs));
+    parts.push_back(encode(workload.expected));
+  }
+  return hashText(formatv("{0}", json::Value(std::move(parts))).str());
+}
+
+std::string bench::printable(StringRef text) {
+  std::string result;
+  for (unsigned char c : text)
+    if (c < ' ' || c == 0x7f)
+      result += formatv("\\x{0:x-2}", unsigned(c));
+    else
+      result += char(c);
+  return result;
+}
