@@ -45,5 +45,6 @@ features = {
     "gpu": has_gpu(),
     "ptxas": shutil.which("ptxas", path=path),
     "nvdisasm": shutil.which("nvdisasm", path=path),
+    "chromium": shutil.which("chromium", path=path),
 }
 config.available_features.update(name for name, present in features.items() if present)

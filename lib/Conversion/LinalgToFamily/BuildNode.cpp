@@ -196,6 +196,7 @@ Value NodeBuilder::build() {
   auto node = NodeOp::create(host, loc, "linear", inputs, destination,
                              host.getArrayAttr(names));
   node.getEpilogue().takeBody(epilogue);
+  node->setLoc(host.getFusedLoc({loc, product.getLast()->getLoc()}));
   return node.getResult(0);
 }
 

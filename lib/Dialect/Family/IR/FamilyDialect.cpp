@@ -2,15 +2,23 @@
 
 #include "family/Dialect/Family/IR/FamilyDialect.h"
 
+#include "family/Dialect/Family/IR/BenchAttrs.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/IR/DialectImplementation.h"
+#include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
 using namespace mlir::family;
 
 #include "family/Dialect/Family/IR/FamilyDialect.cpp.inc"
+#define GET_ATTRDEF_CLASSES
+#include "family/Dialect/Family/IR/BenchAttrs.cpp.inc"
 
 void FamilyDialect::initialize() {
+  addAttributesWithSyntax<
+#define GET_ATTRDEF_LIST
+#include "family/Dialect/Family/IR/BenchAttrs.cpp.inc"
+      >();
   registerPartitioningTopic();
   registerManifestTopic();
   registerNodeTopic();

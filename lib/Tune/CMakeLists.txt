@@ -1,0 +1,2 @@
+family_library(FamilyTune LINK FamilyBench FamilyCheck)
+target_include_directories(FamilyTune SYSTEM PRIVATE ${FAMILY_TOML_INCLUDE_DIR})

@@ -1,0 +1,692 @@
+// Makes a module for each candidate: of a kernel, or of a node of a model.
+
+#include "Tune/Drafts.h"
+
+#include "Dialect/Family/IR/KernelVerifiers.h"
+#include "Selection/InstanceShape.h"
+#include "family/Bench/Data.h"
+#include "family/Conversion/LinalgToFamily/Passes.h"
+#include "family/Dialect/Family/IR/BenchAttrs.h"
+#include "family/Manifest/Evidence.h"
+#include "family/Target/Bundle/Export.h"
+#include "mlir/Analysis/TopologicalSortUtils.h"
+#include "mlir/AsmParser/AsmParser.h"
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/Parser/Parser.h"
+#include "mlir/Transforms/Passes.h"
+#include "mlir/Transforms/RegionUtils.h"
+#include "llvm/ADT/TypeSwitch.h"
+
+using namespace mlir;
+using namespace mlir::family;
+using namespace mlir::family::tune;
+using bench::ArgSpec;
+using OwnedModule = OwningOpRef<ModuleOp>;
+
+static constexpr StringLiteral argsAttribute = "family.args";
+static constexpr StringLiteral entryName = "candidate", twinName = "reference";
+/// A kernel counts planes where a space counts threads. A parameter of this
+/// name gets the planes of the block.
+static constexpr StringLiteral planesParameter = "block_planes";
+/// Larger constants become inputs, as weights would be.
+static constexpr int64_t largestKeptConstant = 64;
+static constexpr uint32_t modelWarmup = 3, modelRepeats = 50;
+
+static uint64_t countThreads(const Configuration &configuration) {
+  std::array<uint32_t, 3> block = getBlock(configuration);
+  return uint64_t{block[0]} * block[1] * block[2];
+}
+
+Draft::Draft(StringRef kernel, const Configuration &configuration,
+             const Space *space) {
+  candidate.id = makeId(kernel, configuration);
+  candidate.config = describe(configuration);
+  candidate.warmup = space ? space->warmup : modelWarmup;
+  candidate.repeats = space ? space->repeats : modelRepeats;
+  workload.name = kernel;
+  blockThreads = countThreads(configuration);
+}
+
+LogicalResult tune::tryOrObject(MLIRContext *context, const std::string &rule,
+                                std::vector<bench::Objection> &objections,
+                                function_ref<LogicalResult()> action) {
+  bench::Objection objection{.confidence = "deny"};
+  ScopedDiagnosticHandler handler(context, [&](Diagnostic &diagnostic) {
+    if (diagnostic.getSeverity() != DiagnosticSeverity::Error ||
+        !objection.message.empty())
+      return;
+    objection.reason = objection.message = diagnostic.str();
+    if (diagnostic.getLocation()->findInstanceOf<FileLineColLoc>())
+      objection.span = describeLocation(diagnostic.getLocation());
+    for (const Diagnostic &note : diagnostic.getNotes())
+      objection.reason += "; " + note.str();
+  });
+  if (succeeded(action()))
+    return success();
+  objection.rule = rule;
+  objections.push_back(objection);
+  return failure();
+}
+
+llvm::Expected<SmallVector<Extents>>
+tune::getInputShapes(const Entry &entry, const SizeChoice &choice) {
+  SmallVector<int64_t> sizes(choice.ordered.begin(), choice.ordered.end());
+  if (sizes.size() != entry.sizes.size())
+    sizes.assign(entry.sizes.size(), -1);
+  for (const auto &[name, size] : choice.named)
+    if (auto it = llvm::find(entry.sizes, name); it != entry.sizes.end())
+      sizes[it - entry.sizes.begin()] = size;
+  if (llvm::is_contained(sizes, -1))
+    return llvm::createStringError(
+        "@" + entry.name + " has the dynamic sizes " +
+        llvm::join(entry.sizes, ", ") + "; give each a value with --sizes");
+  SmallVector<Extents> shapes;
+  for (int64_t input : entry.inputs)
+    shapes.push_back(
+        llvm::map_to_vector<4>(entry.buffers[input].shape, [&](Scalar extent) {
+          return extent.isConstant ? extent.number : sizes[extent.number];
+        }));
+  return shapes;
+}
+
+static std::string print(Operation *op, bool withLocations) {
+  std::string text;
+  llvm::raw_string_ostream os(text);
+  op->print(
+      os,
+      OpPrintingFlags().enableDebugInfo(withLocations).printGenericOpForm());
+  return text;
+}
+
+static LogicalResult runPass(std::unique_ptr<Pass> pass, ModuleOp module) {
+  PassManager pm(module.getContext());
+  pm.addPass(std::move(pass));
+  return pm.run(module);
+}
+
+//===----------------------------------------------------------------------===//
+// Configurations of a kernel
+//===----------------------------------------------------------------------===//
+
+/// Warns of each dimension that could make no difference to `kernel`.
+static void checkDimensions(const Space &space, KernelOp kernel) {
+  OpenNames names = collectOpenNames(kernel);
+  Builder builder(kernel.getContext());
+  if (names.parameters.contains(builder.getStringAttr(planesParameter)))
+    for (StringRef name : {"block_x", "block_y", "block_z"})
+      names.parameters.insert(builder.getStringAttr(name));
+  for (const auto &[name, dimension] : space.dimensions)
+    if (StringAttr key = builder.getStringAttr(name);
+        !names.parameters.contains(key) && !names.elements.contains(key))
+      emitWarning(dimension.loc)
+          << "@" << kernel.getSymName() << " has no parameter '" << name
+          << "', so this dimension changes nothing";
+}
+
+/// Binds the parameters of `kernel`, over its defaults and its instances.
+static LogicalResult bind(KernelOp kernel, const Configuration &configuration) {
+  Builder builder(kernel.getContext());
+  OpenNames names = collectOpenNames(kernel);
+  NamedAttrList settings;
+  if (uint64_t threads = countThreads(configuration);
+      threads != 1 &&
+      names.parameters.contains(builder.getStringAttr(planesParameter))) {
+    if (threads % Chip::planeSize)
+      return emitError(kernel.getLoc())
+             << "a block of " << threads << " threads is not whole planes";
+    settings.set(planesParameter,
+                 builder.getI64IntegerAttr(int64_t(threads) / Chip::planeSize));
+  }
+  for (const auto &[name, setting] : configuration) {
+    StringAttr key = builder.getStringAttr(name);
+    if (names.parameters.contains(key)) {
+      if (!setting.number)
+        return emitError(kernel.getLoc())
+               << "parameter '" << name << "' needs an integer, not '"
+               << setting.text << "'";
+      settings.set(key, builder.getI64IntegerAttr(*setting.number));
+    } else if (names.elements.contains(key)) {
+      Type type = setting.text.size() < 32
+                      ? parseType(setting.text, kernel.getContext())
+                      : nullptr;
+      if (!type)
+        return emitError(kernel.getLoc())
+               << "'" << setting.text << "' is not a type";
+      settings.set(key, TypeAttr::get(type));
+    }
+  }
+  auto withSettings = [&](DictionaryAttr bindings) {
+    NamedAttrList list(bindings);
+    for (NamedAttribute setting : settings)
+      list.set(setting.getName(), setting.getValue());
+    return list.getDictionary(kernel.getContext());
+  };
+  kernel.setDefaultsAttr(withSettings(kernel.getDefaultsAttr()));
+  for (auto instance :
+       cast<ModuleOp>(kernel->getParentOp()).getOps<InstanceOp>())
+    if (instance.getKernel() == kernel.getSymName())
+      instance.setBindingsAttr(withSettings(instance.getBindings()));
+  return success();
+}
+
+static FailureOr<std::vector<ArgSpec>> readArgs(KernelOp kernel) {
+  using Kind = ArgSpec::Kind;
+  auto list = kernel->getAttrOfType<ArrayAttr>(argsAttribute);
+  if (!list)
+    return LogicalResult(emitError(kernel.getLoc())
+                         << "to be tuned, the kernel needs a function that "
+                            "launches it, [[bench.args]], or a list under "
+                         << argsAttribute);
+  std::vector<ArgSpec> args;
+  for (Attribute element : list) {
+    auto arg =
+        llvm::TypeSwitch<Attribute, std::optional<ArgSpec>>(element)
+            .Case([](InF32Attr a) { return ArgSpec{Kind::InF32, a.getLen()}; })
+            .Case([](InU32Attr a) {
+              return ArgSpec{Kind::InU32, a.getLen(), a.getModulo()};
+            })
+            .Case(
+                [](OutF32Attr a) { return ArgSpec{Kind::OutF32, a.getLen()}; })
+            .Case(
+                [](OutU32Attr a) { return ArgSpec{Kind::OutU32, a.getLen()}; })
+            .Case([](LenOfAttr a) { return ArgSpec{Kind::LenOf, a.getOf()}; })
+            .Case([](U32Attr a) { return ArgSpec{Kind::U32, a.getValue()}; })
+            .Case([](U64Attr a) { return ArgSpec{Kind::U64, a.getValue()}; })
+            .Default([](Attribute) { return std::nullopt; });
+    if (!arg)
+      return LogicalResult(emitError(kernel.getLoc())
+                           << argsAttribute << " holds " << element
+                           << ", which is not an argument");
+    args.push_back(*arg);
+  }
+  return args;
+}
+
+/// Adds a function that launches `kernel` on the inputs among `args`, then on
+/// the outputs, zeroed. A view carries its own extent, so `len_of` is dropped.
+static void addLauncher(KernelOp kernel, ArrayRef<ArgSpec> args,
+                        bench::Workload &workload) {
+  Location loc = kernel.getLoc();
+  OpBuilder builder = OpBuilder::atBlockEnd(kernel->getBlock());
+  SmallVector<Type> inputs, outputs;
+  for (const ArgSpec &arg : args) {
+    if (arg.kind == ArgSpec::Kind::LenOf)
+      continue;
+    bench::InputSpec spec = bench::describeInput(arg);
+    (arg.isOutput() ? outputs : inputs)
+        .push_back(RankedTensorType::get(
+            spec.shape, parseType(spec.type.name(), kernel.getContext())));
+    if (!arg.isOutput())
+      workload.inputs.push_back(spec);
+  }
+  auto function = func::FuncOp::create(
+      builder, loc, entryName, builder.getFunctionType(inputs, outputs));
+  builder.setInsertionPointToStart(function.addEntryBlock());
+  SmallVector<Value> zeros;
+  for (Type type : outputs) {
+    Type element = getElementTypeOrSelf(type);
+    Value zero =
+        arith::ConstantOp::create(builder, loc, builder.getZeroAttr(element));
+    Value empty = tensor::EmptyOp::create(
+        builder, loc, cast<ShapedType>(type).getShape(), element);
+    zeros.push_back(
+        linalg::FillOp::create(builder, loc, zero, empty).getResult(0));
+  }
+  Attribute variant = VariantAttr::get(kernel.getContext(),
+                                       SymbolRefAttr::get(kernel), nullptr, 0);
+  auto launch =
+      LaunchOp::create(builder, loc, outputs, builder.getArrayAttr(variant),
+                       function.getArguments(), zeros, /*axes=*/nullptr,
+                       builder.getArrayAttr({}), /*bodiesCount=*/0);
+  func::ReturnOp::create(builder, loc, launch.getResults());
+}
+
+/// The only instance of `kernel` that is launched; null if there is none.
+static InstanceOp findLaunchedInstance(KernelOp kernel) {
+  Operation *module = kernel->getParentOp();
+  for (auto instance : cast<ModuleOp>(module).getOps<InstanceOp>())
+    if (instance.getKernel() == kernel.getSymName() &&
+        !SymbolTable::symbolKnownUseEmpty(instance, module))
+      return instance;
+  return nullptr;
+}
+
+//===----------------------------------------------------------------------===//
+// A function for each node of a model
+//===----------------------------------------------------------------------===//
+
+/// A module whose one function computes `root` from values that `isInput`.
+static OwnedModule cutOut(Value root, function_ref<bool(Value)> isInput) {
+  SetVector<Operation *> ops;
+  SetVector<Value> inputs;
+  ops.insert(root.getDefiningOp());
+  for (size_t next = 0; next < ops.size(); ++next) {
+    SetVector<Value> used(ops[next]->operand_begin(), ops[next]->operand_end());
+    getUsedValuesDefinedAbove(ops[next]->getRegions(), used);
+    for (Value value : used)
+      if (!value.getDefiningOp() || isInput(value))
+        inputs.insert(value);
+      else
+        ops.insert(value.getDefiningOp());
+  }
+  Location loc = root.getLoc();
+  OwnedModule module = ModuleOp::create(loc);
+  auto builder = OpBuilder::atBlockEnd(module->getBody());
+  auto function = func::FuncOp::create(
+      builder, loc, entryName,
+      builder.getFunctionType(ValueRange(inputs.getArrayRef()).getTypes(),
+                              root.getType()));
+  builder.setInsertionPointToStart(function.addEntryBlock());
+  IRMapping mapping;
+  mapping.map(inputs, function.getArguments());
+  for (Operation *op : topologicalSort(ops))
+    builder.clone(*op, mapping);
+  func::ReturnOp::create(builder, loc, mapping.lookup(root));
+  return module;
+}
+
+/// The linalg behind each node of `model`. The conversion itself says where
+/// the nodes are: each op gets its number in its location, and a node's
+/// location includes that of the op whose result it replaces.
+static FailureOr<std::vector<OwnedModule>> cutIntoNodes(ModuleOp model) {
+  SmallVector<Operation *> ops;
+  model.walk([&](Operation *op) { ops.push_back(op); });
+  OwnedModule converted = model.clone();
+  uintptr_t count = 0;
+  TypeID numbered = TypeID::get<ModuleOp>();
+  converted->walk([&](Operation *op) {
+    op->setLoc(OpaqueLoc::get(count++, numbered, op->getLoc()));
+  });
+  if (failed(runPass(createConvertLinalgToFamily(), *converted)))
+    return failure();
+  SetVector<Operation *> roots;
+  DenseSet<Operation *> computed;
+  converted->walk([&](Operation *op) {
+    if (!isa<NodeOp, LaunchOp, func::CallOp, linalg::LinalgOp>(op) ||
+        isa<linalg::FillOp>(op))
+      return;
+    uintptr_t last = 0;
+    op->getLoc()->walk([&](Location loc) {
+      if (auto number = dyn_cast<OpaqueLoc>(loc))
+        last = std::max(last, number.getUnderlyingLocation());
+      return WalkResult::advance();
+    });
+    computed.insert(ops[last]);
+    if (isa<NodeOp>(op) &&
+        (isa<NodeOp>(ops[last]) || !ops[last]->getNumResults()))
+      emitWarning(op->getLoc(), "this node is not tuned, since it has no "
+                                "linalg to be checked against");
+    else if (isa<NodeOp>(op))
+      roots.insert(ops[last]);
+  });
+  auto isInput = [&](Value value) {
+    ElementsAttr constant;
+    return computed.contains(value.getDefiningOp()) ||
+           (matchPattern(value, m_Constant(&constant)) && !constant.isSplat() &&
+            constant.size() > largestKeptConstant);
+  };
+  std::vector<OwnedModule> parts;
+  for (Operation *root : roots)
+    parts.push_back(cutOut(root->getResult(0), isInput));
+  return parts;
+}
+
+/// Gives the arguments of `function` these shapes.
+static void fixShapes(func::FuncOp function, ArrayRef<Extents> shapes) {
+  auto builder = OpBuilder::atBlockBegin(&function.front());
+  for (auto [argument, shape] : llvm::zip(function.getArguments(), shapes)) {
+    auto type = cast<RankedTensorType>(argument.getType());
+    auto loose =
+        tensor::CastOp::create(builder, argument.getLoc(), type, argument);
+    argument.replaceAllUsesExcept(loose, loose);
+    argument.setType(type.clone(shape));
+  }
+  function.setType(builder.getFunctionType(function.front().getArgumentTypes(),
+                                           function.getResultTypes()));
+}
+
+//===----------------------------------------------------------------------===//
+// Drafts
+//===----------------------------------------------------------------------===//
+
+namespace {
+
+/// One node of a model, alone in a function.
+struct Problem {
+  ModuleOp linalg;
+  const Node &node;
+  uint64_t rows;
+  bench::Workload workload;
+  Work work;
+};
+
+class Drafter {
+public:
+  Drafter(const PlanOptions &options, const Space *space, OpenManifest manifest)
+      : options(options), space(space), manifest(std::move(manifest)),
+        catalog(this->manifest.op->getManifest()),
+        context(this->manifest.op->getContext()) {}
+
+  LogicalResult draft(ModuleOp module);
+  uint64_t getMultiprocessors() const {
+    return std::max<uint64_t>(catalog.getManifest().getRoofline().getSmCount(),
+                              1);
+  }
+
+  std::vector<Draft> drafts;
+
+private:
+  LogicalResult draftKernel(KernelOp kernel);
+  FailureOr<std::vector<OwnedModule>> listStaticModels(ModuleOp model);
+  LogicalResult draftNode(ModuleOp linalg, bool isAlone);
+  void draftConfigurations(const Problem &problem, ArrayRef<PointAttr> points,
+                           bool isAlone);
+  OwnedModule select(const Problem &problem, PointAttr point,
+                     std::vector<bench::Objection> &objections);
+  void complete(Draft &draft, const Problem &problem, ModuleOp selected);
+
+  const PlanOptions &options;
+  const Space *space;
+  OpenManifest manifest;
+  Catalog catalog;
+  MLIRContext *context;
+  std::vector<Configuration> configurations;
+  /// How many nodes have had each name.
+  llvm::StringMap<unsigned> names;
+};
+
+} // namespace
+
+LogicalResult Drafter::draftKernel(KernelOp original) {
+  checkDimensions(*space, original);
+  auto source = cast<ModuleOp>(original->getParentOp());
+  bool isLaunched =
+      findLaunchedInstance(original) ||
+      source
+          .walk([&](LaunchOp launch) {
+            for (auto variant : launch.getVariants().getAsRange<VariantAttr>())
+              if (variant.getKernel().getValue() == original.getSymName())
+                return WalkResult::interrupt();
+            return WalkResult::advance();
+          })
+          .wasInterrupted();
+  if (options.sizes.size() > 1)
+    return emitError(original.getLoc(),
+                     "a kernel is tuned at one --sizes at a time");
+  for (const Configuration &configuration : configurations) {
+    Draft &draft = drafts.emplace_back(space->name, configuration, space);
+    draft.workload.peakGbps = catalog.getManifest().getRoofline().getDramGbps();
+    OwnedModule module = source.clone();
+    auto kernel = module->lookupSymbol<KernelOp>(space->entry);
+    if (!isLaunched) {
+      auto launch = space->getLaunch(configuration);
+      if (failed(launch))
+        return failure();
+      auto args = launch->args.empty() ? readArgs(kernel) : launch->args;
+      if (failed(args))
+        return failure();
+      for (auto function :
+           llvm::make_early_inc_range(module->getOps<func::FuncOp>()))
+        function.erase();
+      addLauncher(kernel, *args, draft.workload);
+    }
+    if (failed(tryOrObject(context, "binding", draft.objections,
+                           [&] { return bind(kernel, configuration); })))
+      continue;
+    draft.candidate.sourceHash =
+        hashCode(kernel, findLaunchedInstance(kernel), options.chip);
+    draft.source = print(*module, /*withLocations=*/true);
+  }
+  return success();
+}
+
+/// The problem's function with its node turned into a launch of `point`.
+OwnedModule Drafter::select(const Problem &problem, PointAttr point,
+                            std::vector<bench::Objection> &objections) {
+  OwnedModule module = ModuleOp(problem.linalg).clone();
+  PassManager pm(context);
+  buildSelectionPipeline(
+      pm, {options.chip, options.manifest, point.getInstance().str()});
+  if (failed(tryOrObject(context, "eligibility", objections,
+                         [&] { return pm.run(*module); }))) {
+    // The last note is about the point; those before it only lead up to that.
+    std::string &reason = objections.back().reason;
+    if (size_t note = reason.rfind("; point '"); note != std::string::npos)
+      reason = StringRef(reason).substr(note).split("': ").second.str();
+    return nullptr;
+  }
+  return module;
+}
+
+/// Estimates the one instance in `selected`, and gives the function its twin.
+void Drafter::complete(Draft &draft, const Problem &problem,
+                       ModuleOp selected) {
+  InstanceOp instance = *selected.getOps<InstanceOp>().begin();
+  auto fits = [&]() -> LogicalResult {
+    FailureOr<InstanceShape> shape = InstanceShape::read(instance);
+    if (failed(shape))
+      return failure();
+    draft.blockThreads = shape->partitioning.unitsPerCube();
+    if (std::string why; !shape->canRun(
+            problem.node, llvm::cantFail(findChip(options.chip)), &why))
+      return emitError(instance.getLoc(), why);
+    draft.candidate.sourceHash =
+        hashCode(shape->kernel, instance, options.chip);
+    draft.candidate.estimate = shape->estimateUs(
+        problem.node, problem.rows, problem.work, getMultiprocessors());
+    return success();
+  };
+  if (failed(tryOrObject(context, "limits", draft.objections, fits)))
+    return;
+  auto twin = cast<func::FuncOp>(ModuleOp(problem.linalg).front().clone());
+  twin.setSymName(twinName);
+  twin.setPrivate();
+  selected.push_back(twin);
+  selected.lookupSymbol(entryName)->setAttr(referenceAttributeName,
+                                            SymbolRefAttr::get(twin));
+  draft.source = print(selected, /*withLocations=*/true);
+}
+
+/// Binds the space over the first of `points` that is of its kernel and runs
+/// the node.
+void Drafter::draftConfigurations(const Problem &problem,
+                                  ArrayRef<PointAttr> points, bool isAlone) {
+  for (PointAttr point : points) {
+    std::vector<bench::Objection> ignored;
+    OwnedModule base = select(problem, point, ignored);
+    auto kernel = base ? base->lookupSymbol<KernelOp>(space->entry) : nullptr;
+    if (!kernel)
+      continue;
+    if (drafts.empty())
+      checkDimensions(*space, kernel);
+    for (const Configuration &configuration : configurations) {
+      Draft &draft = drafts.emplace_back(
+          isAlone ? space->name : space->name + " " + problem.workload.name,
+          configuration, space);
+      draft.workload = problem.workload;
+      OwnedModule module = base->clone();
+      if (succeeded(tryOrObject(context, "binding", draft.objections, [&] {
+            return bind(module->lookupSymbol<KernelOp>(space->entry),
+                        configuration);
+          })))
+        complete(draft, problem, *module);
+    }
+    return;
+  }
+}
+
+LogicalResult Drafter::draftNode(ModuleOp linalg, bool isAlone) {
+  OwnedModule converted = linalg.clone();
+  if (failed(runPass(createConvertLinalgToFamily(), *converted)))
+    return failure();
+  FailureOr<Graph> graph =
+      Graph::read(&converted->front(), catalog.getVocabulary());
+  if (failed(graph))
+    return failure();
+  auto skip = [&](StringRef why) {
+    emitWarning(linalg.getLoc()) << "this node is not tuned, since " << why;
+    return success();
+  };
+  if (graph->nodes.size() != 1)
+    return skip("it is not one node when it stands alone");
+  const Node &node = graph->nodes.front();
+  Problem problem{linalg,
+                  node,
+                  node.getStaticRows().value_or(1),
+                  {.name = node.name.str()}};
+  bench::Workload &workload = problem.workload;
+  for (auto [axis, extent] : node.extents) {
+    if (extent <= 0)
+      return skip(extent ? "its sizes are not known" : "it is empty");
+    workload.shape[axis.str()] = extent;
+    workload.name += llvm::formatv(" {0}={1}", axis, extent);
+  }
+  if (unsigned count = ++names[workload.name]; count > 1)
+    workload.name += llvm::formatv(" ({0})", count);
+  if (llvm::Error error =
+          countWork(node, {"", problem.rows}, catalog).moveInto(problem.work))
+    return skip(llvm::toString(std::move(error)));
+  workload.flops = problem.work.flops;
+  workload.bytes = problem.work.bytes;
+  workload.peakTflops = problem.work.flopsPerUs / 1e6;
+  workload.peakGbps = problem.work.bytesPerUs / 1e3;
+
+  SmallVector<PointAttr> points;
+  for (unsigned index : catalog.getFamiliesFor(node.getBase()))
+    if (catalog.isCandidate(catalog.getFamily(index), node, problem.rows))
+      llvm::copy_if(catalog.getFamily(index).getPoints(),
+                    std::back_inserter(points),
+                    [](PointAttr point) { return point.hasInstance(); });
+  if (space) {
+    draftConfigurations(problem, points, isAlone);
+    return success();
+  }
+  if (points.empty())
+    return skip("no family has an instance for it");
+  for (PointAttr point : points) {
+    Draft &draft = drafts.emplace_back(
+        workload.name, Configuration{{"point", {point.getInstance().str()}}},
+        nullptr);
+    draft.workload = workload;
+    if (OwnedModule selected = select(problem, point, draft.objections))
+      complete(draft, problem, *selected);
+  }
+  return success();
+}
+
+/// A copy of `model` for each choice of sizes, with those sizes in its types.
+FailureOr<std::vector<OwnedModule>> Drafter::listStaticModels(ModuleOp model) {
+  std::vector<OwnedModule> models;
+  bool isDynamic =
+      llvm::any_of(model.getOps<func::FuncOp>(), [](func::FuncOp function) {
+        return llvm::any_of(function.getArgumentTypes(), [](Type type) {
+          return isa<ShapedType>(type) &&
+                 !cast<ShapedType>(type).hasStaticShape();
+        });
+      });
+  const SizeChoice &first = options.sizes.front();
+  if (!isDynamic && !(first.named.empty() && first.ordered.empty()))
+    return LogicalResult(emitError(
+        model.getLoc(), "--sizes is given, but the model has no dynamic size"));
+  if (!isDynamic) {
+    models.emplace_back(model.clone());
+    return models;
+  }
+  // The compiler knows which extents are tied together, and names them.
+  FailureOr<Bundle> bundle = compileToBundle(
+      *OwnedModule(model.clone()),
+      {.pipeline = {options.chip, options.manifest}, .emitPtx = false});
+  if (failed(bundle))
+    return failure();
+  for (const SizeChoice &sizes : options.sizes) {
+    ModuleOp copy = *models.emplace_back(model.clone());
+    for (const Entry &entry : bundle->program.entries) {
+      auto function = copy.lookupSymbol<func::FuncOp>(entry.name);
+      auto shapes = getInputShapes(entry, sizes);
+      if (!shapes)
+        return LogicalResult(
+            emitError(function.getLoc(), llvm::toString(shapes.takeError())));
+      fixShapes(function, *shapes);
+    }
+    if (failed(runPass(createCanonicalizerPass(), copy)))
+      return failure();
+  }
+  return models;
+}
+
+LogicalResult Drafter::draft(ModuleOp module) {
+  if (space) {
+    auto listed = space->enumerate();
+    if (failed(listed))
+      return failure();
+    configurations = std::move(*listed);
+    if (auto kernel = module.lookupSymbol<KernelOp>(space->entry))
+      return draftKernel(kernel);
+  }
+  if (!options.entry.empty() &&
+      !module.lookupSymbol<func::FuncOp>(options.entry))
+    return emitError(module.getLoc())
+           << "there is no function @" << options.entry;
+  for (auto function :
+       llvm::make_early_inc_range(module.getOps<func::FuncOp>()))
+    if (!options.entry.empty() && function.getSymName() != options.entry &&
+        function.symbolKnownUseEmpty(module))
+      function.erase();
+  auto models = listStaticModels(module);
+  if (failed(models))
+    return failure();
+  std::vector<OwnedModule> nodes;
+  llvm::StringSet<> seen;
+  for (OwnedModule &model : *models) {
+    auto parts = cutIntoNodes(*model);
+    if (failed(parts))
+      return failure();
+    for (OwnedModule &part : *parts)
+      if (seen.insert(print(*part, /*withLocations=*/false)).second)
+        nodes.push_back(std::move(part));
+  }
+  for (OwnedModule &node : nodes)
+    if (failed(draftNode(*node, nodes.size() == 1)))
+      return failure();
+  if (space && drafts.empty() && !configurations.empty())
+    return emitError(space->entryLoc)
+           << options.source << " has no kernel @" << space->entry
+           << ", and no node that such a kernel of the manifest can run";
+  return success();
+}
+
+FailureOr<std::vector<Draft>> tune::draftCandidates(const PlanOptions &options,
+                                                    const Space *space,
+                                                    MLIRContext *context,
+                                                    uint64_t &multiprocessors) {
+  Location nowhere = UnknownLoc::get(context);
+  context->loadDialect<linalg::LinalgDialect, func::FuncDialect>();
+  llvm::Expected<std::string> contents = bench::readBytes(options.source);
+  if (!contents)
+    return LogicalResult(
+        emitError(nowhere, llvm::toString(contents.takeError())));
+  StringRef text = *contents;
+  text.consume_front("\xEF\xBB\xBF");
+  if (failed(checkNesting(text, options.source, context)))
+    return failure();
+  OwnedModule module =
+      parseSourceString<ModuleOp>(text, context, options.source);
+  if (!module)
+    return failure();
+  // Stale evidence is what a run is about to replace.
+  ScopedDiagnosticHandler quiet(context, [](Diagnostic &diagnostic) {
+    return success(
+        diagnostic.getSeverity() == DiagnosticSeverity::Remark ||
+        StringRef(diagnostic.str()).starts_with(staleEvidenceWarning));
+  });
+  FailureOr<OpenManifest> manifest =
+      openManifest(options.manifest, "", options.chip, nowhere);
+  if (failed(manifest))
+    return failure();
+  Drafter drafter(options, space, std::move(*manifest));
+  multiprocessors = drafter.getMultiprocessors();
+  if (failed(drafter.draft(*module)))
+    return failure();
+  return std::move(drafter.drafts);
+}

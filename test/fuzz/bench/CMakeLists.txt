@@ -1,0 +1,1 @@
+family_fuzzer(fam-fuzz-bench LINK FamilyTune)
