@@ -92,7 +92,10 @@ void KernelLowering::emitRegisterBudget(bool filling) {
   int64_t all = levels.unitsPerCube(),
           computing = countUnits(BarrierScope::Cube);
   int64_t even = llvm::alignDown(Chip::registersPerMultiprocessor / all, 8);
-  int64_t few = fillsAlone ? 40 : 56;
+  // Copying by hand, or dividing in 64 bits to find a tile, takes more
+  // registers.
+  bool isLight = fillsAlone && ShapedType::isStaticShape(levels.space());
+  int64_t few = isLight ? 40 : 56;
   int64_t many =
       llvm::alignDown((even * all - few * (all - computing)) / computing, 8);
   if (!chip.hasSetMaxRegisters || all % unitsPerWarpgroup != 0 ||

@@ -21,7 +21,8 @@ void KernelLowering::computeLazily(
     b.setLoc(outer);
   };
   Operation *user = tile.hasOneUse() ? *tile.user_begin() : nullptr;
-  if (!mayWait || !isa_and_nonnull<MapOp, CastOp, MaskOp, StoreOp>(user) ||
+  if (!mayWait ||
+      !isa_and_nonnull<MapOp, CastOp, ContractOp, MaskOp, StoreOp>(user) ||
       user->getBlock() != tile.getParentBlock())
     (void)result.getAll();
 }
@@ -269,7 +270,8 @@ LogicalResult KernelLowering::lower(DecodeOp op) {
   }
 
   DenseMap<int64_t, SmallVector<Value>> lines;
-  for (auto [i, value] : llvm::enumerate(result.registers)) {
+  SmallVector<std::pair<Value, int64_t>> fields;
+  for (int64_t i = 0; i < result.size(); ++i) {
     int64_t bit = result.layout().getOffset(i, rows) * rowBytes * 8 +
                   firstBits[result.layout().getOffset(i, axis)];
     SmallVector<Value> &words = lines[bit / alignment];
@@ -277,9 +279,14 @@ LogicalResult KernelLowering::lower(DecodeOp op) {
       words = b.load(
           b.getI32Type(), alignment / 32,
           b.sharedPointer(start + shift + bit / alignment * alignment / 8));
-    value = b.asInt(words[bit % alignment / 32]) / (int64_t{1} << bit % 32) &
-            ((int64_t{1} << bits) - 1);
+    fields.emplace_back(words[bit % alignment / 32], bit % 32);
   }
+  // The words are read now, before the slot is released; the fields can wait.
+  computeLazily(op, [this, fields, bits](Fragment &self, int64_t i) {
+    self.registers[i] =
+        b.asInt(fields[i].first) / (int64_t{1} << fields[i].second) &
+        ((int64_t{1} << bits) - 1);
+  });
   return success();
 }
 

@@ -339,7 +339,8 @@ def paged(kernel, head, page, table, lengths):
     twin = constants
     for name in "kv":
         body = (
-            "%h = linalg.index 1 : index\n%s = linalg.index 2 : index\n%d = linalg.index 3 : index\n"
+            "%h = linalg.index 1 : index\n%s = linalg.index 2 : index\n"
+            "%d = linalg.index 3 : index\n"
             f"%size = arith.constant {page} : index\n%slot = arith.remui %s, %size : index\n"
             "%page = arith.index_cast %a0 : i32 to index\n"
             f"%r = tensor.extract %{name}[%page, %slot, %h, %d] : {cache}"
@@ -355,7 +356,8 @@ def paged(kernel, head, page, table, lengths):
     )
     body = SCALED + (
         "%score = arith.mulf %a0, %factor : f32\n%j = linalg.index 3 : index\n"
-        "%length = arith.index_cast %a1 : i32 to index\n%seen = arith.cmpi slt, %j, %length : index\n"
+        "%length = arith.index_cast %a1 : i32 to index\n"
+        "%seen = arith.cmpi slt, %j, %length : index\n"
         "%r = arith.select %seen, %score, %lowest : f32"
     )
     operands = [("products", scores, f"{rows}, s"), ("lengths", extra["lengths"], "b")]
