@@ -129,7 +129,9 @@ LogicalResult KernelLowering::lower(LoadOp op) {
         loadLine(self, index, access, lines);
       },
       getMemory(op.getView()).readOnly &&
-          type.getRegisterCount() * type.getElementBytes() > maxEagerLoadBytes);
+          type.getRegisterCount() * std::max<int64_t>(type.getElementBytes(),
+                                                      lines.ragged ? 4 : 1) >
+              maxEagerLoadBytes);
   return success();
 }
 

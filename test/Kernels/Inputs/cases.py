@@ -26,7 +26,8 @@ def generic(name, result, loops, operands, body, start=None):
     text = f"%{name}_e = tensor.empty() : {kind}\n"
     if start:
         text += f"%{name}_c = arith.constant {start} : {element}\n"
-        text += f"%{name}_f = linalg.fill ins(%{name}_c : {element}) outs(%{name}_e : {kind}) -> {kind}\n"
+        text += f"%{name}_f = linalg.fill ins(%{name}_c : {element}) "
+        text += f"outs(%{name}_e : {kind}) -> {kind}\n"
     maps = [s for _, _, s in operands] + [subscripts]
     kept = subscripts.split(", ")
     arguments = [f"%a{i}: {t[7:-1].split('x')[-1]}" for i, (_, t, _) in enumerate(operands)]
@@ -35,7 +36,8 @@ def generic(name, result, loops, operands, body, start=None):
         f"%{name} = linalg.generic {{indexing_maps = ["
         + ", ".join(f"affine_map<({loops}) -> ({m})>" for m in maps)
         + f"], iterator_types = [{', '.join(iterators)}]}} "
-        + f"ins({', '.join('%' + n for n, _, _ in operands)} : {', '.join(t for _, t, _ in operands)}) "
+        + f"ins({', '.join('%' + n for n, _, _ in operands)} : "
+        + f"{', '.join(t for _, t, _ in operands)}) "
         + f"outs(%{name}_{'f' if start else 'e'} : {kind}) {{\n"
         + f"^bb0({', '.join(arguments)}, %out: {element}):\n{body}\nlinalg.yield %r : {element}\n"
         + f"}} -> {kind}\n"
@@ -188,12 +190,13 @@ INT4 = """%mask = arith.constant 15 : i8
 %offset = arith.extf %a2 : bf16 to f32
 %wide = math.fma %level, %scale, %offset : f32"""
 
+E2M1 = (0, 0.5, 1, 1.5, 2, 3, 4, 6)
 NVFP4 = (
     "%mask = arith.constant 15 : i8\n%code = arith.andi %a0, %mask : i8\n"
     "%v0 = arith.constant 0.0 : f32\n"
     + "".join(
         f"%c{i} = arith.constant {i} : i8\n%is{i} = arith.cmpi eq, %code, %c{i} : i8\n"
-        f"%t{i} = arith.constant {(-1) ** (i // 8) * (0, 0.5, 1, 1.5, 2, 3, 4, 6)[i % 8]:.1f} : f32\n"
+        f"%t{i} = arith.constant {(-1) ** (i // 8) * E2M1[i % 8]:.1f} : f32\n"
         f"%v{i} = arith.select %is{i}, %t{i}, %v{i - 1} : f32\n"
         for i in range(1, 16)
     )

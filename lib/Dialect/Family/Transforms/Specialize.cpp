@@ -452,7 +452,8 @@ void Specializer::maskEdges() {
     auto tile = cast<TileType>(operand.get().getType());
     auto stage = contract.getColumnOperand().get().getDefiningOp<StageOp>();
     StringAttr summed = contract.getSummedAxis();
-    if (stage && !llvm::is_contained(stage.getPinnedAxes(), summed) &&
+    if (stage && !contract.getUnmasked() &&
+        !llvm::is_contained(stage.getPinnedAxes(), summed) &&
         !isa_and_nonnull<StageOp, LoadOp>(operand.get().getDefiningOp()))
       mask(operand, summed, Builder(context).getZeroAttr(tile.getElementType()),
            stage.getAt());

@@ -297,7 +297,8 @@ def Family_ContractOp : Family_BodyOp<"contract", [AllTypesMatch<["acc", "result
 
     The operand with the rows is staged or, at 16 bits, in registers; the other is
     staged. Elements past the edge of the summed axis count as zero, unless a stage
-    pins that axis: then the kernel must zero them in its register operand.
+    pins that axis or the op is `unmasked`: then they must be finite in the register
+    operand, so that the stage's zeros cancel them.
 
     | | wgmma: groups of 4 planes on `sm_90a` | `mma.sync`: otherwise |
     |---|---|---|
@@ -314,11 +315,12 @@ def Family_ContractOp : Family_BodyOp<"contract", [AllTypesMatch<["acc", "result
     ```
   }];
   let arguments = (ins Family_TileType:$lhs, Family_TileType:$rhs, Family_TileType:$acc,
-    StrAttr:$rows, OptionalAttr<Family_Count>:$tf32, UnitAttr:$async);
+    StrAttr:$rows, OptionalAttr<Family_Count>:$tf32, UnitAttr:$unmasked,
+    UnitAttr:$async);
   let results = (outs Family_TileType:$result);
   let assemblyFormat = [{
     (`async` $async^)? $lhs `,` $rhs `,` $acc `rows` `(` custom<Axis>($rows) `)`
-    (`tf32` `(` custom<Count>($tf32)^ `)`)? attr-dict
+    (`tf32` `(` custom<Count>($tf32)^ `)`)? (`unmasked` $unmasked^)? attr-dict
     `:` qualified(type($lhs)) `,` qualified(type($rhs)) `,` qualified(type($acc))
   }];
   let extraClassDeclaration = [{
