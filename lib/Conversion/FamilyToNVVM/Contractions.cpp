@@ -356,3 +356,18 @@ LogicalResult KernelLowering::lower(AwaitOp op) {
     define(result).registers = b.tiedAsm("", fragment(tile).getAll());
   return success();
 }
+
+/// Where an accumulator is narrowed on its own rather than in a pair, ptxas
+/// moves the conversion above the wait and then serialises wgmma. It leaves an
+/// add of zero in place, which changes no sum.
+void KernelLowering::shieldAccumulators() {
+  function.walk([&](arith::TruncFOp narrowing) {
+    auto sum = narrowing.getIn().getDefiningOp<LLVM::ExtractValueOp>();
+    if (narrowing->use_empty() || !sum ||
+        !sum.getContainer().getDefiningOp<LLVM::InlineAsmOp>())
+      return;
+    b.setInsertionPoint(narrowing);
+    narrowing.getInMutable().set(
+        arith::AddFOp::create(b, sum, b.zero(sum.getType())));
+  });
+}

@@ -345,6 +345,7 @@ FailureOr<SignatureAttr> KernelLowering::run() {
   if (levels.clusterSize() > 1)
     syncCluster();
   LLVM::ReturnOp::create(b, ValueRange());
+  shieldAccumulators();
 
   function.setFunctionType(LLVM::LLVMFunctionType::get(
       LLVM::LLVMVoidType::get(b.getContext()),

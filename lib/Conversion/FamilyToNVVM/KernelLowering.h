@@ -232,6 +232,7 @@ private:
                          ArrayRef<Value> right, ArrayRef<Value> sums);
   void lowerToMmaSync(ContractOp op);
   void lowerToFma(ContractOp op);
+  void shieldAccumulators();
   LogicalResult lower(ContractOp op);
   LogicalResult lower(AwaitOp op);
 

@@ -8,7 +8,7 @@ using namespace mlir;
 using namespace mlir::family;
 
 /// A load of more than this many bytes a unit waits until its elements are
-/// used.
+/// used. An element of a ragged line fills a register, whatever its size.
 static constexpr int64_t maxEagerLoadBytes = 128;
 
 KernelLowering::Access::Access(KernelLowering &lowering, Value view,

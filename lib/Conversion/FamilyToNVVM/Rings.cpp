@@ -92,9 +92,9 @@ void KernelLowering::emitRegisterBudget(bool filling) {
   int64_t all = levels.unitsPerCube(),
           computing = countUnits(BarrierScope::Cube);
   int64_t even = llvm::alignDown(Chip::registersPerMultiprocessor / all, 8);
-  // Copying by hand, or dividing in 64 bits to find a tile, takes more
-  // registers.
-  bool isLight = fillsAlone && ShapedType::isStaticShape(levels.space());
+  // Copying by hand, or working out a share of stream-K, takes more registers.
+  bool isLight = fillsAlone &&
+                 llvm::none_of(levels.levels(), std::mem_fn(&Level::isShared));
   int64_t few = isLight ? 40 : 56;
   int64_t many =
       llvm::alignDown((even * all - few * (all - computing)) / computing, 8);

@@ -55,8 +55,9 @@ static ViewType assumeAligned(ViewType view) {
 }
 
 static bool isSlice(Value tensor) {
-  while (auto cast = tensor.getDefiningOp<tensor::CastOp>())
-    tensor = cast.getSource();
+  while (isa_and_nonnull<tensor::CastOp, tensor::CollapseShapeOp,
+                         tensor::ExpandShapeOp>(tensor.getDefiningOp()))
+    tensor = tensor.getDefiningOp()->getOperand(0);
   return tensor.getDefiningOp<tensor::ExtractSliceOp>();
 }
 
