@@ -157,7 +157,9 @@ class Planner {
 public:
   Planner(const PlanOptions &options, const Chip &chip, StringRef folder,
           MLIRContext *context)
-      : options(options), chip(chip), folder(folder), context(context) {}
+      : options(options), chip(chip), folder(folder), context(context) {
+    context->getDialectRegistry().appendTo(registry);
+  }
 
   LogicalResult run();
 
@@ -184,6 +186,8 @@ private:
   const Chip &chip;
   StringRef folder;
   MLIRContext *context;
+  /// A copy for other threads, since the reference adds to that of `context`.
+  DialectRegistry registry;
   std::optional<Space> space;
   uint64_t multiprocessors = usualMultiprocessors;
   std::vector<Draft> drafts;
@@ -280,8 +284,7 @@ LogicalResult Planner::draftPtx() {
 
 /// Uses a context of its own, so that it can run on any thread.
 std::optional<Bundle> Planner::compile(Draft &draft) const {
-  MLIRContext own(context->getDialectRegistry(),
-                  MLIRContext::Threading::DISABLED);
+  MLIRContext own(registry, MLIRContext::Threading::DISABLED);
   own.printOpOnDiagnostic(false);
   std::string rule = "compile";
   auto watch = [&](PassManager &pm) {
