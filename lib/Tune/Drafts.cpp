@@ -4,33 +4,29 @@
 
 #include "Dialect/Family/IR/KernelVerifiers.h"
 #include "Selection/InstanceShape.h"
+#include "Tune/Slices.h"
 #include "family/Bench/Data.h"
 #include "family/Conversion/LinalgToFamily/Passes.h"
 #include "family/Dialect/Family/IR/BenchAttrs.h"
 #include "family/Manifest/Evidence.h"
 #include "family/Target/Bundle/Export.h"
-#include "mlir/Analysis/TopologicalSortUtils.h"
 #include "mlir/AsmParser/AsmParser.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/Parser/Parser.h"
 #include "mlir/Transforms/Passes.h"
-#include "mlir/Transforms/RegionUtils.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
 using namespace mlir::family;
 using namespace mlir::family::tune;
 using bench::ArgSpec;
-using OwnedModule = OwningOpRef<ModuleOp>;
 
 static constexpr StringLiteral argsAttribute = "family.args";
-static constexpr StringLiteral entryName = "candidate", twinName = "reference";
+static constexpr StringLiteral twinName = "reference";
 /// A kernel counts planes where a space counts threads. A parameter of this
 /// name gets the planes of the block.
 static constexpr StringLiteral planesParameter = "block_planes";
-/// Larger constants become inputs, as weights would be.
-static constexpr int64_t largestKeptConstant = 64;
 static constexpr uint32_t modelWarmup = 3, modelRepeats = 50;
 
 static uint64_t countThreads(const Configuration &configuration) {
@@ -97,12 +93,6 @@ static std::string print(Operation *op, bool withLocations) {
       os,
       OpPrintingFlags().enableDebugInfo(withLocations).printGenericOpForm());
   return text;
-}
-
-static LogicalResult runPass(std::unique_ptr<Pass> pass, ModuleOp module) {
-  PassManager pm(module.getContext());
-  pm.addPass(std::move(pass));
-  return pm.run(module);
 }
 
 //===----------------------------------------------------------------------===//
@@ -250,100 +240,6 @@ static InstanceOp findLaunchedInstance(KernelOp kernel) {
         !SymbolTable::symbolKnownUseEmpty(instance, module))
       return instance;
   return nullptr;
-}
-
-//===----------------------------------------------------------------------===//
-// A function for each node of a model
-//===----------------------------------------------------------------------===//
-
-/// A module whose one function computes `root` from values that `isInput`.
-static OwnedModule cutOut(Value root, function_ref<bool(Value)> isInput) {
-  SetVector<Operation *> ops;
-  SetVector<Value> inputs;
-  ops.insert(root.getDefiningOp());
-  for (size_t next = 0; next < ops.size(); ++next) {
-    SetVector<Value> used(ops[next]->operand_begin(), ops[next]->operand_end());
-    getUsedValuesDefinedAbove(ops[next]->getRegions(), used);
-    for (Value value : used)
-      if (!value.getDefiningOp() || isInput(value))
-        inputs.insert(value);
-      else
-        ops.insert(value.getDefiningOp());
-  }
-  Location loc = root.getLoc();
-  OwnedModule module = ModuleOp::create(loc);
-  auto builder = OpBuilder::atBlockEnd(module->getBody());
-  auto function = func::FuncOp::create(
-      builder, loc, entryName,
-      builder.getFunctionType(ValueRange(inputs.getArrayRef()).getTypes(),
-                              root.getType()));
-  builder.setInsertionPointToStart(function.addEntryBlock());
-  IRMapping mapping;
-  mapping.map(inputs, function.getArguments());
-  for (Operation *op : topologicalSort(ops))
-    builder.clone(*op, mapping);
-  func::ReturnOp::create(builder, loc, mapping.lookup(root));
-  return module;
-}
-
-/// The linalg behind each node of `model`. The conversion itself says where
-/// the nodes are: each op gets its number in its location, and a node's
-/// location includes that of the op whose result it replaces.
-static FailureOr<std::vector<OwnedModule>> cutIntoNodes(ModuleOp model) {
-  SmallVector<Operation *> ops;
-  model.walk([&](Operation *op) { ops.push_back(op); });
-  OwnedModule converted = model.clone();
-  uintptr_t count = 0;
-  TypeID numbered = TypeID::get<ModuleOp>();
-  converted->walk([&](Operation *op) {
-    op->setLoc(OpaqueLoc::get(count++, numbered, op->getLoc()));
-  });
-  if (failed(runPass(createConvertLinalgToFamily(), *converted)))
-    return failure();
-  SetVector<Operation *> roots;
-  DenseSet<Operation *> computed;
-  converted->walk([&](Operation *op) {
-    if (!isa<NodeOp, LaunchOp, func::CallOp, linalg::LinalgOp>(op) ||
-        isa<linalg::FillOp>(op))
-      return;
-    uintptr_t last = 0;
-    op->getLoc()->walk([&](Location loc) {
-      if (auto number = dyn_cast<OpaqueLoc>(loc))
-        last = std::max(last, number.getUnderlyingLocation());
-      return WalkResult::advance();
-    });
-    computed.insert(ops[last]);
-    if (isa<NodeOp>(op) &&
-        (isa<NodeOp>(ops[last]) || !ops[last]->getNumResults()))
-      emitWarning(op->getLoc(), "this node is not tuned, since it has no "
-                                "linalg to be checked against");
-    else if (isa<NodeOp>(op))
-      roots.insert(ops[last]);
-  });
-  auto isInput = [&](Value value) {
-    ElementsAttr constant;
-    return computed.contains(value.getDefiningOp()) ||
-           (matchPattern(value, m_Constant(&constant)) && !constant.isSplat() &&
-            constant.size() > largestKeptConstant);
-  };
-  std::vector<OwnedModule> parts;
-  for (Operation *root : roots)
-    parts.push_back(cutOut(root->getResult(0), isInput));
-  return parts;
-}
-
-/// Gives the arguments of `function` these shapes.
-static void fixShapes(func::FuncOp function, ArrayRef<Extents> shapes) {
-  auto builder = OpBuilder::atBlockBegin(&function.front());
-  for (auto [argument, shape] : llvm::zip(function.getArguments(), shapes)) {
-    auto type = cast<RankedTensorType>(argument.getType());
-    auto loose =
-        tensor::CastOp::create(builder, argument.getLoc(), type, argument);
-    argument.replaceAllUsesExcept(loose, loose);
-    argument.setType(type.clone(shape));
-  }
-  function.setType(builder.getFunctionType(function.front().getArgumentTypes(),
-                                           function.getResultTypes()));
 }
 
 //===----------------------------------------------------------------------===//
