@@ -50,6 +50,7 @@ def main() -> None:
     parser.add_argument("--size", type=int, default=4096, help="m, n and k")
     parser.add_argument("--jobs", type=int, default=2, help="candidates compiled at once")
     parser.add_argument("--gpu", action="store_true", help="also time the candidates on an H100")
+    parser.add_argument("--quick", action="store_true", help="plan only once, without ptxas")
     options = parser.parse_args()
 
     with tempfile.TemporaryDirectory() as scratch:
@@ -59,8 +60,9 @@ def main() -> None:
         plan += ["--chip=sm_90a", f"-j{options.jobs}"]
         print("| Command | s | |\n|---|---|---|")
         report_time("fam-tune plan, PTX only", *plan, "--ptxas=none")
-        shutil.rmtree(run)
-        report_time("fam-tune plan, with ptxas if there is one", *plan)
+        if not options.quick:
+            shutil.rmtree(run)
+            report_time("fam-tune plan, with ptxas if there is one", *plan)
         if options.gpu:
             compare_with_long_run(options.bin / "fam-bench", run)
 
