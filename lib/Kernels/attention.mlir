@@ -3,6 +3,7 @@
 //
 // `score` is a policy, for an additive mask or a bias. With `causal`, the last query
 // sees all keys and each one before it sees one fewer. A row that sees no key is zero.
+// `scale` must be positive.
 //
 // A step multiplies its own keys and the step before's values together, and does
 // its softmax while the second product is still running.

@@ -82,6 +82,14 @@ std::optional<uint64_t> Node::getStaticRows() const {
   return op.isOnTensors() ? getExtent(rowAxis, 0) : std::nullopt;
 }
 
+SmallVector<StringRef> Node::getDynamicAxes() const {
+  SmallVector<StringRef> axes;
+  for (auto [axis, extent] : extents)
+    if (ShapedType::isDynamic(extent))
+      axes.push_back(axis);
+  return axes;
+}
+
 bool family::readsWeight(StringRef op, const Vocabulary &vocabulary) {
   return llvm::is_contained(vocabulary.getSteps(op), "weight");
 }
@@ -219,8 +227,8 @@ void GraphReader::read(NodeOp op) {
       ++edge.consumers[node.name];
     node.inputs.push_back(&edge);
   }
-  for (Value output : op.getOutputs()) {
-    Edge &edge = getEdge(output, node, op.getInputs().size());
+  for (auto [index, output] : llvm::enumerate(op.getOutputs())) {
+    Edge &edge = getEdge(output, node, op.getInputs().size() + index);
     edge.producer = node.name;
     node.outputs.push_back(&edge);
   }

@@ -1,30 +1,64 @@
-// The eligibility and the estimated time of an instance, from its own source.
+// What an instance does, read from its source, and which nodes it can run.
 
 #include "Selection/InstanceShape.h"
 
 #include "Selection/Refusal.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/TypeUtilities.h"
+#include "llvm/ADT/TypeSwitch.h"
 
 #include <cmath>
 
 using namespace mlir;
 using namespace mlir::family;
 
-// The constants of the estimate follow timings of hand-written matrix products
-// on an H100. They serve to rank points, not to predict a time.
+/// The view of the kernel that `op` takes a tile from or puts one in, if any.
+static std::optional<InstanceShape::Access>
+findAccess(Operation *op, KernelOp kernel, const NamedAttrList &bindings) {
+  auto region = llvm::find_if(op->getOperands(), [](Value operand) {
+    return isa<RegionType>(operand.getType());
+  });
+  if (region == op->operand_end())
+    return std::nullopt;
+  if (auto policy = dyn_cast<PolicyOp>(op))
+    return InstanceShape::Access{0, policy, *region};
+  const auto *view = llvm::find_if(kernel.getViews(), [&](Value argument) {
+    return llvm::is_contained(op->getOperands(), argument);
+  });
+  if (view == kernel.getViews().end())
+    return std::nullopt;
+  InstanceShape::Access access{view->getArgNumber(), nullptr, *region};
+  access.isAtomic = isa<ScatterOp>(op);
+  if (auto stage = dyn_cast<StageOp>(op)) {
+    Attribute depth = stage.getDepth();
+    if (auto name = dyn_cast<StringAttr>(depth))
+      depth = bindings.get(name);
+    auto count = dyn_cast_or_null<IntegerAttr>(depth);
+    access.depth = count ? count.getValue().getSExtValue() : 1;
+  }
+  return access;
+}
 
-/// The rate at which all multiprocessors together fill their shared memory, as
-/// a multiple of the memory bandwidth: what a 128x256 tile needs at peak rate.
-static constexpr double fillSpeedup = 3.2;
-/// Loads of rows that straddle cache lines take this much longer.
-static constexpr double unalignedSlowdown = 1.7;
-static constexpr uint64_t cacheLineBytes = 128;
-/// Of two costs that overlap, the share of the lesser that still shows.
-static constexpr double exposedShare = 0.03;
-/// Each stage short of `enoughStages` costs `exposedShare` as well.
-static constexpr int64_t enoughStages = 4;
-static constexpr double launchUs = 1.5, clusterLaunchUs = 1.3;
+/// Notes the policies that `op` names.
+static void addPolicies(Operation *op, InstanceShape &shape) {
+  auto require = [&](Attribute value) {
+    if (auto name = dyn_cast<StringAttr>(value))
+      shape.policies[name] = true;
+  };
+  llvm::TypeSwitch<Operation *>(op)
+      .Case([&](PolicyOp policy) {
+        shape.policies[policy.getPolicy()] |=
+            policy.getInputs().size() != policy.getNumResults();
+      })
+      .Case([&](ApplyOp apply) { require(apply.getPolicyAttr()); })
+      .Case([&](FillOp fill) { require(fill.getValueAttr()); })
+      .Case([&](MaskOp mask) { require(mask.getValueAttr()); })
+      .Case([&](ReduceOp reduce) {
+        if (ArrayAttr identities = reduce.getIdentitiesAttr())
+          llvm::for_each(identities, require);
+      });
+}
 
 FailureOr<InstanceShape> InstanceShape::read(InstanceOp instance) {
   auto kernel = SymbolTable::lookupNearestSymbolFrom<KernelOp>(
@@ -46,32 +80,38 @@ FailureOr<InstanceShape> InstanceShape::read(InstanceOp instance) {
                                                      level.scope == Scope::Cube;
                                             })
                                             .size());
-  kernel.walk([&](StageOp stage) {
-    auto view = dyn_cast<BlockArgument>(stage.getView());
-    if (!view || view.getOwner() != kernel.getBody())
-      return;
-    Attribute depth = stage.getDepth();
-    if (auto name = dyn_cast<StringAttr>(depth))
-      depth = bindings.get(name);
-    auto count = dyn_cast_or_null<IntegerAttr>(depth);
-    shape.rings.push_back({view.getArgNumber(), stage.getType().getAxes(),
-                           count ? count.getValue().getSExtValue() : 1});
-  });
-  kernel.walk([&](PolicyOp policy) {
-    shape.takesEpilogue |= policy.getPolicy() == epiloguePolicy;
+  kernel.walk([&](Operation *op) {
+    if (std::optional<Access> access = findAccess(op, kernel, bindings))
+      shape.accesses.push_back(*access);
+    addPolicies(op, shape);
+    if (auto contract = dyn_cast<ContractOp>(op))
+      shape.contractions.push_back(contract);
+    if (auto combine = dyn_cast<CombineOp>(op))
+      llvm::append_range(shape.combinedAxes,
+                         combine.getAxes().getAsRange<StringAttr>());
+    if (auto loop = dyn_cast<ForOp>(op))
+      shape.drawsSteps |=
+          loop.getRouteAxesAttr() && op->getParentOfType<scf::WhileOp>();
   });
   return shape;
 }
 
-/// The size of an element of input `index`, counting a weight as the second.
-static double getElementBytes(const Node &node, unsigned index) {
+unsigned InstanceShape::getOperand(const Node &node, unsigned view) const {
+  size_t fromEnd = kernel.getViews().size() - view;
+  if (fromEnd > node.op.getDestinations().size())
+    return view;
+  return node.op.getNumOperands() - fromEnd;
+}
+
+double family::getElementBytes(const Node &node, unsigned index) {
   if (node.op.isOnTensors())
     return getElementTypeOrSelf(node.op.getOperand(index))
                .getIntOrFloatBitWidth() /
            8.0;
   if (index == 1 && node.weight)
     return node.weight->bits / 8.0;
-  return node.inputs.empty() ? 0 : node.inputs.front()->format.bits / 8.0;
+  ArrayRef<const Edge *> edges = index == 0 ? node.inputs : node.outputs;
+  return edges.empty() ? 0 : edges.front()->format.bits / 8.0;
 }
 
 bool family::hasAlignedRows(const Node &node, unsigned index, uint64_t bytes,
@@ -91,44 +131,102 @@ bool family::hasAlignedRows(const Node &node, unsigned index, uint64_t bytes,
   return std::fmod((*width % (8 * bytes)) * element, bytes) == 0;
 }
 
-bool family::needsEpilogue(NodeOp op) {
-  if (op.getEpilogue().empty())
+/// Whether `body` yields its one argument, at most rounded to nearest.
+static bool onlyRounds(Block &body) {
+  if (body.getNumArguments() != 1 || body.back().getNumOperands() != 1)
     return false;
-  Block &body = op.getEpilogue().front();
-  Value result = body.getTerminator()->getOperand(0);
+  Value result = body.back().getOperand(0);
   if (auto round = result.getDefiningOp<arith::TruncFOp>())
     result = round.getRoundingmodeAttr() ? result : round.getIn();
-  return body.getNumArguments() > 1 || result != body.getArgument(0);
+  return result == body.getArgument(0);
+}
+
+SmallVector<StringRef> family::getNeededPolicies(NodeOp op) {
+  SmallVector<StringRef> names;
+  for (auto [index, body] : llvm::enumerate(op.getBodies())) {
+    StringRef name = cast<StringAttr>(op.getPoliciesAttr()[index]);
+    if (name != "epilogue" || !onlyRounds(body.front()))
+      names.push_back(name);
+  }
+  return names;
+}
+
+/// Whether the kernel names the policies of `op`, and `op` has those that the
+/// kernel needs, for `extras` inputs beyond the kernel's own.
+static bool takesPolicies(const InstanceShape &shape, NodeOp op, size_t extras,
+                          std::string *why) {
+  for (StringRef name : getNeededPolicies(op))
+    if (!shape.policies.contains(name))
+      return refuse(why, "its kernel has no policy \"{0}\"", name);
+  for (auto [name, required] : shape.policies)
+    if (required && !op.getPolicy(name))
+      return refuse(why, "its kernel needs a policy \"{0}\"", name);
+  bool bringsInputs = false;
+  for (InstanceShape::Access access : shape.accesses) {
+    Block *body =
+        access.policy ? op.getPolicy(access.policy.getPolicy()) : nullptr;
+    if (!body)
+      continue;
+    size_t tiles = access.policy.getInputs().size();
+    bringsInputs |= body->getNumArguments() > tiles;
+    if (body->getNumArguments() != tiles &&
+        body->getNumArguments() != tiles + extras)
+      return refuse(why,
+                    "policy \"{0}\" must take {1} values of the kernel and {2} "
+                    "of further inputs, but has {3} arguments",
+                    access.policy.getPolicy(), tiles, extras,
+                    body->getNumArguments());
+  }
+  return extras == 0 || bringsInputs ||
+         refuse(why, "no policy takes the last {0} inputs", extras);
 }
 
 /// Whether a launch could bind the operands of `node` to the views of `kernel`.
 static bool takesOperands(const InstanceShape &shape, const Node &node,
                           std::string *why) {
   NodeOp op = node.op;
-  if (needsEpilogue(op) && !shape.takesEpilogue)
-    return refuse(why, "its kernel has no policy \"{0}\"", epiloguePolicy);
-  size_t inputs = op.getEpilogue().empty() ? op.getInputs().size() : 2;
   Block::BlockArgListType views = shape.kernel.getViews();
-  if (views.size() != inputs + 1)
+  size_t outputs = op.getDestinations().size();
+  if (views.size() > op.getNumOperands() || views.size() < outputs)
     return refuse(why, "its kernel takes {0} views, not {1}", views.size(),
-                  inputs + 1);
-  DenseMap<Type, Type> elementTypes;
+                  op.getNumOperands());
+  size_t extras = op.getNumOperands() - views.size();
+  if (!takesPolicies(shape, op, extras, why))
+    return false;
+  for (size_t index : llvm::seq(views.size() - outputs, op.getInputs().size()))
+    for (StringAttr axis : op.getOperandAxes(index))
+      if (!shape.partitioning.findAxis(axis))
+        return refuse(why, "its kernel has no axis '{0}' for operand {1}",
+                      axis.getValue(), index);
+
+  DenseMap<StringAttr, Type> elementTypes;
+  for (NamedAttribute binding : shape.instance.getBindings())
+    if (auto type = dyn_cast<TypeAttr>(binding.getValue()))
+      elementTypes[binding.getName()] = type.getValue();
   for (BlockArgument argument : views) {
     auto view = cast<ViewType>(argument.getType());
-    unsigned index = argument == views.back() ? op.getInputs().size()
-                                              : argument.getArgNumber();
+    unsigned index = shape.getOperand(node, argument.getArgNumber());
     Type given = getElementTypeOrSelf(op.getOperand(index));
     Type wanted = view.getElementType();
-    if (isa<ElementType>(wanted))
-      wanted = elementTypes.try_emplace(wanted, given).first->second;
+    if (auto open = dyn_cast<ElementType>(wanted))
+      wanted = elementTypes.try_emplace(open.getSymbol(), given).first->second;
     if (given != wanted)
       return refuse(why, "operand {0} must hold {1}, but holds {2}", index,
                     wanted, given);
-    for (StringAttr axis : op.getOperandAxes(index))
+    SmallVector<StringAttr> axes = op.getOperandAxes(index);
+    for (StringAttr axis : axes)
       if (!llvm::is_contained(view.getAxes(), axis))
         return refuse(why, "its kernel has no axis '{0}' for operand {1}",
                       axis.getValue(), index);
+    // Several workers would write each element of such a destination.
+    for (StringAttr axis : view.getAxes())
+      if (index >= op.getInputs().size() && !llvm::is_contained(axes, axis) &&
+          node.getExtent(axis, 1) != 1U)
+        return refuse(why, "operand {0} is written, so it needs the axis '{1}'",
+                      index, axis.getValue());
   }
+  // A dynamic extent is compared with a fixed one when the kernel is launched,
+  // which would be too late to pick another.
   for (auto [axis, fixed] :
        llvm::zip(shape.partitioning.axes(), shape.partitioning.space()))
     if (ShapedType::isStatic(fixed) && node.extents.contains(axis) &&
@@ -137,22 +235,32 @@ static bool takesOperands(const InstanceShape &shape, const Node &node,
   return true;
 }
 
-/// The extent of one step on the axis at `position` of the space.
-static double getStepExtent(const InstanceShape &shape, unsigned position,
-                            const Node &node, uint64_t rows) {
-  if (ShapedType::isStatic(shape.step[position]))
-    return shape.step[position];
-  return std::max(1.0,
-                  guessExtent(node, shape.partitioning.axes()[position], rows));
+/// Whether the first input of a node on edges is as wide as an element type
+/// that the instance fixes for it.
+static bool takesFormat(const InstanceShape &shape, const Node &node,
+                        std::string *why) {
+  if (shape.kernel.getViews().empty() || node.inputs.empty())
+    return true;
+  auto open = dyn_cast<ElementType>(
+      cast<ViewType>(shape.kernel.getViews()[0].getType()).getElementType());
+  auto fixed =
+      open ? shape.instance.getBindings().getAs<TypeAttr>(open.getSymbol())
+           : nullptr;
+  const Format &format = node.inputs.front()->format;
+  return !fixed || !fixed.getValue().isIntOrFloat() ||
+         fixed.getValue().getIntOrFloatBitWidth() == format.bits ||
+         refuse(why, "its first input must hold {0}, but holds {1}",
+                fixed.getValue(), format.spelling);
 }
 
-static double getStepElements(const InstanceShape &shape,
-                              ArrayRef<StringAttr> axes, const Node &node,
-                              uint64_t rows) {
+double InstanceShape::getStepElements(ArrayRef<StringAttr> axes,
+                                      const Node &node, uint64_t rows) const {
   double elements = 1;
   for (StringAttr axis : axes)
-    if (std::optional<unsigned> position = shape.partitioning.findAxis(axis))
-      elements *= getStepExtent(shape, *position, node, rows);
+    if (std::optional<unsigned> position = partitioning.findAxis(axis))
+      elements *= ShapedType::isStatic(step[*position])
+                      ? step[*position]
+                      : std::max(1.0, guessExtent(node, axis, rows));
   return elements;
 }
 
@@ -160,81 +268,22 @@ bool InstanceShape::canRun(const Node &node, const Chip &chip,
                            std::string *why) const {
   if (node.op.isOnTensors() && !takesOperands(*this, node, why))
     return false;
+  if (!node.op.isOnTensors() && !takesFormat(*this, node, why))
+    return false;
   if (partitioning.clusterSize() > chip.maxClusterSize)
     return refuse(why, "it needs clusters of {0} cubes, but {1} allows {2}",
                   partitioning.clusterSize(), chip.name, chip.maxClusterSize);
   // Without fillers a ring has a single slot.
   double sharedBytes = 0;
-  for (const Ring &ring : rings)
-    sharedBytes += (partitioning.fillers() ? ring.depth : 1) *
-                   getStepElements(*this, ring.axes, node, 1) *
-                   getElementBytes(node, ring.view);
+  for (const Access &access : accesses)
+    if (access.depth != 0)
+      sharedBytes += (partitioning.fillers() ? access.depth : 1) *
+                     getStepElements(getViewAxes(access.view), node, 1) *
+                     getElementBytes(node, getOperand(node, access.view));
   if (sharedBytes > chip.sharedBytesPerCube)
     return refuse(why,
                   "its stages need {0:F0} bytes of shared memory, but {1} "
                   "allows {2}",
                   sharedBytes, chip.name, chip.sharedBytesPerCube);
   return true;
-}
-
-static double overlap(double a, double b) {
-  return std::max(a, b) + exposedShare * std::min(a, b);
-}
-
-double InstanceShape::estimateUs(const Node &node, uint64_t rows,
-                                 const Work &work,
-                                 uint64_t multiprocessors) const {
-  // Count the cubes, and the steps of each, padded to whole tiles and clusters.
-  std::optional<unsigned> cubeLevel =
-      partitioning.levelDistributed(Scope::Cube);
-  double cubes = 1, steps = 1;
-  for (auto [position, axis] : llvm::enumerate(partitioning.axes())) {
-    double extent = std::max(1.0, guessExtent(node, axis, rows));
-    double stepsOnAxis =
-        std::ceil(extent / getStepExtent(*this, position, node, rows));
-    double cubesOnAxis = 1;
-    if (const Cut *cut = cubeLevel
-                             ? partitioning.level(*cubeLevel).cutOf(position)
-                             : nullptr) {
-      cubesOnAxis = cut->kind == CountKind::All ? std::ceil(extent / cut->tile)
-                                                : cut->count;
-      cubes *= std::ceil(cubesOnAxis / cut->bundle) * cut->bundle;
-    }
-    steps *= std::ceil(stepsOnAxis / cubesOnAxis);
-  }
-  double waves = std::ceil(cubes / multiprocessors);
-
-  double fillBytesPerUs = fillSpeedup * work.bytesPerUs / multiprocessors;
-  double fillUs = 0;
-  int64_t stages = enoughStages;
-  for (const Ring &ring : rings) {
-    double bytes = getStepElements(*this, ring.axes, node, rows) *
-                   getElementBytes(node, ring.view);
-    // The cubes of a cluster split the loading of a tile that they share.
-    for (auto [position, axis] : llvm::enumerate(partitioning.axes()))
-      if (!llvm::is_contained(ring.axes, axis))
-        bytes /= partitioning.clusterSide(position);
-    if (!hasAlignedRows(node, ring.view, cacheLineBytes, /*ifDynamic=*/true))
-      bytes *= unalignedSlowdown;
-    fillUs += bytes / fillBytesPerUs;
-    stages = std::min(stages, ring.depth);
-  }
-  double stepFlops =
-      work.flops ? 2 * getStepElements(*this, partitioning.axes(), node, rows)
-                 : 0;
-  double computeUs = stepFlops * multiprocessors / work.flopsPerUs;
-  // In a single wave the cubes keep in step and share their loads in the cache.
-  double stepUs =
-      waves > 1 ? overlap(computeUs, fillUs) : std::max(computeUs, fillUs);
-  stepUs *= 1 + exposedShare * (enoughStages - stages);
-
-  double storeUs = 0;
-  if (!kernel.getViews().empty() && !node.outputs.empty())
-    storeUs =
-        getStepElements(
-            *this, cast<ViewType>(kernel.getViews().back().getType()).getAxes(),
-            node, rows) *
-        node.outputs.front()->format.bits / 8 / fillBytesPerUs;
-  return launchUs + (partitioning.clusterSize() > 1 ? clusterLaunchUs : 0) +
-         overlap(waves * (steps * stepUs + storeUs), work.getMemoryUs());
 }

@@ -9,15 +9,16 @@
 
 namespace mlir::family {
 
-/// The policy of a kernel that takes the epilogue of a node.
-constexpr StringLiteral epiloguePolicy = "epilogue";
-
 struct InstanceShape {
-  /// A view that the kernel brings into a ring in shared memory.
-  struct Ring {
-    unsigned view;
-    ArrayRef<StringAttr> axes;
-    int64_t depth;
+  /// A tile op that moves part of an operand.
+  struct Access {
+    /// The kernel's view or, if `policy` is set, the inputs that it brings.
+    unsigned view = 0;
+    PolicyOp policy;
+    Value region;
+    /// The slots of its ring in shared memory; 0 if it is not staged.
+    int64_t depth = 0;
+    bool isAtomic = false;
   };
 
   mutable InstanceOp instance;
@@ -25,8 +26,14 @@ struct InstanceShape {
   Partitioning partitioning;
   /// By axis, what one cube covers in one step; dynamic for a whole axis.
   Box step;
-  SmallVector<Ring, 2> rings;
-  bool takesEpilogue = false;
+  SmallVector<Access> accesses;
+  SmallVector<ContractOp, 2> contractions;
+  /// The axes over which a `family.combine` merges.
+  SmallVector<StringAttr> combinedAxes;
+  /// The policies that the kernel names, each with whether a node must give it.
+  llvm::SmallMapVector<StringRef, bool, 4> policies;
+  /// Whether the cubes draw the steps of a walk one by one, as they get free.
+  bool drawsSteps = false;
 
   /// Fails, with an error, if the bindings give no valid partitioning.
   static FailureOr<InstanceShape> read(InstanceOp instance);
@@ -34,18 +41,30 @@ struct InstanceShape {
   /// Whether the kernel takes the operands of `node` and fits on `chip`.
   bool canRun(const Node &node, const Chip &chip, std::string *why) const;
 
+  /// The operand of `node` that goes to the kernel's view `view`.
+  unsigned getOperand(const Node &node, unsigned view) const;
+  ArrayRef<StringAttr> getViewAxes(unsigned view) const {
+    return cast<ViewType>(kernel.getViews()[view].getType()).getAxes();
+  }
+  /// The elements on `axes` that a cube covers in one step.
+  double getStepElements(ArrayRef<StringAttr> axes, const Node &node,
+                         uint64_t rows) const;
+
   /// A roofline in which time goes by whole waves of whole tiles.
   double estimateUs(const Node &node, uint64_t rows, const Work &work,
                     uint64_t multiprocessors) const;
 };
+
+/// The size of an element of operand `index`. On edges, a weight is the second.
+double getElementBytes(const Node &node, unsigned index);
 
 /// Whether each row of operand `index` is known to start on a multiple of
 /// `bytes`. `ifDynamic` is the answer when that depends on a dynamic extent.
 bool hasAlignedRows(const Node &node, unsigned index, uint64_t bytes,
                     bool ifDynamic);
 
-/// Whether the epilogue of `op` does more than round the sum.
-bool needsEpilogue(NodeOp op);
+/// The policies of `op`, but for an epilogue that only rounds its argument.
+SmallVector<StringRef> getNeededPolicies(NodeOp op);
 
 } // namespace mlir::family
 

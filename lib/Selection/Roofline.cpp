@@ -13,6 +13,8 @@ using namespace mlir::family;
 
 double family::guessExtent(const Node &node, StringRef axis, uint64_t rows) {
   constexpr uint64_t typicalWidth = 4096;
+  if (node.variant && node.variant->axis == axis)
+    return node.variant->sample;
   uint64_t guess = axis == Node::rowAxis ? rows
                    : axis == "b"         ? 1
                                          : typicalWidth;
@@ -227,7 +229,10 @@ static void countTensorWork(const Node &node, uint64_t rows, Work &work) {
   if (!node.weight)
     return;
   work.flops = 2;
-  for (StringRef axis : llvm::make_first_range(node.extents))
+  SetVector<StringAttr> axes;
+  axes.insert_range(node.op.getOperandAxes(0));
+  axes.insert_range(node.op.getOperandAxes(node.op.getInputs().size()));
+  for (StringAttr axis : axes)
     work.flops *= guessExtent(node, axis, rows);
 }
 
@@ -240,10 +245,11 @@ llvm::Expected<Work> family::countWork(const Node &node, const Run &run,
     multiplied = node.inputs.front()->format.getBase();
   Work work;
   work.bytesPerUs = 1e3 * roofline.getDramGbps();
-  work.flopsPerUs = 1e6 * llvm::StringSwitch<double>(multiplied)
-                              .Case("fp8", roofline.getFp8Tflops())
-                              .Case("nvfp4", roofline.getNvfp4Tflops())
-                              .Default(roofline.getBf16Tflops());
+  work.flopsPerUs =
+      1e6 * llvm::StringSwitch<double>(multiplied)
+                .Cases({"fp8", "f8E4M3FN", "f8E5M2"}, roofline.getFp8Tflops())
+                .Case("nvfp4", roofline.getNvfp4Tflops())
+                .Default(roofline.getBf16Tflops());
   if (node.op.isOnTensors()) {
     countTensorWork(node, run.rows, work);
     return work;

@@ -3,6 +3,7 @@
 #include "Selection/InstanceShape.h"
 #include "Selection/Query.h"
 #include "family/Selection/SelectionAnalysis.h"
+#include "mlir/IR/IRMapping.h"
 #include "llvm/Support/FormatVariadic.h"
 
 namespace mlir::family {
@@ -51,11 +52,10 @@ struct FamilySelect : QueryPass<family::impl::FamilySelectBase<FamilySelect>> {
 
 private:
   /// The variants of each node that is to become a launch.
-  using Launches = SmallVector<SmallVector<RowRange, 3>, 0>;
+  using Launches = SmallVector<ExtentRanges, 0>;
 
   LogicalResult selectFor(const Graph &graph, Query &query, Launches &launches);
-  FailureOr<SmallVector<RowRange, 3>> findVariants(const Choice &choice,
-                                                   Query &query);
+  FailureOr<ExtentRanges> findVariants(const Choice &choice, Query &query);
 };
 } // namespace
 
@@ -79,33 +79,74 @@ static SmallVector<Attr> getList(Operation *op) {
   return list;
 }
 
-static void replaceWithLaunch(ArrayRef<RowRange> ranges,
+/// A kernel stores whole tiles, so a destination needs each axis on which a
+/// tile is longer than 1. Gives result `index` of `launch` those that it lacks,
+/// in front and with an extent of 1.
+static void addUnitAxes(LaunchOp launch, unsigned index,
+                        ArrayRef<const InstanceShape *> shapes) {
+  OpOperand &operand = launch.getOutputsMutable()[index];
+  SmallVector<Attribute> lists(launch.getAxesAttr().getValue());
+  Attribute &list = lists[operand.getOperandNumber()];
+  SmallVector<Attribute> axes(cast<ArrayAttr>(list).getValue());
+  auto type = cast<RankedTensorType>(operand.get().getType());
+  SmallVector<int64_t> extents(type.getShape());
+  for (const InstanceShape *shape : shapes)
+    for (StringAttr axis : shape->getViewAxes(shape->kernel.getViews().size() -
+                                              launch.getNumResults() + index))
+      if (std::optional<unsigned> position = shape->partitioning.findAxis(axis);
+          position && shape->step[*position] > 1 &&
+          !llvm::is_contained(axes, axis)) {
+        axes.insert(axes.begin(), axis);
+        extents.insert(extents.begin(), 1);
+      }
+  int64_t added = axes.size() - type.getRank();
+  if (added == 0)
+    return;
+
+  SmallVector<ReassociationIndices> groups(type.getRank());
+  for (int64_t dim = 0; !groups.empty() && dim < int64_t(axes.size()); ++dim)
+    groups[std::max<int64_t>(dim - added, 0)].push_back(dim);
+  OpBuilder builder(launch);
+  list = builder.getArrayAttr(axes);
+  launch.setAxesAttr(builder.getArrayAttr(lists));
+  operand.set(tensor::ExpandShapeOp::create(
+      builder, launch.getLoc(), type.clone(extents), operand.get(), groups));
+  Value result = launch.getResult(index);
+  result.setType(operand.get().getType());
+  builder.setInsertionPointAfter(launch);
+  auto collapse = tensor::CollapseShapeOp::create(builder, launch.getLoc(),
+                                                  type, result, groups);
+  result.replaceAllUsesExcept(collapse, collapse);
+}
+
+static void replaceWithLaunch(ArrayRef<ExtentRange> ranges,
                               const Selector &selector, Importer &importer) {
   NodeOp node = ranges.front().choice.node->op;
   OpBuilder builder(node);
   SmallVector<Attribute> variants;
   SmallVector<SelectionAttr> selections;
-  for (const auto &[choice, maxRows] : ranges) {
+  SmallVector<const InstanceShape *> shapes;
+  for (const auto &[choice, axis, limit] : ranges) {
+    shapes.push_back(selector.getShape(choice.primary->point));
     variants.push_back(VariantAttr::get(
-        node.getContext(),
-        importer.import(*selector.getShape(choice.primary->point), node),
-        maxRows ? builder.getStringAttr(Node::rowAxis) : nullptr,
-        maxRows.value_or(0)));
+        node.getContext(), importer.import(*shapes.back(), node),
+        limit ? builder.getStringAttr(axis) : nullptr, limit.value_or(0)));
     selections.push_back(choice.getAttr());
   }
-  bool hasPolicy = needsEpilogue(node);
-  auto launch =
-      LaunchOp::create(builder, node.getLoc(), node.getResultTypes(),
-                       builder.getArrayAttr(variants), node.getInputs(),
-                       node.getDestination(), node.getAxesAttr(),
-                       builder.getStrArrayAttr(
-                           SmallVector<StringRef>(hasPolicy, epiloguePolicy)),
-                       hasPolicy);
-  if (hasPolicy)
-    launch.getBodies()[0].takeBody(node.getEpilogue());
+  SmallVector<StringRef> policies = getNeededPolicies(node);
+  auto launch = LaunchOp::create(
+      builder, node.getLoc(), node.getResultTypes(),
+      builder.getArrayAttr(variants), node.getInputs(), node.getDestinations(),
+      node.getAxesAttr(), builder.getStrArrayAttr(policies), policies.size());
+  for (auto [name, body] : llvm::zip_equal(policies, launch->getRegions())) {
+    IRMapping mapping;
+    node.getPolicy(name)->getParent()->cloneInto(&body, mapping);
+  }
   setList<SelectionAttr>(launch, selections);
   node->replaceAllUsesWith(launch);
   node.erase();
+  for (unsigned index : llvm::seq(launch.getNumResults()))
+    addUnitAxes(launch, index, shapes);
 }
 
 static bool hasInstances(ManifestAttr manifest) {
@@ -116,17 +157,17 @@ static bool hasInstances(ManifestAttr manifest) {
 }
 
 /// The variants of the launch for a node on tensors; none if it stays a node.
-FailureOr<SmallVector<RowRange, 3>>
-FamilySelect::findVariants(const Choice &choice, Query &query) {
+FailureOr<ExtentRanges> FamilySelect::findVariants(const Choice &choice,
+                                                   Query &query) {
   const Node &node = *choice.node;
   Selector &selector = query.getSelector();
   PointAttr point = choice.primary ? choice.primary->point : nullptr;
-  SmallVector<RowRange, 3> ranges;
-  if (!node.getStaticRows()) {
+  ExtentRanges ranges;
+  if (!node.getDynamicAxes().empty()) {
     std::optional<uint64_t> expected;
     if (rows.size() == 1)
       expected = rows[0];
-    auto found = selector.chooseForAnyRows(node, expected);
+    auto found = selector.chooseVariants(node, expected);
     if (failed(found))
       return failure();
     ranges = std::move(*found);
@@ -187,7 +228,7 @@ void FamilySelect::runOnOperation() {
   if (!ok || query->getSelector().hasFailedStrictly())
     return signalPassFailure();
   Importer importer;
-  for (ArrayRef<RowRange> ranges : launches)
+  for (ArrayRef<ExtentRange> ranges : launches)
     replaceWithLaunch(ranges, query->getSelector(), importer);
   numLaunches += launches.size();
 }
@@ -215,7 +256,8 @@ void family::printSelections(Operation *root, raw_ostream &os) {
       if (selection.getPoint())
         os << " (" << joinValues(selection.getPoint()) << ")";
       if (variant.getAxis())
-        os << ", up to " << variant.getLimit() << " rows";
+        os << ", for " << variant.getAxis().getValue() << " up to "
+           << variant.getLimit();
       if (std::optional<int64_t> time = selection.getTimeNs())
         os << llvm::formatv(": {0} {1:F1} us at {2} rows",
                             selection.getMeasured() ? "measured" : "estimated",

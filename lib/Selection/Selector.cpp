@@ -91,6 +91,28 @@ static bool meetsRequirements(RequirementsAttr needs, const Node &node,
   return true;
 }
 
+/// Whether no extent can pass a limit of the point. A launch checks only the
+/// axis of its variant; `assumeVariant` says that any axis may become that one.
+static bool staysWithinLimits(RequirementsAttr needs, const Node &node,
+                              uint64_t rows, bool assumeVariant,
+                              std::string *why) {
+  if (!needs.hasAtMost())
+    return true;
+  for (NamedAttribute entry : needs.getAtMost()) {
+    StringRef axis = entry.getName();
+    auto most = valueOf<uint64_t>(entry.getValue());
+    std::optional<uint64_t> extent = node.getExtent(axis, rows);
+    if (node.variant && node.variant->axis == axis)
+      extent = node.variant->limit;
+    else if (!node.variant && axis == Node::rowAxis)
+      extent = rows;
+    if (extent ? *extent > most : node.variant || !assumeVariant)
+      return refuse(why, "{0} must be at most {1}, but is {2}", axis, most,
+                    extent ? std::to_string(*extent) : "not known");
+  }
+  return true;
+}
+
 bool Selector::isEligible(PointAttr point, const Node &node, uint64_t rows,
                           std::string *why) const {
   if (!point.allowsChip(options.chip->name))
@@ -98,7 +120,9 @@ bool Selector::isEligible(PointAttr point, const Node &node, uint64_t rows,
                   AnyOf(point.getRequirements().getChips()),
                   options.chip->name);
   if (point.hasRequirements() &&
-      !meetsRequirements(point.getRequirements(), node, rows, why))
+      (!meetsRequirements(point.getRequirements(), node, rows, why) ||
+       !staysWithinLimits(point.getRequirements(), node, rows, isForced(node),
+                          why)))
     return false;
   const InstanceShape *shape = getShape(point);
   return !shape || shape->canRun(node, *options.chip, why);
@@ -125,10 +149,11 @@ bool Selector::appliesTo(EvidenceAttr evidence, const Node &node,
     return false;
   if (!evidence.hasShape())
     return true;
-  // A batch that the record does not mention was not measured.
-  if (!evidence.getShape().contains("b") && node.extents.contains("b") &&
-      node.getDim("b") != 1U)
-    return false;
+  // An axis that the record does not mention was not measured.
+  for (StringRef axis : llvm::make_first_range(node.extents))
+    if (axis != Node::rowAxis && !evidence.getShape().contains(axis) &&
+        node.getDim(axis) != 1U)
+      return false;
   return llvm::all_of(evidence.getShape(), [&](NamedAttribute entry) {
     std::optional<uint64_t> extent =
         entry.getName() == Node::rowAxis

@@ -38,6 +38,13 @@ struct Node {
   SmallVector<const Edge *, 2> inputs, outputs;
   /// On tensors, the extent of each axis, which may be dynamic.
   llvm::SmallMapVector<StringRef, int64_t, 4> extents;
+  /// A dynamic axis on which a variant of the launch is being considered.
+  struct Variant {
+    StringRef axis;
+    /// The extent that estimates are for, and the largest that it would get.
+    uint64_t sample, limit;
+  };
+  std::optional<Variant> variant;
 
   StringRef getBase() const { return getBaseOp(name); }
   /// Empty unless the node is a `linear` with a role.
@@ -59,6 +66,8 @@ struct Node {
   std::optional<uint64_t> getExtent(StringRef axis, uint64_t rows) const;
   /// The row count, if the node's tensors fix it.
   std::optional<uint64_t> getStaticRows() const;
+  /// The axes whose extents are known only at launch.
+  SmallVector<StringRef> getDynamicAxes() const;
 };
 
 /// Whether the base op `op` multiplies by a weight.

@@ -37,7 +37,7 @@ class QueryPass<string name> : Pass<name, "::mlir::ModuleOp"> {
   let dependentDialects = [
     "::mlir::arith::ArithDialect", "::mlir::family::FamilyDialect",
     "::mlir::func::FuncDialect", "::mlir::math::MathDialect",
-    "::mlir::scf::SCFDialect"
+    "::mlir::scf::SCFDialect", "::mlir::tensor::TensorDialect"
   ];
 }
 
@@ -51,8 +51,8 @@ def FamilySelect : QueryPass<"family-select"> {
 
     A node on tensors whose point names an instance becomes a `family.launch`.
     The instance and its kernel are copied into the module, renamed if their
-    names are taken. With a dynamic row count the launch gets up to three
-    variants; `rows` then says what count to expect. If the manifest has
+    names are taken. With dynamic extents the launch gets up to three variants
+    on one axis; `rows` says what row count to expect. If the manifest has
     instances and none is eligible for such a node, that is an error with a note
     for each reason.
 

@@ -106,11 +106,14 @@ struct GraphSelection {
   SmallVector<FlagAttr> flags;
 };
 
-/// The choice for the row counts up to `maxRows` that no earlier range takes.
-struct RowRange {
+/// The choice for the extents of `axis` up to `limit` that no earlier range
+/// takes.
+struct ExtentRange {
   Choice choice;
-  std::optional<uint64_t> maxRows;
+  StringRef axis;
+  std::optional<uint64_t> limit;
 };
+using ExtentRanges = SmallVector<ExtentRange, 3>;
 
 /// Why one family or point did not get a node.
 struct Refusal {
@@ -154,11 +157,12 @@ public:
   /// workspaces and flags.
   FailureOr<GraphSelection> select(const Graph &graph, ArrayRef<Run> runs);
 
-  /// Splits the row counts of a node on tensors among at most three instances.
-  /// Empty if no instance takes a single row. With `expectedRows`, only the
-  /// time at that count matters.
-  FailureOr<SmallVector<RowRange, 3>>
-  chooseForAnyRows(const Node &node, std::optional<uint64_t> expectedRows);
+  /// Splits the extents of one dynamic axis of a node on tensors among at most
+  /// three instances; the axis is the one on which that gains most. Empty if no
+  /// instance takes the smallest extent. With `expectedRows`, only the time at
+  /// that row count matters.
+  FailureOr<ExtentRanges> chooseVariants(const Node &node,
+                                         std::optional<uint64_t> expectedRows);
 
   /// The reason for each family, and each point of a family that could run the
   /// node, other than the chosen one.
@@ -179,6 +183,8 @@ private:
     std::optional<double> us;
     bool measured = false;
   };
+
+  class AxisSplitter;
 
   /// Reads the instances of a family's points, the first time it is considered.
   LogicalResult loadInstances(unsigned familyIndex);

@@ -1,7 +1,8 @@
 // The pass that turns linalg into nodes and accounts for what is left.
 
+#include "Conversion/LinalgToFamily/Access.h"
+#include "Conversion/LinalgToFamily/General.h"
 #include "Conversion/LinalgToFamily/Product.h"
-
 #include "family/Conversion/LinalgToFamily/Passes.h"
 #include "family/Dialect/Family/IR/FamilyDialect.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
@@ -9,6 +10,7 @@
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/Linalg/Transforms/Transforms.h"
+#include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/MemRef/Transforms/Transforms.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/Dialect/Tensor/Transforms/Transforms.h"
@@ -71,11 +73,96 @@ static FrozenRewritePatternSet getTidyingPatterns(MLIRContext *context) {
         Operation *source = operand->get().getDefiningOp();
         auto expand = dyn_cast<tensor::ExpandShapeOp>(source);
         auto moved = dyn_cast<LinalgOp>(expand ? operand->getOwner() : source);
-        return moved && !whyNotElementwise(moved) &&
+        return moved && isPointwise(moved) &&
                (expand ? expand.getSrc().getDefiningOp<LinalgOp>() != nullptr
                        : source->hasOneUse());
       });
   return patterns;
+}
+
+static LogicalResult decompose(linalg::SoftmaxOp op,
+                               PatternRewriter &rewriter) {
+  if (!op.hasPureTensorSemantics())
+    return failure();
+  FailureOr<SmallVector<Value>> results = op.decomposeOperation(rewriter);
+  if (succeeded(results))
+    rewriter.replaceOp(op, *results);
+  return results;
+}
+
+namespace {
+/// Writes a named op as a generic one, which upstream's fusion needs. The host
+/// makes fills itself.
+struct Generalize : OpInterfaceRewritePattern<LinalgOp> {
+  using OpInterfaceRewritePattern::OpInterfaceRewritePattern;
+
+  LogicalResult matchAndRewrite(LinalgOp op,
+                                PatternRewriter &rewriter) const override {
+    if (isa<linalg::FillOp>(op) || whyUnsupported(op))
+      return failure();
+    return linalg::generalizeNamedOp(rewriter, op);
+  }
+};
+} // namespace
+
+/// Patterns that bring the ops other than products to one spelling: generic ops
+/// without axes of extent 1.
+static FrozenRewritePatternSet getNormalizingPatterns(MLIRContext *context) {
+  RewritePatternSet patterns(context);
+  patterns.add<Generalize>(context);
+  patterns.add(decompose);
+  linalg::ControlDropUnitDims allDims;
+  linalg::populateFoldUnitExtentDimsPatterns(patterns, allDims);
+  tensor::CollapseShapeOp::getCanonicalizationPatterns(patterns, context);
+  tensor::ExpandShapeOp::getCanonicalizationPatterns(patterns, context);
+  tensor::populateFoldTensorEmptyPatterns(patterns);
+  tensor::populateReassociativeReshapeFoldingPatterns(patterns);
+  memref::populateResolveRankedShapedTypeResultDimsPatterns(patterns);
+  linalg::FillOp::getCanonicalizationPatterns(patterns, context);
+  return patterns;
+}
+
+/// Patterns that fuse an op into its only user, across any reshape between
+/// them.
+static FrozenRewritePatternSet getFusingPatterns(MLIRContext *context) {
+  auto hasOneUse = [](OpOperand *operand) {
+    Operation *source = operand->get().getDefiningOp();
+    auto isSupported = [](Operation *op) {
+      return !isa<LinalgOp>(op) || !whyUnsupported(cast<LinalgOp>(op));
+    };
+    return source && source->hasOneUse() && isSupported(source) &&
+           isSupported(operand->getOwner());
+  };
+  RewritePatternSet patterns(context);
+  linalg::populateElementwiseOpsFusionPatterns(patterns, hasOneUse);
+  // A reshape is a free view, so it is moved only from between two ops.
+  linalg::populateFoldReshapeOpsByExpansionPatterns(
+      patterns, [=](OpOperand *operand) {
+        auto collapse = operand->get().getDefiningOp<tensor::CollapseShapeOp>();
+        Operation *after = operand->getOwner();
+        if (!collapse && after->hasOneUse())
+          after = *after->user_begin();
+        Value before = collapse ? collapse.getSrc() : operand->get();
+        auto source = before.getDefiningOp<linalg::GenericOp>();
+        return hasOneUse(operand) && source && isPointwise(source) &&
+               source->hasOneUse() && isa<linalg::GenericOp>(after);
+      });
+  tensor::CollapseShapeOp::getCanonicalizationPatterns(patterns, context);
+  tensor::ExpandShapeOp::getCanonicalizationPatterns(patterns, context);
+  tensor::populateFoldTensorEmptyPatterns(patterns);
+  memref::populateResolveRankedShapedTypeResultDimsPatterns(patterns);
+  return patterns;
+}
+
+/// Erases the assertions beside gathers, which no kernel can make.
+static void dropIndexChecks(func::FuncOp function) {
+  function.walk([](LinalgOp op) {
+    if (whyUnsupported(op))
+      return;
+    for (cf::AssertOp check :
+         llvm::make_early_inc_range(op.getBlock()->getOps<cf::AssertOp>()))
+      check.erase();
+  });
 }
 
 static bool isHostOp(Operation *op) {
@@ -93,29 +180,6 @@ static bool isHostOp(Operation *op) {
          llvm::none_of(op->getOperandTypes(), llvm::IsaPred<ShapedType>);
 }
 
-/// Why `op`, which is no host op, is still there after the conversion.
-static std::string explainLeftover(Operation *op) {
-  auto linalgOp = dyn_cast<LinalgOp>(op);
-  if (!linalgOp)
-    return "it is neither a matrix product, an elementwise op nor a host op";
-  if (linalgOp.getNumReductionLoops() != 0)
-    return llvm::toString(matchProduct(linalgOp).takeError());
-  if (const char *cause = whyNotElementwise(linalgOp))
-    return cause;
-  for (Value operand : op->getOperands()) {
-    Operation *source = operand.getDefiningOp();
-    if (!source || !isa_and_nonnull<FamilyDialect>(source->getDialect()))
-      continue;
-    if (!llvm::all_equal(operand.getUsers()))
-      return "the result it reads has another use, so it cannot join that "
-             "product's epilogue";
-    return "it does not visit each element of the product once and in the "
-           "same block, so it cannot join the epilogue";
-  }
-  return "an elementwise op is compiled only in the epilogue of a matrix "
-         "product";
-}
-
 namespace {
 struct ConvertLinalgToFamily
     : family::impl::ConvertLinalgToFamilyBase<ConvertLinalgToFamily> {
@@ -123,60 +187,37 @@ struct ConvertLinalgToFamily
 
   void runOnOperation() override {
     FrozenRewritePatternSet tidying = getTidyingPatterns(&getContext());
+    FrozenRewritePatternSet normalizing = getNormalizingPatterns(&getContext());
+    FrozenRewritePatternSet fusing = getFusingPatterns(&getContext());
     getOperation().walk<WalkOrder::PreOrder>([&](func::FuncOp function) {
-      // Tidying need not reach a fixed point to be of use.
-      (void)applyPatternsGreedily(function, tidying);
-      convertProducts(function);
-      (void)applyPatternsGreedily(function, tidying);
+      // Patterns need not reach a fixed point to be of use.
+      auto apply = [&](const FrozenRewritePatternSet &patterns) {
+        (void)applyPatternsGreedily(function, patterns);
+      };
+      apply(tidying);
+      ProductCounts products = convertProducts(function);
+      numNodes += products.nodes;
+      numFused += products.followers;
+      dropIndexChecks(function);
+      apply(normalizing);
+      apply(fusing);
+      numGeneral += convertGeneralOps(function);
+      apply(tidying);
       reportLeftovers(function);
       return WalkResult::skip();
     });
   }
 
-  void convertProducts(func::FuncOp function) {
-    SmallVector<Product, 0> products;
-    // An op that one product reads through must not join the epilogue of
-    // another, or the tensor before it would never be stored.
-    DenseSet<Operation *> taken, claimed;
-    function.walk([&](LinalgOp op) {
-      if (op.getNumReductionLoops() == 0)
-        return;
-      if (std::optional<Product> product =
-              expectedToOptional(matchProduct(op))) {
-        taken.insert_range(product->readThrough);
-        products.push_back(std::move(*product));
-      }
-    });
-    for (Product &product : products) {
-      findFollowers(product, taken);
-      taken.insert_range(llvm::make_first_range(product.followers));
-      claimed.insert(product.getLast());
-    }
-    // Products name each other's results, so none is replaced until all of
-    // the nodes exist.
-    auto results = llvm::map_to_vector(products, [&](const Product &product) {
-      numFused += product.followers.size();
-      return buildNode(product, claimed);
-    });
-    for (auto [product, result] : llvm::zip(products, results))
-      product.getLast()->getResult(0).replaceAllUsesWith(result);
-    numNodes += products.size();
-  }
-
   void reportLeftovers(func::FuncOp function) {
-    // An elementwise op mostly stays because another op did, so it comes last.
-    SmallVector<Operation *> causes, effects;
     for (Operation &op : function.getOps()) {
+      if (isHostOp(&op))
+        continue;
       auto linalgOp = dyn_cast<LinalgOp>(op);
-      if (!isHostOp(&op))
-        (linalgOp && !whyNotElementwise(linalgOp) ? effects : causes)
-            .push_back(&op);
-    }
-    for (Operation *op : llvm::concat<Operation *>(causes, effects)) {
       InFlightDiagnostic diag =
-          strict ? emitError(op->getLoc()) : emitRemark(op->getLoc());
-      diag << "cannot compile '" << op->getName()
-           << "': " << explainLeftover(op);
+          strict ? emitError(op.getLoc()) : emitRemark(op.getLoc());
+      diag << "cannot compile '" << op.getName() << "': "
+           << (linalgOp ? explainLeftover(linalgOp)
+                        : "it is neither a structured op nor a host op");
       if (strict)
         signalPassFailure();
     }

@@ -84,13 +84,13 @@ func.func @transposed_result(%x: tensor<8x32xbf16>, %w: tensor<32x24xbf16>) -> t
 
 // -----
 
-// Of two products that meet, each takes the ops that follow it alone.
+// Two products of one left factor that meet become one node.
 // CHECK-LABEL: @gated
-// CHECK: %[[UP:.*]] = family.node "linear"(%arg0, %arg2)
-// CHECK: math.absf
-// CHECK: family.node "linear"(%arg0, %arg1, %[[UP]])
-// CHECK: math.tanh
-// CHECK: arith.mulf
+// CHECK: family.node "gated_linear"(%arg0, %arg1, %arg2)
+// CHECK-NEXT: ^bb0(%[[GATE:.*]]: f32, %[[UP:.*]]: f32)
+// CHECK-NEXT: math.tanh %[[GATE]]
+// CHECK-NEXT: math.absf %[[UP]]
+// CHECK-NEXT: arith.mulf
 !t = tensor<8x24xf32>
 func.func @gated(%x: tensor<8x32xbf16>, %g: tensor<32x24xbf16>, %u: tensor<32x24xbf16>) -> !t {
   %zeros = arith.constant dense<0.0> : !t

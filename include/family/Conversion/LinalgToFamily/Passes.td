@@ -6,12 +6,13 @@
 include "mlir/Pass/PassBase.td"
 
 def ConvertLinalgToFamily : Pass<"convert-linalg-to-family", "::mlir::ModuleOp"> {
-  let summary = "Recognise matrix products and their epilogues as nodes";
+  let summary = "Recognise linalg ops, by their structure, as nodes";
   let description = [{
     Replaces each matrix product on tensors with a `linear` node over the axes
     `b`, `m`, `n` and `k`. A product is `linalg.matmul`, `linalg.batch_matmul`
-    or any linalg op with the same maps and body. Both factors are bf16 or both
-    are f16; sizes are static or dynamic.
+    or any linalg op with the same maps and body. Both factors are bf16, f16 or
+    f32; sizes are static or dynamic. Two 16-bit products of one left factor that
+    meet in one epilogue become a `gated_linear`.
 
     Ops that only transpose a factor, widen it or repeat it over the batch are
     read through, so the node takes the tensor as it is stored.
@@ -21,8 +22,8 @@ def ConvertLinalgToFamily : Pass<"convert-linalg-to-family", "::mlir::ModuleOp">
     the node's epilogue. So is the largest set of following elementwise ops in
     which only the last result is used elsewhere, along with the elementwise
     ops that compute their other operands. Those operands may be transposed or
-    broadcast. An op that calls `linalg.index`, reads a tensor in its body or
-    has several results is not elementwise in this sense.
+    broadcast. An op that reads a tensor in its body or has several
+    results is not elementwise in this sense.
 
     ```mlir
     %sum = linalg.matmul ins(%x, %w : ...) outs(%zeros : tensor<8x24xf32>)
@@ -34,12 +35,28 @@ def ConvertLinalgToFamily : Pass<"convert-linalg-to-family", "::mlir::ModuleOp">
     ```mlir
     %y = family.node "linear"(%x, %w) into %empty axes [[m, k], [k, n], [m, n]]
         : (tensor<8x32xbf16>, tensor<32x24xbf16>) -> tensor<8x24xf32>
-        epilogue {
+        policy "epilogue" {
     ^bb0(%sum: f32):
       %0 = math.exp %sum : f32
       family.yield %0 : f32
     }
     ```
+
+    The other ops are generalised, lose their axes of extent 1 and are fused.
+    Then, from the last to the first, each op that is still needed becomes a node
+    together with the ops that only it needs:
+
+    | Node | From |
+    |---|---|
+    | `rows` | an elementwise op, and one or two reductions along its last axes of a tensor that it reads too |
+    | `reduce` | a reduction, with the elementwise ops before and after it |
+    | `argmax` | a greatest or least value with its first position |
+    | `histogram` | a sum of integers over the steps whose key equals the result's coordinate |
+    | `gather` | a `tensor.extract`, or an operand whose map does more than transpose and broadcast |
+    | `map` | any other op |
+
+    Reductions are taken in another order, and in at least 32 bits. A `cf.assert`
+    beside a `tensor.extract` is dropped.
 
     These host ops may remain in a function: the `func` dialect, constants,
     scalar arithmetic, `cf.assert`, `linalg.fill`, and `tensor.empty`, `dim`,
@@ -51,13 +68,14 @@ def ConvertLinalgToFamily : Pass<"convert-linalg-to-family", "::mlir::ModuleOp">
            "Make each op that stays in place an error">
   ];
   let statistics = [
-    Statistic<"numNodes", "nodes", "Nodes made">,
+    Statistic<"numNodes", "nodes", "Nodes made of products">,
+    Statistic<"numGeneral", "general", "Results that other nodes replaced">,
     Statistic<"numFused", "fused", "Ops that follow a product and joined its epilogue">
   ];
   let dependentDialects = [
     "::mlir::affine::AffineDialect", "::mlir::arith::ArithDialect",
     "::mlir::family::FamilyDialect", "::mlir::linalg::LinalgDialect",
-    "::mlir::tensor::TensorDialect"
+    "::mlir::math::MathDialect", "::mlir::tensor::TensorDialect"
   ];
 }
 

@@ -6,30 +6,28 @@
 #include "family/Dialect/Family/IR/KernelOps.h"
 #include "family/Dialect/Family/IR/ManifestGrammar.h"
 #include "mlir/IR/DialectImplementation.h"
-#include "mlir/IR/TypeUtilities.h"
-#include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
 using namespace mlir::family;
 
-/// The destination has the type of the result, so its own is not written.
+/// The destinations have the types of the results, so theirs are not written.
 static ParseResult
-parseDestinationType(OpAsmParser &parser,
-                     std::optional<OpAsmParser::UnresolvedOperand> destination,
-                     ArrayRef<Type> results, Type &type) {
-  if (!destination)
+parseDestinationTypes(OpAsmParser &parser,
+                      ArrayRef<OpAsmParser::UnresolvedOperand> destinations,
+                      ArrayRef<Type> results, SmallVectorImpl<Type> &types) {
+  if (destinations.empty())
     return success();
-  if (results.size() != 1)
-    return parser.emitError(destination->location)
-           << "a node with a destination has one result, but this has "
-           << results.size();
-  type = results.front();
+  if (results.size() != destinations.size())
+    return parser.emitError(destinations.front().location)
+           << "a node has a result for each destination, but this has "
+           << results.size() << " for " << destinations.size();
+  llvm::append_range(types, results);
   return success();
 }
 
-static void printDestinationType(OpAsmPrinter &, Operation *, Value, TypeRange,
-                                 Type) {}
+static void printDestinationTypes(OpAsmPrinter &, Operation *, ValueRange,
+                                  TypeRange, TypeRange) {}
 
 #define GET_TYPEDEF_CLASSES
 #include "family/Dialect/Family/IR/NodeTypes.cpp.inc"
@@ -101,9 +99,18 @@ LogicalResult CircuitAttr::verify(function_ref<InFlightDiagnostic()> emitError,
 }
 
 void NodeOp::build(OpBuilder &builder, OperationState &state, StringRef name,
-                   ValueRange inputs, Value destination, ArrayAttr axes) {
-  build(builder, state, destination.getType(), builder.getStringAttr(name),
-        inputs, destination, axes, {}, {}, {}, {}, {}, {}, {}, {}, {});
+                   ValueRange inputs, ValueRange destinations, ArrayAttr axes,
+                   ArrayRef<StringRef> policies) {
+  build(builder, state, destinations.getTypes(), builder.getStringAttr(name),
+        inputs, destinations, axes, {}, {}, {}, {}, {}, {}, {}, {}, {},
+        builder.getStrArrayAttr(policies), policies.size());
+}
+
+Block *NodeOp::getPolicy(StringRef name) {
+  for (auto [index, body] : llvm::enumerate(getBodies()))
+    if (cast<StringAttr>(getPoliciesAttr()[index]) == name)
+      return &body.front();
+  return nullptr;
 }
 
 SmallVector<StringAttr> NodeOp::getOperandAxes(unsigned index) {
@@ -150,35 +157,6 @@ static LogicalResult verifyAxes(NodeOp op) {
   return success();
 }
 
-/// Checks the operands of a `linear` on tensors against the axes it implies.
-static LogicalResult verifyLinear(NodeOp op) {
-  if (op.getInputs().size() < 2)
-    return op.emitOpError()
-           << "multiplies two inputs, but has " << op.getInputs().size();
-  if (op.getInputs().size() > 2 && op.getEpilogue().empty())
-    return op.emitOpError("has further inputs, but no epilogue to take them");
-  unsigned result = op.getInputs().size();
-  for (unsigned index = 0; index <= result; ++index) {
-    SmallVector<StringRef, 3> own = {index == 1 ? "n" : "m",
-                                     index < 2 ? "k" : "n"};
-    auto axes = llvm::map_to_vector(op.getOperandAxes(index),
-                                    [](StringAttr a) { return a.getValue(); });
-    if (index < 2 || index == result)
-      for (StringRef axis : own)
-        if (!llvm::is_contained(axes, axis))
-          return op.emitOpError()
-                 << "needs the axis '" << axis << "' on operand " << index;
-    if (llvm::is_contained(op.getOperandAxes(result), "b"))
-      own.push_back("b");
-    for (StringRef axis : axes)
-      if (!llvm::is_contained(own, axis))
-        return op.emitOpError()
-               << "gives operand " << index << " the axis '" << axis
-               << "', but it can have only " << llvm::join(own, ", ");
-  }
-  return success();
-}
-
 LogicalResult NodeOp::verify() {
   if (failed(verifyValues([&] { return emitOpError(); }, getParamsAttr(),
                           "param")))
@@ -190,43 +168,33 @@ LogicalResult NodeOp::verify() {
     if (isa<EdgeType>(type) == isOnTensors())
       return emitOpError() << (isOnTensors() ? "has" : "has no")
                            << " destination, so it cannot work on " << type;
+  size_t names = getPolicies().size();
+  if (names != getBodies().size())
+    return emitOpError() << "names " << names << " policies, but has "
+                         << getBodies().size();
   if (!isOnTensors()) {
-    if (getAxesAttr() || !getEpilogue().empty())
-      return emitOpError("works on edges, so it has no axes and no epilogue");
+    if (getAxesAttr() || names != 0)
+      return emitOpError("works on edges, so it has no axes and no policies");
     return success();
   }
   if (getWeightAttr())
     return emitOpError("works on tensors, so its weight is an input");
-  if (getNumResults() != 1 ||
-      getResult(0).getType() != getDestination().getType())
-    return emitOpError("must have one result, of its destination's type");
-  if (failed(verifyAxes(*this)))
-    return failure();
-  if (getBaseOp(getOpName()) == "linear")
-    return verifyLinear(*this);
-  if (!getEpilogue().empty())
-    return emitOpError("has an epilogue, which only 'linear' takes");
-  return success();
+  if (!llvm::equal(getResultTypes(), getDestinations().getTypes()))
+    return emitOpError("must have a result of each destination's type");
+  return verifyAxes(*this);
 }
 
 LogicalResult NodeOp::verifyRegions() {
-  if (getEpilogue().empty())
-    return success();
-  SmallVector<Type> expected = {Float32Type::get(getContext())};
-  for (Value input : getInputs().drop_front(2))
-    expected.push_back(getElementTypeOrSelf(input));
-  Block &body = getEpilogue().front();
-  if (body.getArgumentTypes() != TypeRange(expected))
-    return emitOpError() << "needs an epilogue that takes (" << expected
-                         << "), but it takes (" << body.getArgumentTypes()
-                         << ")";
-  Type element = getElementTypeOrSelf(getDestination());
-  auto yield = dyn_cast<YieldOp>(body.back());
-  if (!yield || yield.getOperandTypes() != TypeRange(element))
-    return emitOpError() << "needs an epilogue that ends by yielding one "
-                         << element;
-  for (Operation &scalar : body)
-    if (!isMemoryEffectFree(&scalar))
-      return scalar.emitOpError("has side effects, which an epilogue may not");
+  for (auto [index, region] : llvm::enumerate(getBodies())) {
+    Attribute name = getPoliciesAttr()[index];
+    if (llvm::count(getPoliciesAttr(), name) != 1)
+      return emitOpError() << "has two policies " << name;
+    if (!isa<YieldOp>(region.front().back()))
+      return emitOpError() << "needs a 'family.yield' at the end of policy "
+                           << name;
+    for (Operation &scalar : region.front())
+      if (!isMemoryEffectFree(&scalar))
+        return scalar.emitOpError("has side effects, which a policy may not");
+  }
   return success();
 }

@@ -15,10 +15,10 @@ func.func @edges(%x: !family.edge<"bf16", 64>) attributes {family.circuit = #fam
   return
 }
 
-// CHECK: family.node "linear"(%arg0, %arg0, %arg1) into %arg1 axes {{\[}}[m, k], [n, k], [n, m], [m, n]] : ({{.*}}) -> tensor<?x?xf32> epilogue {
+// CHECK: family.node "linear"(%arg0, %arg0, %arg1) into %arg1 axes {{\[}}[m, k], [n, k], [n, m], [m, n]] : ({{.*}}) -> tensor<?x?xf32> policy "epilogue" {
 func.func @tensors(%x: tensor<?x8xf16>, %y: tensor<?x?xf32>) -> tensor<?x?xf32> {
   %r = family.node "linear"(%x, %x, %y) into %y axes [[m, k], [n, k], [n, m], [m, n]]
-      : (tensor<?x8xf16>, tensor<?x8xf16>, tensor<?x?xf32>) -> tensor<?x?xf32> epilogue {
+      : (tensor<?x8xf16>, tensor<?x8xf16>, tensor<?x?xf32>) -> tensor<?x?xf32> policy "epilogue" {
   ^bb0(%sum: f32, %c: f32):
     %s = arith.addf %sum, %c : f32
     family.yield %s : f32
@@ -81,19 +81,35 @@ func.func @f(%x: !t) {
 
 !t = tensor<4x4xf16>
 func.func @f(%x: !t) {
-  // expected-error @below {{needs the axis 'k' on operand 1}}
-  %y = family.node "linear"(%x, %x) into %x axes [[m, k], [n, j], [m, n]] : (!t, !t) -> !t
+  // expected-error @below {{a node has a result for each destination, but this has 1 for 2}}
+  %y = family.node "argmax"(%x) into %x, %x axes [[m, k], [m, n], [m, n]] : (!t) -> !t
   return
 }
 
 // -----
 
-!t = tensor<4x4xf16>
+!t = tensor<4xf16>
 func.func @f(%x: !t) {
-  // expected-error @below {{needs an epilogue that ends by yielding one 'f16'}}
-  %y = family.node "linear"(%x, %x) into %x axes [[m, k], [n, k], [m, n]] : (!t, !t) -> !t epilogue {
-  ^bb0(%sum: f32):
-    family.yield %sum : f32
+  // expected-error @below {{has two policies "body"}}
+  %y = family.node "map"(%x) into %x axes [[n], [n]] : (!t) -> !t policy "body" {
+  ^bb0(%a: f16):
+    family.yield %a : f16
+  } policy "body" {
+  ^bb0(%a: f16):
+    family.yield %a : f16
+  }
+  return
+}
+
+// -----
+
+!t = tensor<4xi1>
+func.func @f(%x: !t) {
+  %y = family.node "map"(%x) into %x axes [[n], [n]] : (!t) -> !t policy "body" {
+  ^bb0(%a: i1):
+    // expected-error @below {{has side effects, which a policy may not}}
+    cf.assert %a, "false"
+    family.yield %a : i1
   }
   return
 }

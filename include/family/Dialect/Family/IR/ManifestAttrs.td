@@ -175,6 +175,7 @@ def Family_RequirementsAttr : Family_Record<"Requirements", "requirements",
   Omissible<"chips", "Chips", Texts, "The chips it runs on; all when empty.">,
   Omissible<"alignment", "Alignment", UintKey, "Bytes, a power of two, to which every operand's rows are aligned.">,
   Omissible<"divisible", "Divisible", Extents, "By axis, a number that must divide the extent.">,
+  Omissible<"at_most", "AtMost", Extents, "By axis, the largest extent that the point takes.">,
 ]>;
 
 def Family_EvidenceAttr : Family_Record<"Evidence", "evidence",

@@ -28,18 +28,21 @@ def Family_NodeOp : Family_Op<"node", [
         : (!family.edge<"bf16", 4096>) -> !family.edge<"bf16", 4096>
     ```
 
-    **On tensors**, it has one result, shaped like the destination after `into`.
-    `axes` names the dimensions of each input and then of the destination, in
-    storage order. An operand that lacks an axis is broadcast along it, and the
-    axis `m` counts rows. `linear` sums the products of its first two inputs
-    over `k`, in f32. The `epilogue` takes that sum and an element of each
-    further input, and yields an element of the result; without one the sum is
-    rounded to the result's type.
+    **On tensors**, it has a result for each destination after `into`, and stands
+    for a `family.launch` whose kernel is still to be chosen. `axes` names the
+    dimensions of each input and then of each destination, in storage order and
+    as the op's kernels name them. An input that lacks an axis is broadcast along
+    it, and the axis `m` counts rows. Each `policy` is a scalar body for the
+    kernel, and inputs beyond the kernel's own belong to the policies.
+
+    Which operands, axes and policies an op has follows from its kernels, so
+    `--family-select` checks those. `linear`, for one, sums the products of its
+    first two inputs over `k` and hands the f32 sum to its "epilogue":
 
     ```mlir
     %y = family.node "linear"(%x, %w, %bias) into %empty axes [[m, k], [n, k], [n], [m, n]]
         : (tensor<?x64xbf16>, tensor<32x64xbf16>, tensor<32xf32>) -> tensor<?x32xf32>
-        epilogue {
+        policy "epilogue" {
     ^bb0(%sum: f32, %b: f32):
       %r = arith.addf %sum, %b : f32
       family.yield %r : f32
@@ -47,7 +50,7 @@ def Family_NodeOp : Family_Op<"node", [
     ```
   }];
   let arguments = (ins StrAttr:$op_name, Variadic<Family_NodeValue>:$inputs,
-    Optional<AnyRankedTensor>:$destination,
+    Variadic<AnyRankedTensor>:$destinations,
     OptionalAttr<TypedArrayAttrBase<StrArrayAttr, "a list of axes per operand">>:$axes,
     OptionalAttr<StrAttr>:$site,
     OptionalAttr<ConfinedAttr<I64Attr, [IntNonNegative]>>:$layer,
@@ -55,24 +58,28 @@ def Family_NodeOp : Family_Op<"node", [
     OptionalAttr<DictionaryAttr>:$params,
     OptionalAttr<StrArrayAttr>:$kernels, OptionalAttr<StrAttr>:$emitter,
     OptionalAttr<ConfinedAttr<I64Attr, [IntNonNegative]>>:$token_bytes,
-    OptionalAttr<ConfinedAttr<I64Attr, [IntNonNegative]>>:$sequence_bytes);
+    OptionalAttr<ConfinedAttr<I64Attr, [IntNonNegative]>>:$sequence_bytes,
+    StrArrayAttr:$policies);
   let results = (outs Variadic<Family_NodeValue>:$outputs);
-  let regions = (region MaxSizedRegion<1>:$epilogue);
+  let regions = (region VariadicRegion<SizedRegion<1>>:$bodies);
   let builders = [OpBuilder<(ins "StringRef":$name, "ValueRange":$inputs,
-                                 "Value":$destination, "ArrayAttr":$axes)>];
+                                 "ValueRange":$destinations, "ArrayAttr":$axes,
+                                 "ArrayRef<StringRef>":$policies)>];
   let assemblyFormat = [{
-    $op_name `(` $inputs `)` (`into` $destination^)?
+    $op_name `(` $inputs `)` (`into` $destinations^)?
     oilist(`axes` custom<AxisLists>($axes) | `site` $site | `layer` $layer $layer_kind
            | `weight` $weight | `params` $params | `kernels` $kernels | `emitter` $emitter
            | `token_bytes` $token_bytes | `sequence_bytes` $sequence_bytes)
     attr-dict-with-keyword `:` functional-type($inputs, $outputs) ``
-    custom<DestinationType>(ref($destination), ref(type($outputs)), type($destination))
-    (`epilogue` $epilogue^)?
+    custom<DestinationTypes>(ref($destinations), ref(type($outputs)), type($destinations))
+    `` custom<Policies>($policies, $bodies)
   }];
   let hasVerifier = 1;
   let hasRegionVerifier = 1;
   let extraClassDeclaration = [{
-    bool isOnTensors() { return getDestination() != nullptr; }
+    bool isOnTensors() { return !getDestinations().empty(); }
+    /// The body of the policy `name`, or null.
+    Block *getPolicy(StringRef name);
     /// Whether a plan puts the node in a group.
     bool isPlanned() { return getKernelsAttr() || getEmitterAttr(); }
     /// The axes of operand `index` of a node on tensors.

@@ -1,0 +1,63 @@
+// Letters for the loops of linalg ops, and the ways in which ops read tensors.
+
+#ifndef FAMILY_CONVERSION_LINALGTOFAMILY_ACCESS_H
+#define FAMILY_CONVERSION_LINALGTOFAMILY_ACCESS_H
+
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
+
+namespace mlir::family {
+
+/// The axis of each dimension of a tensor, or of each loop of an op: a letter,
+/// or `noAxis`.
+using Axes = std::string;
+/// Marks a dimension of size 1 that is always read at index 0.
+constexpr char noAxis = '0';
+
+inline bool hasAxis(StringRef axes, char axis) { return axes.contains(axis); }
+
+/// A tensor and the axes that index it.
+struct Access {
+  Value tensor;
+  Axes axes;
+
+  bool operator==(const Access &) const = default;
+};
+
+/// Null if a policy can compute the body of `op` and each result has an element
+/// for each position of the parallel loops; otherwise what stands in the way.
+const char *whyUnsupported(linalg::LinalgOp op);
+
+/// Whether `operand` is only transposed and broadcast.
+bool isPlainRead(linalg::LinalgOp op, OpOperand &operand);
+
+/// Whether `op` is supported, and each element of its one result depends on one
+/// element of each operand, which it reads plainly.
+bool isPointwise(linalg::LinalgOp op);
+
+/// The axes by which `op`, whose loops have the axes `loops`, reads `operand`.
+Axes getOperandAxes(linalg::LinalgOp op, OpOperand &operand, StringRef loops);
+
+/// The axes of the loops of `op`, given those of an operand. A loop that the
+/// operand lacks gets `noAxis`.
+Axes getLoopAxes(linalg::LinalgOp op, OpOperand &operand, StringRef axes);
+
+/// The operand of a linalg op that gives `result` its first value.
+OpOperand &getInit(Value result);
+
+/// What the body of a linalg op yields for `result`.
+Value getYielded(Value result);
+
+/// Steps back over conversions of floats that keep every value exact.
+Value skipWidening(Value value);
+
+/// The operand of `op` whose element `value` is a widened copy of, or null.
+OpOperand *getCopiedOperand(linalg::LinalgOp op, Value value);
+
+/// Steps back over ops that transpose or widen `access`, or repeat it along the
+/// axes `droppable`, and lists them in `readThrough`.
+void findStorage(Access &access, StringRef droppable,
+                 SmallVectorImpl<Operation *> &readThrough);
+
+} // namespace mlir::family
+
+#endif // FAMILY_CONVERSION_LINALGTOFAMILY_ACCESS_H

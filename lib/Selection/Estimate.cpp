@@ -1,0 +1,312 @@
+// The estimated time of an instance, from its partitioning and its tile ops.
+
+#include "Selection/InstanceShape.h"
+
+#include "Dialect/Family/IR/KernelGeometry.h"
+
+#include <cmath>
+
+using namespace mlir;
+using namespace mlir::family;
+
+// The constants are round figures for an H100; those of filling and launching
+// follow timings of hand-written products. They rank points and predict no
+// time.
+
+/// The rate at which all multiprocessors together fill their shared memory, as
+/// a multiple of the memory bandwidth: what a 128x256 tile needs at peak rate.
+static constexpr double fillSpeedup = 3.2;
+/// The most of the memory bandwidth that one multiprocessor draws, as a
+/// multiple of its even share.
+static constexpr double drawSpeedup = 1.5;
+/// What each step of a ring costs in waits, whatever its size.
+static constexpr double stepUs = 0.005;
+/// Stages of rows that straddle cache lines take this much longer.
+static constexpr double unalignedSlowdown = 1.7;
+static constexpr uint64_t cacheLineBytes = 128;
+/// A shorter run of neighbouring bytes costs as much as one of this length.
+static constexpr double burstBytes = 128;
+/// An atomic update of global memory costs as much as moving this many bytes.
+static constexpr double atomicBytes = 64;
+/// How much slower products are without tensor cores.
+static constexpr double scalarSlowdown = 12;
+/// Of two costs that overlap, the share of the lesser that still shows.
+static constexpr double exposedShare = 0.03;
+/// Each stage short of `enoughStages` costs `exposedShare` as well.
+static constexpr int64_t enoughStages = 4;
+static constexpr double launchUs = 1.5, clusterLaunchUs = 1.3;
+/// What cubes spend on finding their portions of a shared level.
+static constexpr double sharingUs = 0.3;
+/// The wait for a load that is not staged; for a part to pass from one cube to
+/// another; and for each further part that a cube reads.
+static constexpr double loadUs = 0.7, handoverUs = 1.5, nextPartUs = 0.06;
+/// What a multiprocessor holds of a kernel without stages.
+static constexpr double residentUnits = 1536, mostResidentCubes = 32;
+
+static double overlap(double a, double b) {
+  return std::max(a, b) + exposedShare * std::min(a, b);
+}
+
+namespace {
+class Estimator {
+public:
+  Estimator(const InstanceShape &shape, const Node &node, uint64_t rows,
+            const Work &work, double multiprocessors)
+      : shape(shape), levels(shape.partitioning), node(node), rows(rows),
+        work(work), multiprocessors(multiprocessors),
+        fillBytesPerUs(fillSpeedup * work.bytesPerUs / multiprocessors) {}
+
+  double getUs();
+
+private:
+  void countCubes();
+  void shareSteps(double workers);
+  void addAccesses();
+  void addAccess(unsigned operand, ArrayRef<StringAttr> viewAxes, Value region,
+                 int64_t depth);
+  double getComputeUs() const;
+  double getCombineUs() const;
+
+  double getExtent(StringAttr axis) const {
+    std::optional<unsigned> position = levels.findAxis(axis);
+    if (position && ShapedType::isStatic(levels.space()[*position]))
+      return std::max<double>(1, levels.space()[*position]);
+    return std::max(1.0, guessExtent(node, axis, rows));
+  }
+  double getStep(ArrayRef<StringAttr> axes) const {
+    return shape.getStepElements(axes, node, rows);
+  }
+  bool isInWalk(Value region) const {
+    return region && llvm::any_of(levels.levels().take_front(
+                                      KernelGeometry::depthOf(region)),
+                                  std::mem_fn(&Level::isWalk));
+  }
+  /// The elements on `axes`, padded to whole tiles, that a cube goes through.
+  /// In a walk, it goes through them again at each step along another axis.
+  double countElements(ArrayRef<StringAttr> axes, bool inWalk) const;
+
+  const InstanceShape &shape;
+  const Partitioning &levels;
+  const Node &node;
+  uint64_t rows;
+  const Work &work;
+  double multiprocessors, fillBytesPerUs;
+  const Level *cubeLevel = nullptr;
+
+  /// The cubes that have work, and how many a multiprocessor holds at once.
+  double cubes = 1, resident = 1;
+  /// The boxes of the cube level that each cube works on; a fraction if shared.
+  double boxes = 1;
+  /// The steps in a box: by axis, and in all.
+  SmallVector<double> stepsOnAxis;
+  double steps = 1;
+  /// The cubes that hold parts of one result, and whether they are one cluster.
+  double holders = 1;
+  bool holdersAreCluster = true;
+
+  /// What one cube stages, and what it moves otherwise.
+  double stagedBytes = 0, directBytes = 0;
+  int64_t stages = enoughStages;
+  /// The traffic of all cubes beyond moving each operand once.
+  double wastedBytes = 0;
+  /// The regions at which each operand is moved, and those at which a cube
+  /// waits for loads.
+  DenseMap<unsigned, SmallVector<Value, 2>> regionsOf;
+  SetVector<Value> loadingRegions;
+};
+} // namespace
+
+void Estimator::countCubes() {
+  if (std::optional<unsigned> depth = levels.levelDistributed(Scope::Cube))
+    cubeLevel = &levels.level(*depth);
+  for (auto [position, axis] : llvm::enumerate(levels.axes())) {
+    double cubesOnAxis = 1;
+    if (const Cut *cut = cubeLevel ? cubeLevel->cutOf(position) : nullptr) {
+      cubesOnAxis = cut->kind == CountKind::All
+                        ? std::ceil(getExtent(axis) / cut->tile)
+                        : cut->count;
+      cubes *= std::ceil(cubesOnAxis / cut->bundle) * cut->bundle;
+      if (llvm::is_contained(shape.combinedAxes, axis)) {
+        holders *= cubesOnAxis;
+        holdersAreCluster &= cubesOnAxis <= cut->bundle;
+        // An axis that no operand has only numbers cubes that share the steps.
+        if (node.op.isOnTensors() && !node.extents.contains(axis) &&
+            cut->kind == CountKind::All)
+          boxes /= cubesOnAxis;
+      }
+    }
+    stepsOnAxis.push_back(
+        std::ceil(std::ceil(getExtent(axis) / getStep(axis)) / cubesOnAxis));
+    steps *= stepsOnAxis.back();
+  }
+  if (levels.fillers() == 0)
+    resident = std::clamp(std::floor(residentUnits / levels.unitsPerCube()),
+                          1.0, mostResidentCubes);
+
+  if (shape.drawsSteps) {
+    double workers = std::exchange(cubes, 1);
+    shareSteps(workers);
+  } else if (cubeLevel && cubeLevel->isShared()) {
+    shareSteps(ShapedType::isDynamic(cubeLevel->sharedBy)
+                   ? multiprocessors * resident
+                   : cubeLevel->sharedBy);
+  }
+}
+
+/// Deals the steps of all boxes out evenly among `workers` cubes.
+void Estimator::shareSteps(double workers) {
+  double portion = std::ceil(cubes * steps / workers);
+  cubes = std::ceil(cubes * steps / portion);
+  boxes = portion / steps;
+  holdersAreCluster = false;
+  if (std::fmod(portion, steps) != 0)
+    holders = shape.drawsSteps ? 2
+                               : std::ceil(steps / portion) +
+                                     (std::fmod(steps, portion) != 0);
+}
+
+double Estimator::countElements(ArrayRef<StringAttr> axes, bool inWalk) const {
+  if (inWalk)
+    return getStep(axes) * steps * boxes;
+  double elements = getStep(axes) * std::ceil(boxes);
+  for (auto [axis, count] : llvm::zip_equal(levels.axes(), stepsOnAxis))
+    if (llvm::is_contained(axes, axis))
+      elements *= count;
+  return elements;
+}
+
+void Estimator::addAccess(unsigned operand, ArrayRef<StringAttr> viewAxes,
+                          Value region, int64_t depth) {
+  SmallVector<Value, 2> &regions = regionsOf[operand];
+  if (llvm::is_contained(regions, region))
+    return;
+  regions.push_back(region);
+  SmallVector<StringAttr> own(viewAxes);
+  if (node.op.isOnTensors())
+    own = node.op.getOperandAxes(operand);
+  double element = getElementBytes(node, operand);
+
+  if (depth != 0) {
+    double bytes = countElements(viewAxes, isInWalk(region)) * element;
+    // The cubes of a cluster split the loading of a tile that they share.
+    for (auto [position, axis] : llvm::enumerate(levels.axes()))
+      if (!llvm::is_contained(viewAxes, axis))
+        bytes /= levels.clusterSide(position);
+    if (!hasAlignedRows(node, operand, cacheLineBytes, /*ifDynamic=*/true))
+      bytes *= unalignedSlowdown;
+    stagedBytes += bytes;
+    if (isInWalk(region))
+      stages = std::min(stages, depth);
+    return;
+  }
+
+  // Units past the edge of an axis take their turns like the others.
+  auto padded = llvm::filter_to_vector(viewAxes, [&](StringAttr axis) {
+    return llvm::is_contained(own, axis) || getExtent(axis) == 1;
+  });
+  directBytes += countElements(padded, isInWalk(region)) * element;
+  if (operand < node.op.getInputs().size())
+    loadingRegions.insert(region);
+  if (own.empty() || !levels.findAxis(own.back()))
+    return;
+  double bytes = element, run = getStep(own.back());
+  for (StringAttr axis : own)
+    bytes *= getExtent(axis);
+  if (regions.size() > 1)
+    wastedBytes += bytes;
+  if (run < getExtent(own.back()))
+    wastedBytes += bytes * std::max(0.0, burstBytes / (run * element) - 1);
+}
+
+void Estimator::addAccesses() {
+  size_t views = shape.kernel.getViews().size();
+  size_t extras = node.op.isOnTensors() ? node.op.getNumOperands() - views : 0;
+  for (InstanceShape::Access access : shape.accesses) {
+    if (access.isAtomic)
+      wastedBytes +=
+          atomicBytes * cubes * countElements(levels.axes(), /*inWalk=*/true);
+    if (!access.policy) {
+      addAccess(shape.getOperand(node, access.view),
+                shape.getViewAxes(access.view), access.region, access.depth);
+      continue;
+    }
+    Block *body = node.op.getPolicy(access.policy.getPolicy());
+    if (!body || access.policy.getNumResults() == 0)
+      continue;
+    auto tile = cast<TileType>(access.policy.getResult(0).getType());
+    for (auto [index, element] : llvm::enumerate(
+             body->getArguments().drop_front(access.policy.getInputs().size())))
+      if (!element.use_empty())
+        addAccess(node.op.getInputs().size() - extras + index, tile.getAxes(),
+                  access.region, 0);
+  }
+  // A view that only scalar ops use is taken to be gone through once.
+  for (unsigned view : llvm::seq(views))
+    if (!regionsOf.contains(shape.getOperand(node, view)))
+      addAccess(shape.getOperand(node, view), shape.getViewAxes(view), {}, 0);
+}
+
+double Estimator::getComputeUs() const {
+  double products = 0;
+  for (ContractOp contract : shape.contractions) {
+    SmallVector<StringAttr> axes(contract.getType().getAxes());
+    axes.push_back(contract.getSummedAxis());
+    bool isWide = contract.getLhs().getType().getElementType().isF32() ||
+                  getElementBytes(node, 0) == sizeof(float);
+    products +=
+        countElements(axes, /*inWalk=*/true) * (isWide ? scalarSlowdown : 1);
+  }
+  if (shape.contractions.empty() && work.flops != 0)
+    products = scalarSlowdown * countElements(levels.axes(), /*inWalk=*/true);
+  return 2 * products * multiprocessors / work.flopsPerUs;
+}
+
+double Estimator::getCombineUs() const {
+  size_t views = shape.kernel.getViews().size();
+  if (holders == 1 || views == 0)
+    return 0;
+  double partUs =
+      sizeof(float) * getStep(shape.getViewAxes(views - 1)) / fillBytesPerUs;
+  if (shape.drawsSteps)
+    return handoverUs;
+  if (holdersAreCluster)
+    return holders * partUs;
+  bool isRelay = !cubeLevel->isShared() && !cubeLevel->persistent &&
+                 cubeLevel->bundleSize() == 1;
+  if (isRelay)
+    return (holders - 1) * (handoverUs + 2 * partUs);
+  return handoverUs + partUs + holders * std::max(partUs, nextPartUs);
+}
+
+double Estimator::getUs() {
+  countCubes();
+  addAccesses();
+  double waves = std::ceil(cubes / multiprocessors);
+  double computeUs = getComputeUs(), fillUs = stagedBytes / fillBytesPerUs;
+  // In a single wave the cubes keep in step and share their loads in the cache.
+  double cubeUs =
+      waves > 1 ? overlap(computeUs, fillUs) : std::max(computeUs, fillUs);
+  cubeUs *= 1 + exposedShare * (enoughStages - stages);
+  if (stagedBytes != 0)
+    cubeUs += stepUs * steps * boxes;
+  double busyUs = waves * (cubeUs + directBytes / fillBytesPerUs);
+
+  // The cubes on a multiprocessor wait for their loads at the same time.
+  double waitingUs = 0;
+  if (stagedBytes == 0)
+    for (Value region : loadingRegions)
+      waitingUs += loadUs * std::ceil(waves / resident) *
+                   std::ceil(isInWalk(region) ? steps * boxes : boxes);
+
+  double memoryUs = work.getMemoryUs() + wastedBytes / work.bytesPerUs;
+  memoryUs *= std::max(1.0, multiprocessors / (drawSpeedup * cubes));
+  return launchUs + (levels.clusterSize() > 1 ? clusterLaunchUs : 0) +
+         (cubeLevel && cubeLevel->isShared() ? sharingUs : 0) +
+         overlap(overlap(busyUs, waitingUs), memoryUs) + getCombineUs();
+}
+
+double InstanceShape::estimateUs(const Node &node, uint64_t rows,
+                                 const Work &work,
+                                 uint64_t multiprocessors) const {
+  return Estimator(*this, node, rows, work, multiprocessors).getUs();
+}
