@@ -1,0 +1,22 @@
+"""Compiles MLIR into GPU kernels and runs them; see docs/python.md."""
+
+from family._errors import CompileError, Diagnostic, DiagnosticWarning, Error
+from family._program import Function, Program, TensorType, compile, load
+from family._reports import check_manifest, describe, load_manifest, select, tune
+
+__all__ = [
+    "CompileError",
+    "Diagnostic",
+    "DiagnosticWarning",
+    "Error",
+    "Function",
+    "Program",
+    "TensorType",
+    "check_manifest",
+    "compile",
+    "describe",
+    "load",
+    "load_manifest",
+    "select",
+    "tune",
+]

@@ -1,0 +1,118 @@
+"""The C API of include/family-c, declared for ctypes."""
+
+import ctypes
+import functools
+import os
+import weakref
+from ctypes import POINTER, c_char_p, c_int, c_int32, c_int64, c_size_t, c_uint, c_void_p
+from pathlib import Path
+from typing import Any
+
+from family._errors import Error
+
+# Links are not resolved: in a build folder, this package is a link to its sources.
+_PACKAGE = Path(os.path.abspath(__file__)).parent
+# A wheel has bin and lib inside the package; CMake puts them beside its `python` folder.
+PREFIX = _PACKAGE if (_PACKAGE / "lib").is_dir() else _PACKAGE.parent.parent
+ON_DEVICE, ON_HOST = 0, 1
+MAX_RANK, DYNAMIC = 32, -1
+
+
+class Tensor(ctypes.Structure):
+    _fields_ = [
+        ("type", c_char_p),
+        ("rank", c_size_t),
+        ("shape", POINTER(c_int64)),
+        ("strides", POINTER(c_int64)),
+        ("data", c_void_p),
+        ("place", c_int32),
+    ]
+
+
+class TensorType(ctypes.Structure):
+    _fields_ = [("type", c_char_p), ("rank", c_size_t), ("shape", c_int64 * MAX_RANK)]
+
+
+class Diagnostic(ctypes.Structure):
+    _fields_ = [
+        *[(name, c_char_p) for name in ("severity", "message", "file")],
+        ("line", c_uint),
+        ("column", c_uint),
+    ]
+
+
+OnDiagnostic = ctypes.CFUNCTYPE(None, POINTER(Diagnostic), c_void_p)
+
+
+class CompileOptions(ctypes.Structure):
+    _fields_ = [
+        *[(name, c_char_p) for name in ("chip", "entry", "manifest", "point", "ptx", "ptxas")],
+        ("on_diagnostic", OnDiagnostic),
+        ("user_data", c_void_p),
+    ]
+
+
+_ERROR = _HANDLE = c_void_p
+_MADE = POINTER(_HANDLE)
+_INPUTS = [_HANDLE, c_char_p, POINTER(Tensor), c_size_t]
+# Each function's result, then its parameters.
+_SIGNATURES: dict[str, list[Any]] = {
+    "ErrorMessage": [c_char_p, _ERROR],
+    "ErrorFree": [None, _ERROR],
+    "Compile": [_ERROR, c_char_p, c_size_t, c_char_p, POINTER(CompileOptions), _MADE],
+    "BundleRead": [_ERROR, c_char_p, _MADE],
+    "BundleWrite": [_ERROR, _HANDLE, c_char_p],
+    "BundleFree": [None, _HANDLE],
+    "BundleChip": [c_char_p, _HANDLE],
+    "BundleEntryName": [c_char_p, _HANDLE, c_size_t],
+    "BundleCountTensors": [_ERROR, _HANDLE, c_char_p, POINTER(c_size_t), POINTER(c_size_t)],
+    "BundleTensorType": [_ERROR, _HANDLE, c_char_p, c_size_t, POINTER(TensorType)],
+    "BundleInferOutputs": [_ERROR, *_INPUTS, POINTER(TensorType), c_size_t],
+    "DeviceOpenCuda": [_ERROR, c_int, _MADE],
+    "DeviceOpenSimulator": [_ERROR, c_char_p, _MADE],
+    "DeviceChip": [c_char_p, _HANDLE],
+    "DeviceFree": [None, _HANDLE],
+    "ExecutableLoad": [_ERROR, _HANDLE, _HANDLE, _MADE],
+    "ExecutableRun": [_ERROR, *_INPUTS, POINTER(Tensor), c_size_t, c_void_p],
+    "ExecutableSynchronize": [_ERROR, _HANDLE, c_void_p],
+    "ExecutableFree": [None, _HANDLE],
+}
+
+
+@functools.cache
+def api() -> ctypes.CDLL:
+    path = PREFIX / "lib/libfamily.so"
+    try:
+        library = ctypes.CDLL(str(path))
+    except OSError as error:
+        raise Error(f"cannot load {path}, which must be built and needs LLVM 22: {error}") from None
+    for name, (result, *parameters) in _SIGNATURES.items():
+        function = getattr(library, f"family{name}")
+        function.restype, function.argtypes = result, parameters
+    return library
+
+
+def encode(text: str | os.PathLike[str] | None) -> bytes | None:
+    if text is None:
+        return None
+    encoded = os.fsencode(text)
+    if b"\0" in encoded:
+        raise ValueError(f"{text!r} holds a null character")
+    return encoded
+
+
+def check(error: int | None) -> None:
+    if error:
+        message = api().familyErrorMessage(error).decode(errors="replace")
+        api().familyErrorFree(error)
+        raise Error(message)
+
+
+class Handle:
+    """Owns what `make(*arguments, &result)` gives, and passes for it in calls."""
+
+    def __init__(self, free: Any, make: Any, *arguments: Any) -> None:
+        self._as_parameter_ = c_void_p()
+        check(make(*arguments, ctypes.byref(self._as_parameter_)))
+        # At exit, another thread may still be inside a call.
+        weakref.finalize(self, free, self._as_parameter_).atexit = False

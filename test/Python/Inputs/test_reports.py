@@ -1,0 +1,70 @@
+"""Manifests, selection and partitionings."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+
+import family
+
+EXAMPLES = Path(__file__).parents[3] / "docs/examples"
+
+
+def test_manifest_in_an_awkward_folder(tmp_path):
+    folder = shutil.copytree(EXAMPLES / "compiler", tmp_path / "my kernels, it's {new}")
+    path = folder / "KERNEL_FAMILIES.toml"
+    assert family.load_manifest(path)["family"][0]["point"][0]["instance"] == "dense_16x32"
+    assert {found.severity for found in family.check_manifest(path)} == {"remark"}
+
+    lines = path.read_text().splitlines()
+    line = lines.index("rows = [1, 4096]")
+    lines[line] = "rows = [9, 4]"
+    path.write_text("\n".join(lines))
+    with pytest.raises(family.CompileError, match="rows") as caught:
+        family.load_manifest(path)
+    first = caught.value.diagnostics[0]
+    assert (first.severity, first.file, first.line) == ("error", str(path), line + 1)
+
+
+def test_select_linalg():
+    [graph] = family.select(EXAMPLES / "linear_gelu.mlir", chip="sm_80")
+    assert [site["family"] for site in graph["runs"][0]["sites"]] == ["linear"]
+
+
+def test_select_nodes():
+    [graph] = family.select(
+        EXAMPLES / "decoder_layer.mlir",
+        manifest=EXAMPLES / "engine/kernels/demo/common/KERNEL_FAMILIES.toml",
+        rows=[1, 16],
+        settings={"kv_cache_dtype": "fp8"},
+    )
+    assert [run["rows"] for run in graph["runs"]] == [1, 16]
+    sites = {site["site"]: site for site in graph["runs"][1]["sites"]}
+    assert sites["attn.core"]["class"] == "Policy variant"
+
+
+def test_describe():
+    notation = "#family.partitioning<space(m=512 n=96) leaf(m=64 n=32) cubes(m n)>"
+    [found] = family.describe(notation)
+    assert sorted(found["cube_count"]) == [1, 3, 8]
+    with pytest.raises(family.CompileError, match="'q'"):
+        family.describe(notation.replace("cubes(m n)", "cubes(m q)"))
+
+
+def test_tune(tmp_path):
+    model = tmp_path / "model.mlir"
+    model.write_text(
+        """func.func @f(%x: tensor<?x32xbf16>, %w: tensor<32x32xbf16>, %c: tensor<?x32xf32>)
+            -> tensor<?x32xf32> {
+          %y = linalg.matmul ins(%x, %w : tensor<?x32xbf16>, tensor<32x32xbf16>)
+              outs(%c : tensor<?x32xf32>) -> tensor<?x32xf32>
+          return %y : tensor<?x32xf32>
+        }"""
+    )
+    manifest = EXAMPLES / "compiler/KERNEL_FAMILIES.toml"
+    report = family.tune(model, tmp_path / "run", device="sim", manifest=manifest, sizes={"m": 4})
+    [ranking] = report["rankings"]
+    assert ranking["name"] == "linear m=4 k=32 n=32"
+    assert [(c["config"], c["status"]) for c in ranking["candidates"]] == [
+        ("point=dense_16x32", "ok")
+    ]
