@@ -3,6 +3,7 @@
 import ctypes
 import os
 import shutil
+import subprocess
 import sys
 from pathlib import Path
 
@@ -14,6 +15,12 @@ def has_gpu():
         return ctypes.CDLL("libcuda.so.1").cuInit(0) == 0
     except OSError:
         return False
+
+
+def has_modules(python, *names):
+    probe = f"import importlib.util as u; assert all(map(u.find_spec, {names!r}))"
+    command = [python, "-c", probe]
+    return shutil.which(python) and subprocess.run(command, capture_output=True).returncode == 0
 
 
 source, build = Path(config.source_root), Path(config.build_root)
@@ -33,7 +40,25 @@ for name in ("CUDA_VISIBLE_DEVICES", "CUDA_DEVICE_ORDER"):
         config.environment[name] = os.environ[name]
 
 shared = source.parent / "shared"
+python = os.environ.get("FAMILY_TEST_PYTHON", str(source / "build/venv/bin/python"))
+pytest = f"env PYTHONPATH={build / 'python'} {python} -B -m pytest -q -p no:cacheprovider"
+cc = (
+    f"{config.cc} -std=c11 -Wall -Wextra -Wpedantic -Werror {config.link_flags} "
+    f"-I{source / 'include'} -L{build / 'lib'} -Wl,-rpath,{build / 'lib'}"
+)
+configure = (
+    f"{config.cmake} -G Ninja -DCMAKE_C_COMPILER={config.cc} -DCMAKE_CXX_COMPILER={config.cxx} "
+    f"'-DCMAKE_EXE_LINKER_FLAGS={config.link_flags}'"
+)
 config.substitutions += [
+    ("%{pytest}", pytest),
+    ("%{cc}", cc),
+    ("%{cmake}", config.cmake),
+    ("%{configure}", configure),
+    ("%{mlir-dir}", config.mlir_dir),
+    ("%{cuda-include}", config.cuda_include_dir),
+    ("%{llvm-include}", config.llvm_include_dir),
+    ("%{llvm-lib}", config.llvm_library_dir),
     ("%python", sys.executable),
     ("%root", str(source)),
     ("%{shared}", str(shared)),
@@ -43,6 +68,8 @@ config.substitutions += [
 features = {
     "shared": shared.is_dir(),
     "gpu": has_gpu(),
+    "pytest": has_modules(python, "pytest", "numpy", "ml_dtypes"),
+    "torch": has_modules(python, "pytest", "torch", "torch_mlir"),
     "ptxas": shutil.which("ptxas", path=path),
     "nvdisasm": shutil.which("nvdisasm", path=path),
     "chromium": shutil.which("chromium", path=path),

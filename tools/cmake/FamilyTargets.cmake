@@ -3,9 +3,9 @@
 # Flags and include paths that every target takes.
 add_library(FamilyOptions INTERFACE)
 target_include_directories(FamilyOptions INTERFACE
-  ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/lib)
+  "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include;${PROJECT_SOURCE_DIR}/lib>")
 target_include_directories(FamilyOptions SYSTEM INTERFACE
-  ${PROJECT_BINARY_DIR}/include ${LLVM_INCLUDE_DIRS} ${MLIR_INCLUDE_DIRS})
+  "$<BUILD_INTERFACE:${PROJECT_BINARY_DIR}/include;${LLVM_INCLUDE_DIRS};${MLIR_INCLUDE_DIRS}>")
 target_compile_options(FamilyOptions INTERFACE
   -Wall -Wextra -Wno-unused-parameter -Wno-missing-field-initializers
   $<$<BOOL:${FAMILY_WARNINGS_AS_ERRORS}>:-Werror>)
@@ -61,18 +61,42 @@ function(family_configure target)
   endif()
 endfunction()
 
+# Adds a target to a global list if the current folder is under `folder`.
+function(family_note_within folder list target)
+  set(folder ${PROJECT_SOURCE_DIR}/${folder})
+  cmake_path(IS_PREFIX folder ${CMAKE_CURRENT_SOURCE_DIR} within)
+  if(within)
+    set_property(GLOBAL APPEND PROPERTY ${list} ${target})
+  endif()
+endfunction()
+
 # family_library(<name> [NO_MLIR] [LINK <library>...]): a static library of
 # every .cpp file in the current folder. With NO_MLIR it links no LLVM either:
 # the executable chooses between the shared LLVM and a static LLVMSupport.
+# Those under lib/ are installed, and make up Family::Compiler.
 function(family_library name)
   add_library(${name} STATIC)
   family_configure(${name} ${ARGN})
+  family_note_within(lib FAMILY_LIBRARIES ${name})
 endfunction()
 
 # family_tool(<name> [NO_MLIR] [LINK <library>...]): the same for an executable.
+# Those under tools/ are installed.
 function(family_tool name)
   add_executable(${name})
   family_configure(${name} ${ARGN})
+  family_note_within(tools FAMILY_TOOLS ${name})
+endfunction()
+
+# family_shared_library(<name> SHARED|MODULE <file name> [NO_MLIR] [LINK ...]):
+# the same for a shared library, which lands in lib/.
+function(family_shared_library name kind file)
+  add_library(${name} ${kind})
+  family_configure(${name} ${ARGN})
+  target_link_options(${name} PRIVATE LINKER:-z,defs)
+  set_target_properties(${name} PROPERTIES
+    OUTPUT_NAME ${file} DEFINE_SYMBOL ""
+    LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 endfunction()
 
 # family_add_subdirectories(): adds each subfolder that has a CMakeLists.txt.

@@ -1,1 +1,1 @@
-family_tool(fam-compile LINK FamilyCommand)
+family_tool(fam-compile LINK FamilyCHeader FamilyCommand)

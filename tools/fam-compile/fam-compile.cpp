@@ -2,6 +2,7 @@
 
 #include "CompileCommand.h"
 #include "family/Runtime/CudaDriver.h"
+#include "family/Target/CHeader/CHeader.h"
 #include "llvm/Support/InitLLVM.h"
 
 using namespace mlir::family;
@@ -14,6 +15,18 @@ static llvm::StringRef findLocalChip() {
   return chip ? chip->name : Chip::defaultName;
 }
 
+/// The header takes its place only once the bundle has taken its own.
+static llvm::Error writeWithHeader(const Bundle &bundle, llvm::StringRef folder,
+                                   llvm::StringRef header) {
+  llvm::Expected<std::string> text = makeCHeader(bundle.program);
+  if (!text)
+    return text.takeError();
+  return llvm::writeToOutput(header, [&](llvm::raw_ostream &os) {
+    os << *text;
+    return bundle.write(folder);
+  });
+}
+
 int main(int argc, char **argv) {
   llvm::InitLLVM init(argc, argv);
   cl::OptionCategory category("fam-compile options");
@@ -23,6 +36,9 @@ int main(int argc, char **argv) {
   cl::opt<std::string> folder("o", cl::Required,
                               cl::desc("The bundle to write"),
                               cl::value_desc("folder"), cl::cat(category));
+  cl::opt<std::string> header(
+      "header", cl::desc("Also write a C function for each entry"),
+      cl::value_desc("file.h"), cl::cat(category));
   cl::HideUnrelatedOptions(category);
   cl::ParseCommandLineOptions(argc, argv, "Compiles MLIR into a bundle\n");
 
@@ -31,7 +47,11 @@ int main(int argc, char **argv) {
                       CompileCommand::Code::PtxAndCubin);
   if (mlir::failed(bundle))
     return 1;
-  llvm::ExitOnError("error: ")(bundle->write(folder));
+  llvm::ExitOnError check("error: ");
+  if (header.empty())
+    check(bundle->write(folder));
+  else
+    check(writeWithHeader(*bundle, folder, header));
   for (const KernelSpec &kernel : bundle->program.kernels) {
     if (command.verbose)
       printKernel(kernel, llvm::outs());

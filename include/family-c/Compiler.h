@@ -1,0 +1,42 @@
+// The C API of the compiler and the simulator. Runtime.h has the conventions.
+
+#ifndef FAMILY_C_COMPILER_H
+#define FAMILY_C_COMPILER_H
+
+#include "family-c/Runtime.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef struct {
+  /// "error", "warning", "remark", or "note" for the one before it.
+  const char *severity;
+  const char *message;
+  /// Empty, with a line and column of 0, if there is no location.
+  const char *file;
+  unsigned line, column;
+} FamilyDiagnostic;
+
+/// Any field may be null. The strings are those of `fam-compile`'s flags.
+typedef struct {
+  const char *chip, *entry, *manifest, *point, *ptxVersion, *ptxas;
+  /// Called on the compiling thread. The strings last only for the call.
+  void (*onDiagnostic)(const FamilyDiagnostic *diagnostic, void *userData);
+  void *userData;
+} FamilyCompileOptions;
+
+/// Compiles MLIR text or bytecode, which diagnostics call `name`. The error
+/// has a line for each error and note. `name` and `options` may be null.
+FamilyError *familyCompile(const char *source, size_t length, const char *name,
+                           const FamilyCompileOptions *options,
+                           FamilyBundle **bundle);
+
+/// Opens a device that runs kernels on the CPU. `chip` may be null.
+FamilyError *familyDeviceOpenSimulator(const char *chip, FamilyDevice **device);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif // FAMILY_C_COMPILER_H

@@ -1,0 +1,1 @@
+family_c_library(C family LINK FamilyCObjects FamilyBundle FamilySimulator)

@@ -1,0 +1,1 @@
+family_library(FamilyCHeader NO_MLIR LINK FamilyRuntime)

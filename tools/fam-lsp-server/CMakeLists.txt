@@ -1,0 +1,1 @@
+family_tool(fam-lsp-server LINK FamilyPipelines)

@@ -1,0 +1,1 @@
+family_shared_library(FamilyPlugin MODULE FamilyPlugin LINK FamilyPipelines)
