@@ -136,6 +136,7 @@ static constexpr Row intrinsics[] = {
     {"griddepcontrol.(wait|launch.dependents)", "griddepcontrol", nullptr, "",
      Needs::Sm90},
     {"nanosleep|prefetch.global.L[12]", "hint", nullptr},
+    {"cp.async.bulk.tensor.prefetch.tile.[1-5]d", "hint", nullptr},
 };
 
 static constexpr Row inlinePtx[] = {
