@@ -29,3 +29,16 @@ static inline char *slurp(const char *path, size_t *length) {
   fclose(file);
   return text;
 }
+
+/// Loads the bundle of sum.mlir, sums the rows of `values`, and frees it again.
+static inline void sumRows(const FamilyBundle *bundle, FamilyDevice *device,
+                           int64_t rows, int64_t columns, void *values,
+                           float *sums) {
+  const int64_t shape[] = {rows, columns};
+  FamilyTensor x = {"f32", 2, shape, NULL, values, FamilyOnHost};
+  FamilyTensor y = {"f32", 1, shape, NULL, sums, FamilyOnHost};
+  FamilyExecutable *sum;
+  must(familyExecutableLoad(bundle, device, &sum));
+  must(familyExecutableRun(sum, NULL, &x, 1, &y, 1, NULL));
+  familyExecutableFree(sum);
+}

@@ -17,13 +17,7 @@ static int runOn(FamilyDevice *device, const FamilyBundle *bundle, int scale) {
   for (int row = 0; row < Rows; ++row)
     for (int column = 0; column < Columns; ++column)
       values[row][column] = (float)(scale * column + row);
-  const int64_t shape[] = {Rows, Columns};
-  FamilyTensor x = {"f32", 2, shape, NULL, values, FamilyOnHost};
-  FamilyTensor y = {"f32", 1, shape, NULL, sums, FamilyOnHost};
-  FamilyExecutable *sum;
-  must(familyExecutableLoad(bundle, device, &sum));
-  must(familyExecutableRun(sum, NULL, &x, 1, &y, 1, NULL));
-  familyExecutableFree(sum);
+  sumRows(bundle, device, Rows, Columns, values, sums);
   int right = 0;
   for (int row = 0; row < Rows; ++row)
     right += sums[row] == scale * Columns * (Columns - 1) / 2 + row * Columns;
