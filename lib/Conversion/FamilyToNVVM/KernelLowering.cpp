@@ -214,6 +214,18 @@ void KernelLowering::bindFlattened(ValueRange values, ValueRange flat) {
 LogicalResult KernelLowering::lowerControlFlow(Operation *op) {
   OperationState state(op->getLoc(), op->getName(), flatten(op->getOperands()),
                        flattenTypes(op->getResultTypes()), op->getAttrs());
+  if (auto loop = dyn_cast<scf::ForOp>(op); loop && role == Role::Prefetching) {
+    // Only the first steps of the first tile.
+    constexpr int64_t prefetchedSteps = 4;
+    bool isOuter =
+        loop.getBody()
+            ->walk([](scf::ForOp) { return WalkResult::interrupt(); })
+            .wasInterrupted();
+    Int end = b.asInt(state.operands[0]) +
+              b.asInt(state.operands[2]) * (isOuter ? 1 : prefetchedSteps);
+    state.operands[1] = b.createOrFold<arith::MinSIOp>(
+        state.operands[1], b.convert(end, state.operands[1].getType()));
+  }
   for (size_t i = 0; i < op->getNumRegions(); ++i)
     state.addRegion();
   Operation *copy = b.insert(Operation::create(state));
@@ -312,13 +324,18 @@ void KernelLowering::emitPrologue() {
     sharedBase = b.asInt(LLVM::PtrToIntOp::create(
         b, b.getI32Type(), LLVM::AddressOfOp::create(b, shared)));
   initializeBarriers();
-  // The next kernel may start its own prologue now; this one touches no global
-  // memory until the kernel before it is done.
-  if (overlapsLaunches()) {
+
+  // The next launch may start its own prologue now.
+  if (overlapsLaunches())
     NVVM::GriddepcontrolOp::create(b,
                                    NVVM::GridDepActionKind::launch_dependents);
-    NVVM::GriddepcontrolOp::create(b, NVVM::GridDepActionKind::wait);
-  }
+  fetchesAhead = canFetchAhead();
+  if (overlapsLaunches() && !fetchesAhead)
+    awaitEarlierLaunch();
+}
+
+void KernelLowering::awaitEarlierLaunch() {
+  NVVM::GriddepcontrolOp::create(b, NVVM::GridDepActionKind::wait);
 }
 
 static GridKind getGridKind(LaunchSize::Kind kind) {

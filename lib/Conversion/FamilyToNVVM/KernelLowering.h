@@ -205,6 +205,8 @@ private:
   Int ringBarrier(RingOp ring, bool empty);
   void advance(RingOp ring);
   void initializeBarriers();
+  bool canFetchAhead();
+  void awaitEarlierLaunch();
   void emitRegisterBudget(bool filling);
   Value getTensorMap(Value view, TileType tile, TmaBox box);
   SmallVector<Value> tmaCoordinates(Value view, const Start &start,
@@ -259,9 +261,12 @@ private:
   Int sharedBase;
   /// How often the computing roles of the cluster have met.
   Value clusterMeetings;
-  enum class Role { All, Filling, Computing } role = Role::All;
+  enum class Role { All, Prefetching, Filling, Computing } role = Role::All;
   /// Whether a single unit runs the filling role.
   bool fillsAlone = false;
+  /// Whether the fillers warm the L2 while the launch before this one still
+  /// runs.
+  bool fetchesAhead = false;
 };
 
 /// Adds the pattern that widens f8E4M3FN, which LLVM has no type for.

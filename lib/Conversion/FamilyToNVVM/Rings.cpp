@@ -4,6 +4,7 @@
 
 #include "Dialect/Family/Transforms/Copies.h"
 #include "Dialect/Family/Transforms/Layouts.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
 
 using namespace mlir;
 using namespace mlir::family;
@@ -86,6 +87,24 @@ void KernelLowering::initializeBarriers() {
     barrier(BarrierScope::Cube);
 }
 
+/// Whether the fillers can find their first tiles without reading global
+/// memory. A prefetch is safe even if the launch before has yet to write the
+/// data.
+bool KernelLowering::canFetchAhead() {
+  bool hasRings = false, isSimple = true;
+  kernel.walk([&](Operation *op) {
+    auto roles = op->getParentOfType<RolesOp>();
+    if (auto ring = dyn_cast<RingOp>(op)) {
+      hasRings = true;
+      isSimple &= ring.getDelivery() == Delivery::Tma;
+    }
+    if (isa<ReadOp, WriteOp, AtomicOp, scf::WhileOp>(op))
+      isSimple &=
+          roles && roles.getComputing().isAncestor(op->getParentRegion());
+  });
+  return overlapsLaunches() && hasRings && isSimple;
+}
+
 /// Moves registers from the fillers to the rest, where an even share is too
 /// few.
 void KernelLowering::emitRegisterBudget(bool filling) {
@@ -128,13 +147,21 @@ LogicalResult KernelLowering::lower(RolesOp op) {
       plane < geometry.computingPlanes(),
       [&] {
         emitRegisterBudget(/*filling=*/false);
+        if (fetchesAhead)
+          awaitEarlierLaunch();
         emitRole(Role::Computing, op.getComputing());
       },
       [&] {
         emitRegisterBudget(/*filling=*/true);
         b.when(fillsAlone ? unit.equals(countUnits(BarrierScope::Cube))
                           : b.i1(true),
-               [&] { emitRole(Role::Filling, op.getFilling()); });
+               [&] {
+                 if (fetchesAhead) {
+                   emitRole(Role::Prefetching, op.getFilling());
+                   awaitEarlierLaunch();
+                 }
+                 emitRole(Role::Filling, op.getFilling());
+               });
         if (deliveries.contains(Delivery::CpAsync))
           awaitCpAsync();
       });
@@ -189,9 +216,10 @@ void KernelLowering::copyByTma(ProduceOp op, Int slot, Int full) {
   int64_t bytes = 0;
   for (size_t i = 0; i < op.getViews().size(); ++i)
     bytes += getTileBytes(tileOf(ring, i));
-  NVVM::MBarrierArriveExpectTxOp::create(
-      b, b.getI64Type(), b.sharedPointer(full), b.i32(bytes),
-      NVVM::MemScopeKind::CTA, /*relaxed=*/false, Value());
+  if (role != Role::Prefetching)
+    NVVM::MBarrierArriveExpectTxOp::create(
+        b, b.getI64Type(), b.sharedPointer(full), b.i32(bytes),
+        NVVM::MemScopeKind::CTA, /*relaxed=*/false, Value());
 
   for (auto [i, view] : llvm::enumerate(op.getViews())) {
     TileType tile = tileOf(ring, i);
@@ -210,12 +238,19 @@ void KernelLowering::copyByTma(ProduceOp op, Int slot, Int full) {
     Value mask = sharers == 1 ? Value() : b.i32((1 << sharers) - 1).to(16);
     for (int64_t part = 0; part < share; ++part) {
       Int piece = rank * share + part;
-      Value target = LLVM::AddrSpaceCastOp::create(
-          b, b.pointerType(Emitter::clusterSpace),
-          b.sharedPointer(slot + getSlotOffsets(ring)[i] + piece * boxBytes));
+
       SmallVector<Value> coordinates = tmaCoordinates(
           view, getStart(op), tile, piece % boxesPerPanel * box.rows,
           piece / boxesPerPanel * box.width);
+      if (role == Role::Prefetching) {
+        NVVM::CpAsyncBulkTensorPrefetchOp::create(
+            b, getTensorMap(view, tile, box), coordinates, ValueRange(),
+            NVVM::TMALoadMode::TILE, Value());
+        continue;
+      }
+      Value target = LLVM::AddrSpaceCastOp::create(
+          b, b.pointerType(Emitter::clusterSpace),
+          b.sharedPointer(slot + getSlotOffsets(ring)[i] + piece * boxBytes));
       NVVM::CpAsyncBulkTensorGlobalToSharedClusterOp::create(
           b, target, getTensorMap(view, tile, box), coordinates,
           b.sharedPointer(full), ValueRange(), mask, Value(),
@@ -356,6 +391,10 @@ LogicalResult KernelLowering::lower(RingOp op) {
 LogicalResult KernelLowering::lower(ProduceOp op) {
   RingOp ring = ringOf(op);
   Int slot = slotAddress(ring);
+  if (role == Role::Prefetching) {
+    copyByTma(op, slot, /*full=*/{});
+    return success();
+  }
   if (!levels.fillers()) {
     barrier(ring.getReaders());
     copyByUnits(op, slot, unitIn(ring.getReaders()),
