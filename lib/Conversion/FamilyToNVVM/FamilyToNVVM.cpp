@@ -95,10 +95,19 @@ static LogicalResult verifyKernel(gpu::GPUFuncOp kernel, const Chip &chip) {
 /// Leaves nothing but the llvm and nvvm dialects.
 static LogicalResult convertScalarCode(gpu::GPUModuleOp module) {
   MLIRContext *context = module.getContext();
+  // Loops go first, with rollback: their patterns read operands that they have
+  // replaced, which breaks a loop that swaps what it carries.
+  RewritePatternSet loops(context);
+  populateSCFToControlFlowConversionPatterns(loops);
+  ConversionTarget withoutLoops(*context);
+  withoutLoops.addIllegalDialect<scf::SCFDialect>();
+  withoutLoops.markUnknownOpDynamicallyLegal([](Operation *) { return true; });
+  if (failed(applyPartialConversion(module, withoutLoops, std::move(loops))))
+    return failure();
+
   LLVMTypeConverter types(context);
   RewritePatternSet patterns(context);
   populateFloat8Patterns(patterns);
-  populateSCFToControlFlowConversionPatterns(patterns);
   arith::populateArithToLLVMConversionPatterns(types, patterns);
   cf::populateControlFlowToLLVMConversionPatterns(types, patterns);
   populateMathToLLVMConversionPatterns(types, patterns);

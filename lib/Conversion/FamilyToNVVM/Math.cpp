@@ -139,7 +139,7 @@ LogicalResult family::expandMath(gpu::GPUFuncOp kernel) {
   populateMathPolynomialApproximationPatterns(patterns, [](StringRef name) {
     return llvm::is_contained<StringRef>(
         {"math.erf", "math.erfc", "math.expm1", "math.log", "math.log1p",
-         "math.log2", "math.tanh", "math.sin", "math.cos", "math.atan"},
+         "math.log2", "math.tanh", "math.sin", "math.cos"},
         name);
   });
   arith::populateCeilFloorDivExpandOpsPatterns(patterns);
