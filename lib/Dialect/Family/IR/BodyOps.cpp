@@ -339,16 +339,12 @@ OpOperand &ContractOp::getColumnOperand() {
                                                    : getLhsMutable();
 }
 
-static StringAttr otherAxis(TileType tile, StringAttr axis) {
-  return tile.getAxes()[tile.getAxes()[0] == axis];
-}
-
 StringAttr ContractOp::getColumnAxis() {
-  return otherAxis(getType(), getRowsAttr());
+  return getOtherAxis(getType(), getRowsAttr());
 }
 
 StringAttr ContractOp::getSummedAxis() {
-  return otherAxis(tileOf(getRowOperand().get()), getRowsAttr());
+  return getOtherAxis(tileOf(getRowOperand().get()), getRowsAttr());
 }
 
 LogicalResult ContractOp::verify() {

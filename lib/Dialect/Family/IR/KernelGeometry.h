@@ -51,6 +51,11 @@ private:
   ArrayAttr overhangingAxes;
 };
 
+/// The axis of a tile of two that is not `axis`.
+inline StringAttr getOtherAxis(TileType tile, StringAttr axis) {
+  return tile.getAxes()[tile.getAxes()[0] == axis];
+}
+
 /// Whether some op writes to `view`.
 bool isWritten(Value view);
 

@@ -288,7 +288,12 @@ static bool hasValidLayouts(Operation *op) {
     return true;
   auto tiles =
       llvm::to_vector_of<Value>(llvm::concat<Value>(operands, results));
-  if (!llvm::all_of(tiles, getRegisterLayout))
+  // Units fold their parts with xor shuffles.
+  auto suitsShuffles = [](Value tile) {
+    LayoutAttr layout = getRegisterLayout(tile);
+    return layout && llvm::isPowerOf2_64(countValues(layout.getUnits()));
+  };
+  if (!llvm::all_of(tiles, suitsShuffles))
     return false;
   if (!isa<MapOp, CastOp, GatherOp, ReduceOp, ScanOp, ScatterOp>(op))
     return true;

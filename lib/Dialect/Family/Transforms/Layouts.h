@@ -46,11 +46,6 @@ LogicalResult verifyLayouts(Operation *kernel);
 /// The widest swizzle whose panels divide a run of `bytes`, or 0.
 int64_t getWidestSwizzle(int64_t bytes);
 
-/// The axis of a tile of two that is not `axis`.
-inline StringAttr getOtherAxis(TileType tile, StringAttr axis) {
-  return tile.getAxes()[tile.getAxes()[0] == axis];
-}
-
 } // namespace mlir::family
 
 #endif // FAMILY_LIB_DIALECT_FAMILY_TRANSFORMS_LAYOUTS_H
