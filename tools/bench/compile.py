@@ -1,62 +1,81 @@
 #!/usr/bin/env python3
-"""Times linalg to PTX, pass by pass, for a 4096^3 linear layer, and a 256^3 simulator run."""
+"""Times linalg to PTX for a 4096^3 linear layer, beside Triton's time to PTX for the same tile."""
 
-import argparse
 import json
+import os
 import statistics
 import tempfile
-import time
 from collections import Counter
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from linear import run_tool, write_linear
+from benchlib.rows import ROWS, write_source
+from benchlib.tools import make_parser, measure, run_tool, show
+
+# 128 x 256 x 64 on eight computing warps with four stages, as is Triton's first tile.
+POINT = "linear_128x256"
 
 
-def time_passes(tool: Path, source: Path, bundle: Path) -> Counter[str]:
-    """The microseconds of each top-level step of one compilation, and their "Total"."""
-    flags = ["--chip=sm_90a", "--ptxas=none", "--mlir-disable-threading"]
-    flags += ["--mlir-timing", "--mlir-output-format=json"]
-    times: Counter[str] = Counter()
-    for step in json.loads(run_tool(tool, source, "-o", bundle, *flags).stderr):
-        times[step["name"]] += round(1e6 * step["wall"]["duration"])
-    return times
+def time_steps(command: Sequence[str | Path]) -> dict[str, float]:
+    """The seconds of each top-level step of one compilation, and their "Total"."""
+    flags = ["--mlir-disable-threading", "--mlir-timing", "--mlir-output-format=json"]
+    microseconds: Counter[str] = Counter()
+    for step in json.loads(run_tool(*command, *flags).stderr):
+        microseconds[step["name"]] += round(1e6 * step["wall"]["duration"])
+    return {name: time / 1e6 for name, time in microseconds.items()}
 
 
-def time_command(rounds: int, *command: str | Path) -> float:
-    """The median seconds of a whole process."""
-    samples = []
-    for _ in range(rounds):
-        start = time.perf_counter()
-        run_tool(*command)
-        samples.append(time.perf_counter() - start)
-    return statistics.median(samples)
+def show_medians(
+    compiler: str, samples: Sequence[Mapping[str, float]], assembler: str, each_step: bool
+) -> float:
+    """Shows a compiler's time to PTX and its assembler's apart, and returns the former."""
+    steps = [name for name in samples[0] if name not in ("Total", assembler)]
+    to_ptx = statistics.median(sum(sample[name] for name in steps) for sample in samples)
+    show(f"{compiler}, to PTX", f"{to_ptx * 1e3:.0f} ms")
+    for name in [*(steps if each_step else []), assembler]:
+        median = statistics.median(sample[name] for sample in samples)
+        step = "then `ptxas`" if name == assembler else name
+        show(f"{compiler}, {step}", f"{median * 1e3:.1f} ms")
+    return to_ptx
+
+
+def time_triton(cache: Path, repeats: int, each_step: bool) -> float | None:
+    """Triton's seconds to PTX in a process that has compiled before, if it is installed."""
+    os.environ["TRITON_CACHE_DIR"] = str(cache)
+    try:
+        from benchlib import triton_linear
+    except ImportError as error:
+        show("Triton", f"not measured: {error}")
+        return None
+    name = f"Triton {triton_linear.VERSION}"
+    first, *later = (
+        triton_linear.compile_for_hopper(triton_linear.TILES[0]) for _ in range(1 + repeats)
+    )
+    to_ptx = show_medians(name, later, "cubin", each_step)
+    first_to_ptx = sum(first.values()) - first["cubin"]
+    show(f"{name}, to PTX, the first time in a process", f"{first_to_ptx * 1e3:.0f} ms")
+    return to_ptx
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("bin", type=Path, help="the folder of Family's tools, such as build/bin")
-    parser.add_argument("--rounds", type=int, default=5, help="figures are medians of this many")
+    parser = make_parser(__doc__)
+    parser.add_argument("--repeats", type=int, default=5, help="figures are medians of this many")
+    parser.add_argument("--steps", action="store_true", help="show each pass and stage too")
     options = parser.parse_args()
-    compiler, runner, rounds = options.bin / "fam-compile", options.bin / "fam-run", options.rounds
 
     with tempfile.TemporaryDirectory() as scratch:
-        large, small = (write_linear(Path(scratch), size, size, size) for size in (4096, 256))
-        bundle = Path(scratch) / "bundle"
-        samples = [time_passes(compiler, large, bundle) for _ in range(rounds)]
-        print("| linalg to PTX, 4096 x 4096 x 4096 | ms |\n|---|---|")
-        for name in samples[0]:
-            print(f"| {name} | {statistics.median(s[name] for s in samples) / 1000:.1f} |")
-
-        print("\n| Whole command | s |\n|---|---|")
-        compile_large: list[str | Path] = [compiler, large, "--chip=sm_90a", "-o", bundle]
-        run_small: list[str | Path] = [runner, small, "--device=sim", "--check"]
-        for title, command in {
-            "fam-compile, 4096^3, PTX only": [*compile_large, "--ptxas=none"],
-            "fam-compile, 4096^3, with ptxas": compile_large,
-            "fam-run --check, 256^3, simulator": run_small,
-            "the same with --sanitize=false": [*run_small, "--sanitize=false"],
-        }.items():
-            print(f"| {title} | {time_command(rounds, *command):.2f} |", flush=True)
+        source = write_source(ROWS[1].workload, ROWS[1].sizes, Path(scratch, "linear.mlir"))
+        command = [options.bin / "fam-compile", source, "-o", Path(scratch, "bundle")]
+        command += ["--chip=sm_90a", f"--point={POINT}"]
+        samples = [time_steps(command) for _ in range(options.repeats)]
+        ours = show_medians("Family", samples, "ptxas", options.steps)
+        process = measure(
+            "Family, to PTX, the whole process", [*command, "--ptxas=none"], options.repeats
+        )
+        triton = time_triton(Path(scratch, "triton"), options.repeats, options.steps)
+    if triton:
+        show("Family's time to PTX over Triton's (goal: at most 0.5)", f"{ours / triton:.2f}")
+        show("the same, with Family's whole process", f"{process / triton:.2f}")
 
 
 if __name__ == "__main__":

@@ -1,14 +1,11 @@
 #!/usr/bin/env python3
 """Times `fam-opt --family-check` as a whole process, on trees of growing size."""
 
-import argparse
 import os
-import statistics
-import subprocess
-import sys
 import tempfile
-import time
 from pathlib import Path
+
+from benchlib.tools import make_parser, measure, show
 
 FILES_PER_FAMILY = 10
 HEAD_DIMS = (64, 96, 128, 256)
@@ -77,28 +74,8 @@ def write_tree(root: Path, families: int) -> Path:
     return manifest
 
 
-def measure(label: str, command: list[str], repeats: int) -> float:
-    """Prints the median time and the peak memory of `command`; returns the time."""
-    seconds, peak_kib = [], 0
-    for _ in range(repeats):
-        with tempfile.TemporaryFile("w+") as log:
-            start = time.perf_counter()
-            process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=log)
-            _, status, usage = os.wait4(process.pid, 0)
-            seconds.append(time.perf_counter() - start)
-            process.returncode = os.waitstatus_to_exitcode(status)
-            peak_kib = max(peak_kib, usage.ru_maxrss)
-            if process.returncode != 0:
-                log.seek(0)
-                sys.exit(f"{' '.join(command)} failed:\n{log.read()}")
-    median = statistics.median(seconds)
-    print(f"{label:<40} {median * 1e3:8.0f} ms {peak_kib * 1024 / 1e6:6.0f} MB", flush=True)
-    return median
-
-
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("bin", type=Path, help="the folder that holds fam-opt")
+    parser = make_parser(__doc__)
     parser.add_argument("--manifest", type=Path, help="also time this file, without a root")
     parser.add_argument("--families", type=int, nargs="+", default=[100, 1000])
     parser.add_argument("--repeats", type=int, default=5)
@@ -116,7 +93,7 @@ def main() -> None:
             command = [tool, str(manifest), f"--family-check=root={root}"]
             seconds = measure(label, command, options.repeats)
         each = (seconds - startup) / families
-        print(f"{'  for each family, after start-up':<40} {each * 1e3:8.2f} ms")
+        show(f"{label}: a family, after start-up", f"{each * 1e3:.2f} ms")
 
 
 if __name__ == "__main__":

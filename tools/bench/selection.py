@@ -1,13 +1,12 @@
 #!/usr/bin/env python3
 """Times `fam-opt --family-select` as a whole process, on graphs of growing size."""
 
-import argparse
 import os
 import re
 import tempfile
 from pathlib import Path
 
-from manifest import measure
+from benchlib.tools import make_parser, measure
 
 EXAMPLES = Path(__file__).resolve().parents[2] / "docs" / "examples"
 MANIFEST = EXAMPLES / "engine" / "kernels" / "demo" / "common" / "KERNEL_FAMILIES.toml"
@@ -38,8 +37,7 @@ def make_products(nodes: int) -> str:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("bin", type=Path, help="the folder that holds fam-opt")
+    parser = make_parser(__doc__)
     parser.add_argument("--manifest", type=Path, default=MANIFEST, help="for the decoder layers")
     parser.add_argument("--nodes", type=int, nargs="+", default=[1000, 10000, 100000])
     parser.add_argument("--repeats", type=int, default=5)

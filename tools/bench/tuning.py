@@ -1,14 +1,14 @@
 #!/usr/bin/env python3
 """Times the planning of 100 matmul candidates and, with --gpu, their sweep beside a long run."""
 
-import argparse
 import json
 import shutil
 import tempfile
 import time
 from pathlib import Path
 
-from linear import run_tool, write_linear
+from benchlib.rows import write_source
+from benchlib.tools import make_parser, run_tool, show
 
 SPACE = Path(__file__).resolve().parents[2] / "docs/examples/tuning/linear.toml"
 LONG_RUN_SAMPLES = 1000
@@ -17,7 +17,7 @@ LONG_RUN_SAMPLES = 1000
 def report_time(title: str, *command: str | Path) -> None:
     start = time.perf_counter()
     summary = run_tool(*command).stdout.splitlines()[-1].split(";")[0].split(",")[0]
-    print(f"| {title} | {time.perf_counter() - start:.1f} | {summary} |", flush=True)
+    show(title, f"{time.perf_counter() - start:.1f} s, {summary}")
 
 
 def read_medians(results: Path) -> dict[str, float]:
@@ -45,8 +45,7 @@ def compare_with_long_run(bench: Path, run: Path) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("bin", type=Path, help="the folder of Family's tools, such as build/bin")
+    parser = make_parser(__doc__)
     parser.add_argument("--size", type=int, default=4096, help="m, n and k")
     parser.add_argument("--jobs", type=int, default=2, help="candidates compiled at once")
     parser.add_argument("--gpu", action="store_true", help="also time the candidates on an H100")
@@ -54,11 +53,10 @@ def main() -> None:
     options = parser.parse_args()
 
     with tempfile.TemporaryDirectory() as scratch:
-        model = write_linear(Path(scratch), options.size, options.size, options.size)
+        model = write_source("linear", dict.fromkeys("mnk", options.size), Path(scratch, "m.mlir"))
         run = Path(scratch) / "run"
         plan: list[str | Path] = [options.bin / "fam-tune", "plan", SPACE, model, "-o", run]
         plan += ["--chip=sm_90a", f"-j{options.jobs}"]
-        print("| Command | s | |\n|---|---|---|")
         report_time("fam-tune plan, PTX only", *plan, "--ptxas=none")
         if not options.quick:
             shutil.rmtree(run)

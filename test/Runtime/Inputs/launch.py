@@ -1,13 +1,13 @@
-"""Launches a linear layer as tools/bench/matmul.py does, on memory from the mock driver."""
+"""Launches a linear layer as tools/bench/suite.py does, on memory from the mock driver."""
 
 import ctypes
 import sys
 from pathlib import Path
 
-from linear import Launcher, run_tool, write_linear
+from benchlib.bundles import Launcher, build
 
 tools = Path(sys.argv[1])
-run_tool(tools / "fam-compile", write_linear(Path(), 64, 64, 64), "-o", "bench")
+build(tools, "linear", {"m": 64, "n": 64, "k": 64}, Path("bench"), [])
 launcher = Launcher(tools, Path("bench"))
 
 cuda = ctypes.CDLL("libcuda.so.1")
