@@ -59,7 +59,8 @@ static bool isScheduledFor(Operation *op, const KernelGeometry &geometry,
     return !contract.getAsync() ||
            (chip.hasWgmma && fitsWgmma(contract, geometry));
   if (auto store = dyn_cast<StoreOp>(op))
-    return !store.getTma() || (chip.hasTma && fitsTmaStore(store, geometry));
+    return !store.getBuffered() ||
+           (chip.hasTma && fitsBufferedStore(store, geometry));
   return !isa<AwaitOp>(op) || chip.hasWgmma;
 }
 

@@ -355,7 +355,7 @@ FailureOr<SignatureAttr> KernelLowering::run() {
   // Shared memory must outlive the copies and the peers that use it.
   if (kernel
           .walk([](StoreOp store) -> WalkResult {
-            return failure(store.getTma());
+            return failure(store.getBuffered());
           })
           .wasInterrupted())
     NVVM::CpAsyncBulkWaitGroupOp::create(b, 0, b.getUnitAttr());

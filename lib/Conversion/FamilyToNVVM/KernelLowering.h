@@ -215,7 +215,8 @@ private:
   void copyByUnits(ProduceOp op, Int slot, Int self, int64_t units);
   Start getStart(ProduceOp op);
   void awaitCpAsync();
-  LogicalResult lowerTmaStore(StoreOp op);
+  void drainRows(StoreOp op, Int address, Int firstRow, Int firstColumn);
+  LogicalResult lowerBufferedStore(StoreOp op);
   LogicalResult lower(RolesOp op);
   LogicalResult lower(RingOp op);
   LogicalResult lower(ProduceOp op);

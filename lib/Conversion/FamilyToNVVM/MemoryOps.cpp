@@ -159,8 +159,8 @@ LogicalResult KernelLowering::lower(GatherOp op) {
 }
 
 LogicalResult KernelLowering::lower(StoreOp op) {
-  if (op.getTma())
-    return lowerTmaStore(op);
+  if (op.getBuffered())
+    return lowerBufferedStore(op);
   Fragment &tile = fragment(op.getTile());
   Access access(*this, op.getView(), {op.getAt()}, [&](StringAttr axis) {
     return coordinate(tile.layout(), axis);

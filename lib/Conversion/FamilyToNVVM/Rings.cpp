@@ -307,30 +307,57 @@ void KernelLowering::awaitCpAsync() {
   NVVM::CpAsyncWaitGroupOp::create(b, 0);
 }
 
+/// Copies the plane's 16 rows of a store's `buffer`, at `address`, to the view.
+/// Neighbouring units take neighbouring elements, so a row costs few sectors.
+void KernelLowering::drainRows(StoreOp op, Int address, Int firstRow,
+                               Int firstColumn) {
+  TileType buffer = getStoreBufferType(op);
+  StringAttr columns = innerOf(buffer);
+  int64_t width = buffer.getExtent(columns);
+  b.loop(lane, b.i32(16 * width), b.i32(Chip::planeSize), [&](Int element) {
+    Int row = plane % wgmmaPlanes * 16 + element / width,
+        column = element % width;
+    Access access(*this, op.getView(), {op.getAt()}, [&](StringAttr axis) {
+      if (!buffer.hasAxis(axis))
+        return b.i32(0);
+      return axis == columns ? firstColumn + column : firstRow + row;
+    });
+    SmallVector<Value> value =
+        b.load(buffer.getElementType(), 1,
+               b.sharedPointer(address + stagedOffset(buffer, row, column)));
+    b.when(access.contains({}),
+           [&] { b.store(value, access.pointer({}, b.i1(true))); });
+  });
+}
+
 /// Each group writes its part to two buffers in turn, and sends each on its way
 /// while it fills the other.
-LogicalResult KernelLowering::lowerTmaStore(StoreOp op) {
+LogicalResult KernelLowering::lowerBufferedStore(StoreOp op) {
   if (failed(verifyTeam(op, BarrierScope::Group)))
     return failure();
   Fragment &tile = fragment(op.getTile());
   TileType buffer = getStoreBufferType(op);
   StringAttr columns = innerOf(buffer), rows = getOtherAxis(buffer, columns);
-  TmaBox box = *findTmaBox(op.getView().getType(), buffer);
+  int64_t width = buffer.getExtent(columns);
+  std::optional<TmaBox> box = findTmaBox(op.getView().getType(), buffer);
   Int buffers = sharedAddress(plan.buffers.at(op)) +
                 teamIndex(BarrierScope::Group) * (2 * getTileBytes(buffer));
-  Int isLeader = unitIn(BarrierScope::Group).equals(0);
+  Int isLeader = box ? unitIn(BarrierScope::Group).equals(0) : b.i1(false);
   Int ownRow = plane % wgmmaPlanes * 16 + lane % 16;
+  BarrierScope team = box ? BarrierScope::Group : BarrierScope::Plane;
 
   int64_t turn = 0;
   for (int64_t row : tile.blocks(rows, wgmmaRows))
-    for (int64_t column : tile.blocks(columns, box.width)) {
+    for (int64_t column : tile.blocks(columns, width)) {
       Int address = buffers + turn % 2 * getTileBytes(buffer);
+      Int firstRow = groupCoordinate(tile.layout(), rows) + row;
+      Int firstColumn = groupCoordinate(tile.layout(), columns) + column;
       b.when(isLeader, [&] {
         NVVM::CpAsyncBulkWaitGroupOp::create(b, turn == 0 ? 0 : 1,
                                              b.getUnitAttr());
       });
-      barrier(BarrierScope::Group);
-      for (int64_t step = 0; step < box.width; step += 16)
+      barrier(team);
+      for (int64_t step = 0; step < width; step += 16)
         NVVM::StMatrixOp::create(
             b,
             b.sharedPointer(address +
@@ -339,15 +366,16 @@ LogicalResult KernelLowering::lowerTmaStore(StoreOp op) {
             NVVM::MMALayout::row,
             NVVM::LdStMatrixShapeAttr::get(b.getContext(), 8, 8),
             NVVM::LdStMatrixEltType::B16);
-      fenceAsyncProxy();
-      barrier(BarrierScope::Group);
+      if (box)
+        fenceAsyncProxy();
+      barrier(team);
+      if (!box)
+        drainRows(op, address, firstRow, firstColumn);
       b.when(isLeader, [&] {
-        SmallVector<Value> coordinates =
-            tmaCoordinates(op.getView(), {op.getAt()}, buffer,
-                           groupCoordinate(tile.layout(), rows) + row,
-                           groupCoordinate(tile.layout(), columns) + column);
+        SmallVector<Value> coordinates = tmaCoordinates(
+            op.getView(), {op.getAt()}, buffer, firstRow, firstColumn);
         NVVM::CpAsyncBulkTensorSharedCTAToGlobalOp::create(
-            b, getTensorMap(op.getView(), buffer, box),
+            b, getTensorMap(op.getView(), buffer, *box),
             b.sharedPointer(address), coordinates, Value(),
             NVVM::TMAStoreMode::TILE, Value());
         NVVM::CpAsyncBulkCommitGroupOp::create(b);

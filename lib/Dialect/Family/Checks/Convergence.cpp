@@ -103,7 +103,7 @@ Participants ConvergenceChecker::participantsOf(Operation *op) {
       })
       .Case([](AwaitOp) { return BarrierScope::Group; })
       .Case([](StoreOp store) {
-        return store.getTma() ? BarrierScope::Group : Participants();
+        return store.getBuffered() ? BarrierScope::Group : Participants();
       })
       .Case([&](ReduceOp reduce) {
         auto kept = cast<TileType>(reduce.getResult(0).getType());

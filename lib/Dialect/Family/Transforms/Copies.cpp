@@ -65,7 +65,7 @@ int64_t family::countSharers(const Partitioning &levels, ViewType view,
   return findTmaBox(view, tile, size) ? size : 1;
 }
 
-bool family::fitsTmaStore(StoreOp store, const KernelGeometry &geometry) {
+bool family::fitsBufferedStore(StoreOp store, const KernelGeometry &geometry) {
   TileType tile = store.getTile().getType();
   ViewType view = store.getView().getType();
   if (tile.getAxes().size() != 2 || tile.getElementBytes() != 2 ||
@@ -78,7 +78,9 @@ bool family::fitsTmaStore(StoreOp store, const KernelGeometry &geometry) {
          llvm::all_of(planes, [](Digit digit) { return bool(digit.axis); }) &&
          countValues(planes) == geometry.teamOf(store.getAt()).planes &&
          getPlaneRun(tile, columns) % 16 == 0 &&
-         findTmaBox(view, getStoreBufferType(store));
+         (findTmaBox(view, getStoreBufferType(store)) ||
+          (view.getStrides().back() == 1 &&
+           view.getAlignment() == view.getElementBytes()));
 }
 
 bool family::fitsWgmma(ContractOp contract, const KernelGeometry &geometry) {

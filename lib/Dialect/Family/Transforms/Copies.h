@@ -26,8 +26,8 @@ int64_t getCpAsyncBytes(ViewType view, TileType tile);
 /// whole cluster if they all need the same elements, else 1.
 int64_t countSharers(const Partitioning &levels, ViewType view, TileType tile);
 
-/// Whether `store` has the types for `stmatrix` and TMA.
-bool fitsTmaStore(StoreOp store, const KernelGeometry &geometry);
+/// Whether `store` has the types for `stmatrix`, and gains by it.
+bool fitsBufferedStore(StoreOp store, const KernelGeometry &geometry);
 
 /// Whether `contract` has the types for wgmma.
 bool fitsWgmma(ContractOp contract, const KernelGeometry &geometry);

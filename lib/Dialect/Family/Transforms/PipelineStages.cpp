@@ -160,7 +160,8 @@ FailureOr<unsigned> RingBuilder::run() {
     op.setAsync(chip.hasWgmma && fitsWgmma(op, geometry));
   });
   kernel.walk([&](StoreOp op) {
-    op.setTma(chip.hasTma && fitsTmaStore(op, geometry) && storesOnce(op));
+    op.setBuffered(chip.hasTma && fitsBufferedStore(op, geometry) &&
+                   storesOnce(op));
   });
 
   SmallVector<SmallVector<StageOp>> rings;
@@ -183,16 +184,16 @@ FailureOr<unsigned> RingBuilder::run() {
   if (SharedMemoryPlan(kernel, geometry).bytes > chip.sharedBytesPerCube) {
     SmallVector<StoreOp> demoted;
     kernel.walk([&](StoreOp store) {
-      if (store.getTma())
+      if (store.getBuffered())
         demoted.push_back(store);
-      store.setTma(false);
+      store.setBuffered(false);
     });
     if (failed(SharedMemoryPlan(kernel, geometry).verifyFits(kernel, chip)))
       return failure();
     for (StoreOp store : demoted)
       emitRemark(store.getLoc(),
                  "storing straight from registers, since shared memory has "
-                 "no room for the buffers of a TMA store");
+                 "no room for the buffers of a wider store");
   }
   if (hasFillers && failed(splitRoles(kernel)))
     return failure();

@@ -76,9 +76,9 @@ static int64_t getBufferBytes(Operation *op, const KernelGeometry &geometry) {
         return slots * getSlotOffsets(ring).back();
       })
       .Case([&](StoreOp store) {
-        return store.getTma() ? 2 * teams(BarrierScope::Group) *
-                                    getTileBytes(getStoreBufferType(store))
-                              : 0;
+        return store.getBuffered() ? 2 * teams(BarrierScope::Group) *
+                                         getTileBytes(getStoreBufferType(store))
+                                   : 0;
       })
       .Case([&](ArrayOp array) {
         ViewType view = array.getType();

@@ -31,7 +31,8 @@ int64_t getTileBytes(TileType tile);
 /// The offset of each tile in a slot of `ring`, and last the slot's size.
 SmallVector<int64_t> getSlotOffsets(RingOp ring);
 
-/// One of the two buffers through which a group's part of a TMA store goes.
+/// One of the two buffers through which a group's part of a buffered store
+/// goes.
 TileType getStoreBufferType(StoreOp store);
 
 /// Whether the parts that `reduce` folds lie in different planes.

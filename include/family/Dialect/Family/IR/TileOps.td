@@ -122,17 +122,19 @@ def Family_StoreOp : Family_BodyOp<"store"> {
   let summary = "Writes a tile to a region of a view";
   let description = [{
     Elements past the edge are dropped. `--family-pipeline-stages` marks a store
-    `tma` when it can go through `stmatrix` and TMA: a 16-bit tile in wgmma's
-    layout, stored to an aligned view that the kernel uses for nothing else.
+    `buffered` when it should go through `stmatrix`: a 16-bit tile in wgmma's layout,
+    stored along the rows of a view that the kernel uses for nothing else. TMA takes
+    it from there if the view is aligned; if the rows start at odd elements, each
+    plane writes them out a run at a time.
 
     ```mlir
     family.store %t, %y at %cube : !family.tile<[m, n], f32>, !family.view<[m, n], f32>
     ```
   }];
   let arguments = (ins Family_TileType:$tile, Arg<Family_ViewType, "", [MemWrite]>:$view,
-    Family_RegionType:$at, UnitAttr:$tma);
+    Family_RegionType:$at, UnitAttr:$buffered);
   let assemblyFormat = [{
-    (`tma` $tma^)? $tile `,` $view `at` $at attr-dict
+    (`buffered` $buffered^)? $tile `,` $view `at` $at attr-dict
     `:` qualified(type($tile)) `,` qualified(type($view))
   }];
 }
