@@ -75,7 +75,7 @@ family.kernel @linear_packed(%x: !family.view<[m, k], bf16>,
       }
       %b = family.stage %x at %step depth(stages)
           : !family.view<[m, k], bf16> -> !family.tile<[m, k], bf16>
-      %next = family.contract %weights, %b, %acc rows(n)
+      %next = family.contract %weights, %b, %acc rows(n) unmasked
           : !family.tile<[n, k], bf16>, !family.tile<[m, k], bf16>, !sum
       family.yield %next : !sum
     }

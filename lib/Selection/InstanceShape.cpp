@@ -80,6 +80,12 @@ FailureOr<InstanceShape> InstanceShape::read(InstanceOp instance) {
                                                      level.scope == Scope::Cube;
                                             })
                                             .size());
+  for (InstanceOp other : instance->getBlock()->getOps<InstanceOp>())
+    for (NamedAttribute binding : other.getBindings())
+      if (other.getKernel() == instance.getKernel() &&
+          isa<TypeAttr>(binding.getValue()) &&
+          binding.getValue() != bindings.get(binding.getName()))
+        shape.typesOfOthers.push_back(binding);
   kernel.walk([&](Operation *op) {
     if (std::optional<Access> access = findAccess(op, kernel, bindings))
       shape.accesses.push_back(*access);
@@ -208,8 +214,14 @@ static bool takesOperands(const InstanceShape &shape, const Node &node,
     unsigned index = shape.getOperand(node, argument.getArgNumber());
     Type given = getElementTypeOrSelf(op.getOperand(index));
     Type wanted = view.getElementType();
-    if (auto open = dyn_cast<ElementType>(wanted))
+    if (auto open = dyn_cast<ElementType>(wanted)) {
       wanted = elementTypes.try_emplace(open.getSymbol(), given).first->second;
+      if (llvm::is_contained(
+              shape.typesOfOthers,
+              NamedAttribute(open.getSymbol(), TypeAttr::get(given))))
+        return refuse(why, "other instances of its kernel are made for {0}",
+                      given);
+    }
     if (given != wanted)
       return refuse(why, "operand {0} must hold {1}, but holds {2}", index,
                     wanted, given);

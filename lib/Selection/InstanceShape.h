@@ -32,6 +32,9 @@ struct InstanceShape {
   SmallVector<StringAttr> combinedAxes;
   /// The policies that the kernel names, each with whether a node must give it.
   llvm::SmallMapVector<StringRef, bool, 4> policies;
+  /// The element types that other instances of the kernel fix, unlike this one.
+  /// Those were made for such operands, so this one does not take them.
+  SmallVector<NamedAttribute> typesOfOthers;
   /// Whether the cubes draw the steps of a walk one by one, as they get free.
   bool drawsSteps = false;
 

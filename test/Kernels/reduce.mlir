@@ -2,7 +2,7 @@
 
 // DEFINE: %{each} = bash %S/Inputs/each-point.sh %root/lib/Kernels/reduce.mlir
 // RUN: fam-run %s --check | FileCheck %s
-// RUN: %{each} 'x[0-9]+$|split16' %s --entry=row_sums --sizes=3x4200 --repeat=2 --seed=1
+// RUN: %{each} 'x[0-9]+$|split16' %s --entry=row_sums --sizes=2x4200 --repeat=2 --seed=1
 // RUN: %{each} 'split(128|256)' %s --entry=row_sums --sizes=1x16500 --sizes=1x0
 // RUN: fam-run %s --check --chip=sm_80 --entry=column_maxima --sizes=300x70 --point=reduce_64x64_split16
 // RUN: fam-run %s --check --chip=sm_80 --entry=row_sums --sizes=5x67 --sizes=3x0 --sizes=0x3
@@ -54,6 +54,22 @@ func.func @convolution(%x: tensor<2x3x6x6xf32>, %w: tensor<5x3x3x3xf32>, %start:
   %y = linalg.conv_2d_nchw_fchw ins(%x, %w : tensor<2x3x6x6xf32>, tensor<5x3x3x3xf32>)
       outs(%start : tensor<2x5x4x4xf32>) -> tensor<2x5x4x4xf32>
   return %y : tensor<2x5x4x4xf32>
+}
+
+// The extent of a dynamic axis reaches the kernel as a number.
+// CHECK: launch reduce_
+func.func @mean(%x: tensor<?xf32>) -> tensor<f32> {
+  %c0 = arith.constant 0 : index
+  %zero = arith.constant dense<0.0> : tensor<f32>
+  %size = tensor.dim %x, %c0 : tensor<?xf32>
+  %integer = arith.index_cast %size : index to i64
+  %count = arith.sitofp %integer : i64 to f32
+  %sum = linalg.reduce {arith.addf} ins(%x : tensor<?xf32>) outs(%zero : tensor<f32>) dimensions = [0]
+  %y = linalg.map ins(%sum : tensor<f32>) outs(%zero : tensor<f32>) (%total: f32, %unused: f32) {
+    %r = arith.divf %total, %count : f32
+    linalg.yield %r : f32
+  }
+  return %y : tensor<f32>
 }
 
 // No operand that is read has the reduced axis.

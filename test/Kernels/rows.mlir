@@ -28,6 +28,14 @@ func.func @lowest(%x: tensor<2x1000xf32>) -> tensor<2x1000xf32> {
   return %y : tensor<2x1000xf32>
 }
 
+// A single row loses its axis, and is still one kernel.
+// CHECK: launch rows_
+// CHECK-NEXT: result 0: ok
+func.func @one_row(%x: tensor<1x300xf16>) -> tensor<1x300xf16> {
+  %y = linalg.softmax dimension(1) ins(%x : tensor<1x300xf16>) outs(%x : tensor<1x300xf16>) -> tensor<1x300xf16>
+  return %y : tensor<1x300xf16>
+}
+
 // Along an outer axis, the reductions are kernels of their own.
 // CHECK-COUNT-2: launch reduce_
 // CHECK: launch map_

@@ -14,6 +14,8 @@
 #include "mlir/Dialect/MemRef/Transforms/Transforms.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/Dialect/Tensor/Transforms/Transforms.h"
+#include "mlir/IR/Dominance.h"
+#include "mlir/Transforms/CSE.h"
 #include "mlir/Transforms/GreedyPatternRewriteDriver.h"
 
 namespace mlir::family {
@@ -193,6 +195,10 @@ struct ConvertLinalgToFamily
       // Patterns need not reach a fixed point to be of use.
       auto apply = [&](const FrozenRewritePatternSet &patterns) {
         (void)applyPatternsGreedily(function, patterns);
+        // Ops are grouped by the values they share, so equal views must be one.
+        IRRewriter rewriter(function);
+        DominanceInfo dominance;
+        eliminateCommonSubExpressions(rewriter, dominance, function);
       };
       apply(tidying);
       ProductCounts products = convertProducts(function);

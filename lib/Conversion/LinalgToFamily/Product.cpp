@@ -102,7 +102,7 @@ static std::optional<Product> matchProduct(LinalgOp op,
 
   Type type = getElementTypeOrSelf(lhs.tensor);
   if (type != getElementTypeOrSelf(rhs.tensor) ||
-      !isa<BFloat16Type, Float16Type, Float32Type>(type))
+      !isa<BFloat16Type, Float16Type, Float32Type, Float8E4M3FNType>(type))
     return std::nullopt;
   readThrough.insert_range(skipped);
   return product;
@@ -203,7 +203,7 @@ static Fusion findFusion(const Product &first, ArrayRef<Product> later,
     if (taken.contains(second.op) || second.factors[0] != first.factors[0] ||
         second.factors[1].axes != weight.axes ||
         second.factors[1].tensor.getType() != weight.tensor.getType() ||
-        getElementTypeOrSelf(weight.tensor).isF32())
+        getElementTypeOrSelf(weight.tensor).getIntOrFloatBitWidth() != 16)
       continue;
     Fusion pair{{first, second}};
     FollowerSearch(pair, taken).run();

@@ -10,8 +10,8 @@ def ConvertLinalgToFamily : Pass<"convert-linalg-to-family", "::mlir::ModuleOp">
   let description = [{
     Replaces each matrix product on tensors with a `linear` node over the axes
     `b`, `m`, `n` and `k`. A product is `linalg.matmul`, `linalg.batch_matmul`
-    or any linalg op with the same maps and body. Both factors are bf16, f16 or
-    f32; sizes are static or dynamic. Two 16-bit products of one left factor that
+    or any linalg op with the same maps and body. Both factors are bf16, f16, f32 or
+    f8E4M3FN; sizes are static or dynamic. Two 16-bit products of one left factor that
     meet in one epilogue become a `gated_linear`.
 
     Ops that only transpose a factor, widen it or repeat it over the batch are
