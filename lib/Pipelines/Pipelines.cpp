@@ -16,7 +16,8 @@ using namespace mlir::family;
 
 void family::buildSelectionPipeline(OpPassManager &pm,
                                     const PipelineOptions &options) {
-  pm.addPass(createConvertLinalgToFamily({.strict = options.strict}));
+  pm.addPass(createConvertLinalgToFamily(
+      {.strict = options.strict, .wholeModel = true}));
   FamilySelectOptions select;
   select.manifest = options.manifest;
   select.chip = options.chip;
@@ -27,6 +28,7 @@ void family::buildSelectionPipeline(OpPassManager &pm,
 void family::buildKernelPipeline(OpPassManager &pm,
                                  const PipelineOptions &options) {
   pm.addPass(createFamilyInstantiate());
+  pm.addPass(createFamilyShareKernels());
   pm.addPass(createFamilyAssignLayouts());
   pm.addPass(createFamilyPipelineStages({.chip = options.chip}));
   pm.addPass(createFamilyCheckConvergence());

@@ -76,8 +76,10 @@ void fields(BufferSpec &buffer, auto &&field) {
   field("kind", buffer.kind);
   field("type", buffer.type);
   field("shape", buffer.shape);
-  if (buffer.kind == BufferSpec::Kind::Constant)
+  if (buffer.kind == BufferSpec::Kind::Constant) {
     field("data", buffer.data);
+    field("offset", buffer.offset);
+  }
 }
 
 void fields(ViewSpec &view, auto &&field) {

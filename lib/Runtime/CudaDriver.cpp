@@ -152,7 +152,7 @@ struct CudaKernel : Kernel {
 
 CUstream toCuda(Stream stream) { return reinterpret_cast<CUstream>(stream); }
 
-/// A launch configuration together with the attribute that it points to.
+/// A launch configuration together with the attributes that it points to.
 struct LaunchConfig : CUlaunchConfig {
   LaunchConfig(const LaunchShape &shape, Stream stream)
       : CUlaunchConfig{shape.grid[0],
@@ -163,17 +163,24 @@ struct LaunchConfig : CUlaunchConfig {
                        shape.block[2],
                        shape.dynamicSharedBytes,
                        toCuda(stream)} {
-    cluster.id = CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION;
-    cluster.value.clusterDim = {shape.cluster, 1, 1};
-    attrs = &cluster;
-    numAttrs = shape.cluster > 1;
+    attrs = attributes.data();
+    auto add = [&](CUlaunchAttributeID id) -> CUlaunchAttributeValue & {
+      attrs[numAttrs].id = id;
+      return attrs[numAttrs++].value;
+    };
+    if (shape.cluster > 1)
+      add(CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION).clusterDim = {shape.cluster, 1,
+                                                               1};
+    if (shape.startsEarly)
+      add(CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION)
+          .programmaticStreamSerializationAllowed = 1;
   }
   LaunchConfig(const LaunchConfig &) = delete;
 
-  CUlaunchAttribute cluster = {};
+  std::array<CUlaunchAttribute, 2> attributes = {};
 };
 
-class CudaTimer final : public Timer {
+class CudaTimer final : public Timer, public Replay {
 public:
   CudaTimer(const Api &api, CUcontext context,
             std::function<Error(Stream)> enqueue)
@@ -209,6 +216,11 @@ public:
     if (graph)
       api.cuGraphDestroy(graph);
     return error;
+  }
+
+  Error enqueueOn(Stream target) override {
+    Current current(api, context);
+    return FAMILY_CUDA(cuGraphLaunch, replay, toCuda(target));
   }
 
   Expected<float> milliseconds() override {
@@ -401,6 +413,13 @@ public:
                                             int rounds) override;
   Expected<std::unique_ptr<Timer>>
   createTimer(std::function<Error(Stream)> enqueue, bool asGraph) override;
+
+  Expected<std::unique_ptr<Replay>>
+  record(function_ref<Error(Stream)> enqueue) override {
+    auto graph = std::make_unique<CudaTimer>(api, context, enqueue);
+    FAMILY_TRY(graph->prepare(/*asGraph=*/true));
+    return graph;
+  }
 
 private:
   Error loadModule(CUmodule &module, StringRef code) {

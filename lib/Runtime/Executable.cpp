@@ -122,7 +122,35 @@ Expected<Call> Call::bind(const Entry &entry, ArrayRef<Extents> inputShapes) {
     for (const ViewSpec &view : step.views)
       if (!staysInside(call, view))
         return refuse(step.location + ": a view leaves its buffer");
+  call.assignSlots();
   return call;
+}
+
+/// Only temporaries of equal size share a slot: a model's layers repeat their
+/// sizes, and an access past a tensor's end still leaves its allocation.
+void Call::assignSlots() {
+  lifetimes.resize(bound->buffers.size());
+  for (auto [index, step] : enumerate(bound->steps))
+    for (const ViewSpec &view : step.views)
+      if (bound->buffers[view.buffer].kind == BufferSpec::Kind::Temporary)
+        lifetimes[view.buffer].last = int64_t(index);
+  // For each size, its slots and the last step that needs each.
+  std::map<uint64_t, std::map<int64_t, int64_t>> busyUntil;
+  int64_t slots = 0;
+  for (auto [index, step] : enumerate(bound->steps))
+    for (const ViewSpec &view : step.views) {
+      Lifetime &life = lifetimes[view.buffer];
+      if (life.last < 0 || life.slot >= 0)
+        continue;
+      life.first = int64_t(index);
+      auto &sized = busyUntil[bytes(view.buffer)];
+      auto idle =
+          find_if(sized, [&](auto slot) { return slot.second < life.first; });
+      if (idle == sized.end())
+        slotBytes += bytes(view.buffer);
+      life.slot = idle == sized.end() ? slots++ : idle->first;
+      sized[life.slot] = life.last;
+    }
 }
 
 Extents Call::operator[](ArrayRef<Scalar> scalars) const {
@@ -166,6 +194,7 @@ struct Operand {
 struct LoadedKernel {
   std::unique_ptr<Kernel> kernel;
   uint32_t residentCubes = 0;
+  bool startsEarly = false;
 };
 
 struct Workspace {
@@ -174,7 +203,8 @@ struct Workspace {
 };
 
 struct StreamState {
-  std::map<const BufferSpec *, DeviceBuffer> temporaries;
+  /// By entry and slot.
+  std::map<std::pair<const Entry *, int64_t>, DeviceBuffer> temporaries;
   std::map<const WorkspaceSpec *, Workspace> workspaces;
 };
 
@@ -280,9 +310,15 @@ public:
       pointers[buffer] = pointer;
     for (auto [buffer, pointer] : enumerate(pointers))
       FAMILY_TRY(provide(call, buffer, options, pointer));
-    for (const Step &step : entry.steps)
+    for (auto [index, step] : enumerate(entry.steps)) {
+      for (const ViewSpec &view : step.views)
+        if (options.poisonTemporaries && call.bytes(view.buffer) != 0 &&
+            call.lifetime(view.buffer).first == int64_t(index))
+          FAMILY_TRY(device.fill(pointers[view.buffer], {'\xff'},
+                                 call.bytes(view.buffer), options.stream));
       FAMILY_TRY(
           noteFault(runStep(call, step, pointers, options), options.stream));
+    }
     return Error::success();
   }
 
@@ -316,19 +352,20 @@ private:
     uint64_t bytes = call.bytes(index);
     if (bytes == 0)
       return Error::success();
-    if (buffer.kind == BufferSpec::Kind::Temporary) {
-      DeviceBuffer &memory = streams[options.stream].temporaries[&buffer];
+    if (call.lifetime(index).slot >= 0) {
+      DeviceBuffer &memory =
+          streams[options.stream]
+              .temporaries[{&call.entry(), call.lifetime(index).slot}];
       FAMILY_TRY(reserve(memory, bytes, options.stream));
       pointer = memory.pointer();
-      if (options.poisonTemporaries)
-        return device.fill(pointer, {'\xff'}, bytes, options.stream);
     } else if (buffer.kind == BufferSpec::Kind::Constant) {
-      StringRef data = bundle.contents(buffer.data);
+      StringRef data =
+          bundle.contents(buffer.data).substr(buffer.offset, bytes);
       if (data.size() != bytes)
-        return makeError("the constant '{0}' has {1} bytes, but its type "
-                         "needs {2}",
-                         buffer.data.name, data.size(), bytes);
-      DeviceBuffer &memory = constants[buffer.data.name];
+        return makeError("a constant needs {0} bytes at {1} in '{2}', which "
+                         "has only {3} there",
+                         bytes, buffer.offset, buffer.data.name, data.size());
+      DeviceBuffer &memory = constants[{data.data(), bytes}];
       if (!memory.pointer()) {
         FAMILY_LET(fresh, DeviceBuffer::allocate(device, bytes));
         FAMILY_TRY(device.upload(fresh.pointer(), {data.data(), data.size()}));
@@ -411,6 +448,7 @@ private:
                       bundle.contents(spec.cubin), bundle.contents(spec.nvvm)};
     FAMILY_TRY(inContext("cannot load " + spec.name,
                          device.load(image).moveInto(loaded.kernel)));
+    loaded.startsEarly = image.ptx.contains("griddepcontrol.wait");
     if (spec.grid != KernelSpec::Grid::Exact) {
       FAMILY_TRY(device.residentCubes(*loaded.kernel, shape)
                      .moveInto(loaded.residentCubes));
@@ -445,7 +483,7 @@ private:
   std::vector<LoadedKernel> kernels;
   /// What kernels get in place of an empty tensor. The first stays zero.
   DeviceBuffer emptyInput, emptyOutput;
-  std::map<std::string, DeviceBuffer> constants;
+  std::map<std::pair<const char *, uint64_t>, DeviceBuffer> constants;
   std::map<Stream, StreamState> streams;
 };
 
@@ -457,6 +495,7 @@ Error Executor::launch(int64_t index, Extents space, ArrayRef<Operand> operands,
   shape.cluster = spec.cluster;
   shape.dynamicSharedBytes = spec.sharedBytes;
   FAMILY_LET(loaded, loadKernel(index, shape));
+  shape.startsEarly = loaded.startsEarly;
 
   // The formula's last input is the number of cubes, which is not yet known.
   int64_t &cubes = space.emplace_back(0);

@@ -31,8 +31,13 @@ CompileCommand::CompileCommand(cl::OptionCategory &category)
                  cl::value_desc("8.0"), cl::cat(category)),
       ptxas("ptxas", cl::desc("The assembler that makes cubins, or 'none'"),
             cl::value_desc("path"), cl::cat(category)),
+      cache("cache", cl::desc("Keep compiled kernels in this folder"),
+            cl::value_desc("folder"), cl::cat(category)),
       verbose("verbose", cl::desc("Show remarks, and what ptxas -v says"),
-              cl::cat(category)) {
+              cl::cat(category)),
+      reference("reference", cl::init(true),
+                cl::desc("Keep the linalg that --check needs (true)"),
+                cl::cat(category)) {
   registerAsmPrinterCLOptions();
   registerMLIRContextCLOptions();
   registerPassManagerCLOptions();
@@ -84,6 +89,8 @@ FailureOr<Bundle> CompileCommand::compile(StringRef path, StringRef defaultChip,
   options.pipeline = {chip.empty() ? defaultChip.str() : chip, manifest, point,
                       ptxVersion};
   options.entry = entry;
+  options.keepReference = reference;
+  options.cache = cache;
   options.emitPtx = code == Code::PtxAndCubin;
   if (ptxas != "none")
     options.ptxas = ptxas.empty() ? findPtxas() : ptxas;

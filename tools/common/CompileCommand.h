@@ -22,8 +22,9 @@ public:
 
   MLIRContext &context();
 
-  llvm::cl::opt<std::string> chip, entry, manifest, point, ptxVersion, ptxas;
-  llvm::cl::opt<bool> verbose;
+  llvm::cl::opt<std::string> chip, entry, manifest, point, ptxVersion, ptxas,
+      cache;
+  llvm::cl::opt<bool> verbose, reference;
 
 private:
   std::unique_ptr<MLIRContext> lazyContext;

@@ -43,7 +43,7 @@ static Error printTime(CudaDriver &gpu, Executable &executable, Trial first,
 }
 
 static Error launch(StringRef folder, StringRef entryName, bool timed,
-                    const InputFlags &flags) {
+                    unsigned replays, const InputFlags &flags) {
   FAMILY_LET(bundle, Bundle::read(folder));
   FAMILY_LET(entry, bundle.program.findEntry(entryName));
   FAMILY_LET(runs, flags.listRuns(&entry));
@@ -56,6 +56,15 @@ static Error launch(StringRef folder, StringRef entryName, bool timed,
                Trial::create(*executable, entry, inputs, /*guardBands=*/true));
     outs() << "run " << trial.call().describe() << "\n";
     FAMILY_LET(results, trial.run());
+    if (replays > 0) {
+      FAMILY_LET(graph, gpu->record([&](Stream stream) {
+        return trial.enqueue({.stream = stream});
+      }));
+      for (unsigned round = 0; round < replays; ++round)
+        FAMILY_TRY(graph->enqueueOn(0));
+      FAMILY_TRY(executable->synchronize());
+      outs() << formatv("replayed as one graph {0} times\n", replays);
+    }
     if (timed)
       FAMILY_TRY(printTime(*gpu, *executable, std::move(trial), inputs));
     FAMILY_TRY(writeNpyFiles(
@@ -71,10 +80,13 @@ int main(int argc, char **argv) {
                               cl::desc("<bundle>"), cl::cat(category));
   cl::opt<std::string> entry("entry", cl::desc("The function to run"),
                              cl::value_desc("name"), cl::cat(category));
+  cl::opt<unsigned> replays(
+      "replay", cl::desc("Then replay the call this often as one CUDA graph"),
+      cl::cat(category));
   cl::opt<bool> timed("time", cl::desc("Time the call by CUDA graph replays"),
                       cl::cat(category));
   cl::HideUnrelatedOptions(category);
   cl::ParseCommandLineOptions(argc, argv, "Runs and times a bundle on a GPU\n");
-  ExitOnError("error: ")(launch(folder, entry, timed, flags));
+  ExitOnError("error: ")(launch(folder, entry, timed, replays, flags));
   return 0;
 }

@@ -225,7 +225,8 @@ Error Session::runEntry(const Entry &entry, ArrayRef<InputOptions> runs) {
   if (flags.check || flags.maxL2.getNumOccurrences()) {
     if (entry.reference.empty())
       return makeError("@{0} launches kernels, so --check needs its twin in "
-                       "linalg: give it the attribute {1} = @twin",
+                       "linalg: give it the attribute {1} = @twin, and do not "
+                       "compile with --reference=false",
                        entry.name, referenceAttributeName);
     FAMILY_TRY(Reference::create(flags.compiler.context(),
                                  bundle.contents(bundle.program.reference),
@@ -238,6 +239,9 @@ Error Session::runEntry(const Entry &entry, ArrayRef<InputOptions> runs) {
     bool guardBands = !simulator || !flags.sanitize;
     FAMILY_LET(trial, Trial::create(*executable, entry, inputs, guardBands));
     outs() << "run " << trial.call().describe() << "\n";
+    if (flags.statistics)
+      outs() << formatv("temporaries: {0} bytes\n",
+                        trial.call().temporaryBytes());
     FAMILY_LET(results, runTrial(trial));
     if (reference) {
       int64_t budget = std::min<uint64_t>(flags.budget, INT64_MAX);
@@ -258,6 +262,7 @@ Error Session::run() {
   FAMILY_TRY(openDevice(isFolder ? bundle.program.chip : flags.compiler.chip));
   if (!isFolder) {
     using Code = CompileCommand::Code;
+    flags.compiler.reference = flags.check || flags.maxL2.getNumOccurrences();
     mlir::FailureOr<Bundle> compiled = flags.compiler.compile(
         flags.source, chip->name, simulator ? Code::None : Code::PtxAndCubin);
     compileFailed = mlir::failed(compiled);

@@ -20,10 +20,23 @@ public:
   virtual llvm::Expected<float> milliseconds() = 0;
 };
 
+/// Recorded work, as one CUDA graph. It must not outlive its driver, nor any
+/// memory or `Executable` that the work used.
+class Replay {
+public:
+  virtual ~Replay() = default;
+  /// Runs the work again, on the same addresses.
+  virtual llvm::Error enqueueOn(Stream stream) = 0;
+};
+
 /// Works in the device's primary context, so pointers and streams can be shared
 /// with the CUDA runtime and PyTorch. A `Stream` is a `CUstream`.
 class CudaDriver : public Driver {
 public:
+  /// Runs what `enqueue` puts on the given stream once, and then records it.
+  virtual llvm::Expected<std::unique_ptr<Replay>>
+  record(llvm::function_ref<llvm::Error(Stream)> enqueue) = 0;
+
   /// Records what `enqueue` puts on the given stream as a graph, and returns
   /// the microseconds of each of `rounds` replays. `enqueue` is first called
   /// once unrecorded, and must allocate nothing the second time.

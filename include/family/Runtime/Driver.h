@@ -61,6 +61,8 @@ struct LaunchShape {
   /// Cubes along x that form a cluster; it must equal the kernel's own.
   uint32_t cluster = 1;
   uint32_t dynamicSharedBytes = 0;
+  /// The kernel itself waits for the one before it, so it may start early.
+  bool startsEarly = false;
 };
 
 /// A loaded kernel. It must not outlive its driver.

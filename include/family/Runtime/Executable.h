@@ -41,7 +41,20 @@ public:
   /// Text such as `@f(3x4xf32) -> (3xf32)`.
   std::string describe() const;
 
+  /// The steps between which a temporary is in use, and the piece of memory
+  /// that it has for that time. All are -1 for any other buffer.
+  struct Lifetime {
+    int64_t first = -1, last = -1, slot = -1;
+  };
+  const Lifetime &lifetime(int64_t buffer) const { return lifetimes[buffer]; }
+  /// The memory that all temporaries take together.
+  uint64_t temporaryBytes() const { return slotBytes; }
+
 private:
+  void assignSlots();
+
+  llvm::SmallVector<Lifetime, 8> lifetimes;
+  uint64_t slotBytes = 0;
   const Entry *bound = nullptr;
   FormulaValues values;
   llvm::SmallVector<uint64_t, 8> bufferBytes;

@@ -143,8 +143,9 @@ struct BufferSpec {
   Kind kind = Kind::Temporary;
   DataType type;
   std::vector<Scalar> shape;
-  /// A constant's bytes.
+  /// The file that holds a constant's bytes, and where in it they start.
   FileName data;
+  int64_t offset = 0;
 };
 
 /// A strided window of a buffer. The offset and the strides count elements.

@@ -2,6 +2,7 @@
 
 #include "Conversion/LinalgToFamily/Access.h"
 #include "Conversion/LinalgToFamily/General.h"
+#include "Conversion/LinalgToFamily/Model.h"
 #include "Conversion/LinalgToFamily/Product.h"
 #include "family/Conversion/LinalgToFamily/Passes.h"
 #include "family/Dialect/Family/IR/FamilyDialect.h"
@@ -12,6 +13,7 @@
 #include "mlir/Dialect/Linalg/Transforms/Transforms.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/MemRef/Transforms/Transforms.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/Dialect/Tensor/Transforms/Transforms.h"
 #include "mlir/IR/Dominance.h"
@@ -191,6 +193,9 @@ struct ConvertLinalgToFamily
     FrozenRewritePatternSet tidying = getTidyingPatterns(&getContext());
     FrozenRewritePatternSet normalizing = getNormalizingPatterns(&getContext());
     FrozenRewritePatternSet fusing = getFusingPatterns(&getContext());
+    if (wholeModel && failed(inlineCalls(getOperation())))
+      return signalPassFailure();
+    SymbolTableCollection symbols;
     getOperation().walk<WalkOrder::PreOrder>([&](func::FuncOp function) {
       // Patterns need not reach a fixed point to be of use.
       auto apply = [&](const FrozenRewritePatternSet &patterns) {
@@ -200,6 +205,10 @@ struct ConvertLinalgToFamily
         DominanceInfo dominance;
         eliminateCommonSubExpressions(rewriter, dominance, function);
       };
+      if (wholeModel) {
+        exposeElementwiseOps(function);
+        numAttention += convertAttention(function);
+      }
       apply(tidying);
       ProductCounts products = convertProducts(function);
       numNodes += products.nodes;
@@ -209,6 +218,13 @@ struct ConvertLinalgToFamily
       apply(fusing);
       numGeneral += convertGeneralOps(function);
       apply(tidying);
+      if (auto module = dyn_cast<ModuleOp>(function->getParentOp());
+          module && wholeModel) {
+        stackProducts(function);
+        generalizeTensorOps(function);
+        numBuilt += convertLeftovers(function, symbols.getSymbolTable(module));
+        apply(tidying);
+      }
       reportLeftovers(function);
       return WalkResult::skip();
     });

@@ -1,6 +1,7 @@
 // Runs the pipeline on a module and gathers its kernels into a bundle.
 
 #include "Runtime/Errors.h"
+#include "Target/Bundle/Code.h"
 #include "Target/Bundle/FormulaBuilder.h"
 #include "Target/Bundle/HostExport.h"
 #include "family/Dialect/Family/IR/FamilyDialect.h"
@@ -9,11 +10,7 @@
 #include "family/Selection/SelectionAnalysis.h"
 #include "family/Target/Bundle/Export.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
-#include "llvm/ADT/ScopeExit.h"
 #include "llvm/ADT/StringExtras.h"
-#include "llvm/Support/FileSystem.h"
-#include "llvm/Support/MemoryBuffer.h"
-#include "llvm/Support/Program.h"
 
 using namespace mlir;
 using namespace mlir::family;
@@ -80,8 +77,9 @@ static void addWithCallees(func::FuncOp function,
 
 /// Leaves in `module` only the functions to compile, and gives the bundle an
 /// entry, with a name and a reference, for each.
-static LogicalResult chooseEntries(ModuleOp module, StringRef only,
-                                   Bundle &bundle) {
+static LogicalResult
+chooseEntries(ModuleOp module, const CompileOptions &options, Bundle &bundle) {
+  StringRef only = options.entry;
   llvm::MapVector<func::FuncOp, func::FuncOp> references;
   DenseSet<func::FuncOp> twins;
   for (auto function : module.getOps<func::FuncOp>()) {
@@ -97,8 +95,10 @@ static LogicalResult chooseEntries(ModuleOp module, StringRef only,
   std::vector<Entry> &entries = bundle.program.entries;
   for (auto [function, reference] : references)
     if (!twins.contains(function))
-      entries.push_back({function.getSymName().str(),
-                         reference ? reference.getSymName().str() : ""});
+      entries.push_back(
+          {function.getSymName().str(), reference && options.keepReference
+                                            ? reference.getSymName().str()
+                                            : ""});
   if (entries.empty())
     return emitError(module.getLoc(), "there is no public function to compile");
   if (!only.empty()) {
@@ -271,71 +271,6 @@ static void addOrigins(LaunchOp launch, BundleBuilder &builder) {
   }
 }
 
-std::string family::findPtxas() {
-  if (llvm::ErrorOr<std::string> path = llvm::sys::findProgramByName("ptxas"))
-    return *path;
-  return llvm::sys::fs::can_execute(FAMILY_PTXAS) ? FAMILY_PTXAS : "";
-}
-
-/// Returns the cubin, and what the assembler said in `report`.
-static llvm::Expected<std::string>
-assemble(StringRef ptx, const CompileOptions &options, std::string &report) {
-  SmallString<128> folder;
-  FAMILY_TRY(
-      inContext("cannot make a temporary folder",
-                llvm::errorCodeToError(
-                    llvm::sys::fs::createUniqueDirectory("ptxas", folder))));
-  llvm::scope_exit remove(
-      [&] { (void)llvm::sys::fs::remove_directories(folder); });
-  std::string source = (folder + "/kernel.ptx").str(),
-              cubin = (folder + "/kernel.cubin").str(),
-              log = (folder + "/log").str();
-  FAMILY_TRY(llvm::writeToOutput(source, [&](raw_ostream &os) {
-    os << ptx;
-    return llvm::Error::success();
-  }));
-  std::string problem;
-  int status = llvm::sys::ExecuteAndWait(
-      options.ptxas,
-      {options.ptxas, "-v", "--gpu-name", options.pipeline.chip, source, "-o",
-       cubin},
-      std::nullopt, {StringRef(), StringRef(log), StringRef(log)},
-      /*SecondsToWait=*/0, /*MemoryLimit=*/0, &problem);
-  if (auto said = llvm::MemoryBuffer::getFile(log))
-    report = (*said)->getBuffer();
-  auto code = llvm::MemoryBuffer::getFile(cubin);
-  if (status != 0 || !code)
-    return makeError("{0} failed with status {1}: {2}{3}", options.ptxas,
-                     status, problem, StringRef(report).trim());
-  return (*code)->getBuffer().str();
-}
-
-static LogicalResult addCode(gpu::BinaryOp binary,
-                             const CompileOptions &options,
-                             BundleBuilder &builder) {
-  auto lowered = builder.kernels.find(binary.getSymNameAttr());
-  if (lowered == builder.kernels.end())
-    return success();
-  KernelSpec &kernel = builder.bundle.program.kernels[lowered->second.index];
-  StringRef ptx = cast<gpu::ObjectAttr>(binary.getObjects()[0])
-                      .getObject()
-                      .getValue()
-                      .rtrim('\0');
-  kernel.ptx = builder.bundle.add(kernel.name, ".ptx", ptx.str());
-  if (options.ptxas.empty())
-    return success();
-  std::string report;
-  llvm::Expected<std::string> cubin = assemble(ptx, options, report);
-  if (!cubin)
-    return emitError(binary.getLoc())
-           << "cannot assemble " << kernel.name << ": "
-           << llvm::toString(cubin.takeError());
-  if (options.ptxasReport)
-    *options.ptxasReport << report;
-  kernel.cubin = builder.bundle.add(kernel.name, ".cubin", std::move(*cubin));
-  return success();
-}
-
 //===----------------------------------------------------------------------===//
 // The whole
 //===----------------------------------------------------------------------===//
@@ -367,7 +302,7 @@ FailureOr<Bundle> family::compileToBundle(ModuleOp module,
   Program &program = builder.bundle.program;
   program.chip = pipeline.chip;
   if (failed(report(findChip(pipeline.chip).takeError())) ||
-      failed(chooseEntries(module, options.entry, builder.bundle)) ||
+      failed(chooseEntries(module, options, builder.bundle)) ||
       failed(runPasses(lowering)))
     return failure();
 
@@ -385,15 +320,14 @@ FailureOr<Bundle> family::compileToBundle(ModuleOp module,
     exported->reference = entry.reference;
     entry = std::move(*exported);
   }
-  if (failed(report(verifyProgram(program))))
+  if (failed(builder.weights.store(builder.bundle)) ||
+      failed(report(verifyProgram(program))))
     return failure();
   exporting.stop();
 
-  if (options.emitPtx && failed(runPasses(serializing)))
+  if (options.emitPtx && failed(addCode(module, options, timing, builder, [&] {
+        return runPasses(serializing);
+      })))
     return failure();
-  TimingScope assembling = timing.nest("ptxas");
-  for (auto binary : module.getOps<gpu::BinaryOp>())
-    if (failed(addCode(binary, options, builder)))
-      return failure();
   return std::move(builder.bundle);
 }

@@ -300,17 +300,8 @@ LogicalResult EntryExporter::visitConstant(arith::ConstantOp op) {
   if (auto splat = dyn_cast<SplatElementsAttr>(elements)) {
     tensor.uniform = getBits(splat.getSplatValue<Attribute>());
   } else {
-    FileName &file = builder.constants[elements];
-    if (file.name.empty()) {
-      FailureOr<HostTensor> value = convertConstant(elements, op.getLoc());
-      if (failed(value))
-        return failure();
-      file = builder.bundle.add(
-          "constant_" + std::to_string(builder.constants.size()), ".bin",
-          {value->data.begin(), value->data.end()});
-    }
     tensor = allocate(tensor, BufferSpec::Kind::Constant);
-    entry.buffers.back().data = file;
+    entry.buffers.back().offset = builder.weights.add(elements, op.getLoc());
   }
   tensors[op] = tensor;
   return success();

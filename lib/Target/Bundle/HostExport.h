@@ -3,6 +3,7 @@
 #ifndef FAMILY_TARGET_BUNDLE_HOSTEXPORT_H
 #define FAMILY_TARGET_BUNDLE_HOSTEXPORT_H
 
+#include "Target/Bundle/WeightFile.h"
 #include "family/Dialect/Family/IR/KernelTypes.h"
 #include "family/Runtime/Bundle.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -19,8 +20,7 @@ struct BundleBuilder {
 
   Bundle bundle;
   DenseMap<StringAttr, LoweredKernel> kernels;
-  /// Equal constants share a file.
-  DenseMap<Attribute, FileName> constants;
+  WeightFile weights;
 };
 
 /// Every kernel that `function` launches must be in `builder`.

@@ -113,10 +113,18 @@ CUresult fill(CUdeviceptr to, size_t pitch, Word value, size_t count) {
   return CUDA_SUCCESS;
 }
 
+CUlaunchAttributeValue attributeOf(const CUlaunchConfig &config,
+                                   CUlaunchAttributeID id) {
+  for (unsigned i = 0; i < config.numAttrs; ++i)
+    if (config.attrs[i].id == id)
+      return config.attrs[i].value;
+  return {};
+}
+
 unsigned clusterOf(const CUlaunchConfig &config) {
-  bool given = config.numAttrs == 1 &&
-               config.attrs->id == CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION;
-  return given ? config.attrs->value.clusterDim.x : 1;
+  unsigned given =
+      attributeOf(config, CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION).clusterDim.x;
+  return given ? given : 1;
 }
 
 } // namespace
@@ -358,9 +366,13 @@ CUresult cuLaunchKernelEx(const CUlaunchConfig *config, CUfunction function,
               config->sharedMemBytes <= unsigned(allowedShared),
           INVALID_VALUE);
   REQUIRE(config->gridDimX % clusterOf(*config) == 0, INVALID_CLUSTER_SIZE);
-  std::fprintf(stderr, "mock: %s %u x %u, cluster %u\n",
+  bool early =
+      attributeOf(*config,
+                  CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION)
+          .programmaticStreamSerializationAllowed;
+  std::fprintf(stderr, "mock: %s %u x %u, cluster %u%s\n",
                capturing ? "record" : "launch", config->gridDimX,
-               config->blockDimX, clusterOf(*config));
+               config->blockDimX, clusterOf(*config), early ? ", early" : "");
   if (int offset = setting("MOCK_CUDA_STRAY", -1); offset >= 0)
     reinterpret_cast<char *>(latestAllocation)[offset] = 0;
   if (std::getenv("MOCK_CUDA_ZERO") && allocations.contains(latestAllocation))

@@ -62,20 +62,31 @@ def ConvertLinalgToFamily : Pass<"convert-linalg-to-family", "::mlir::ModuleOp">
     scalar arithmetic, `cf.assert`, `linalg.fill`, and `tensor.empty`, `dim`,
     `cast`, `extract_slice`, `collapse_shape` and `expand_shape`. Any other op
     stays in place, with a remark that says why.
+
+    With `whole-model`, as in the pipelines, the pass also inlines calls, makes
+    `attention` nodes, and merges pairs of products that differ only in a constant
+    weight. Each linalg op that is then left, and each `tensor.pad`, `concat`,
+    `insert_slice`, `generate` and `from_elements`, becomes a launch of a kernel
+    that is built for it, with a remark. A `tensor.reshape` becomes a view.
   }];
   let options = [
     Option<"strict", "strict", "bool", "false",
-           "Make each op that stays in place an error">
+           "Make each op that stays in place an error">,
+    Option<"wholeModel", "whole-model", "bool", "false",
+           "Also take calls, attention, tensor ops and what no family suits">
   ];
   let statistics = [
     Statistic<"numNodes", "nodes", "Nodes made of products">,
+    Statistic<"numAttention", "attention", "Nodes made of attention">,
+    Statistic<"numBuilt", "built", "Kernels built for ops that no family suits">,
     Statistic<"numGeneral", "general", "Results that other nodes replaced">,
     Statistic<"numFused", "fused", "Ops that follow a product and joined its epilogue">
   ];
   let dependentDialects = [
     "::mlir::affine::AffineDialect", "::mlir::arith::ArithDialect",
     "::mlir::family::FamilyDialect", "::mlir::linalg::LinalgDialect",
-    "::mlir::math::MathDialect", "::mlir::tensor::TensorDialect"
+    "::mlir::math::MathDialect", "::mlir::scf::SCFDialect",
+    "::mlir::tensor::TensorDialect"
   ];
 }
 

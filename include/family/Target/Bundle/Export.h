@@ -19,10 +19,15 @@ struct CompileOptions {
   PipelineOptions pipeline;
   /// The only function to compile; empty for every public one.
   std::string entry;
+  /// The reference repeats every constant, as text.
+  bool keepReference = true;
   /// Without PTX, a bundle runs only on the simulator.
   bool emitPtx = true;
   /// The assembler that makes cubins; empty for no cubins.
   std::string ptxas;
+  /// A folder that keeps the PTX and the cubin of each kernel by content; or
+  /// empty.
+  std::string cache;
   /// Receives what `ptxas -v` says of each kernel.
   raw_ostream *ptxasReport = nullptr;
   TimingScope *timing = nullptr;

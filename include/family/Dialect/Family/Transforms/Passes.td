@@ -34,6 +34,16 @@ def FamilyInstantiate : Pass<"family-instantiate", "::mlir::ModuleOp"> {
   let dependentDialects = ["::mlir::arith::ArithDialect"];
 }
 
+def FamilyShareKernels : Pass<"family-share-kernels", "::mlir::ModuleOp"> {
+  let summary = "Keeps one of each set of identical concrete kernels";
+  let description = [{
+    Kernels that launches name and that differ only in the numbers in their names and
+    in their locations are replaced by the first, so the layers of a model are
+    compiled once. A fault in a shared kernel is reported at the first's source.
+  }];
+  let statistics = [Statistic<"numErased", "erased", "Kernels erased">];
+}
+
 def FamilyAssignLayouts : Pass<"family-assign-layouts", "::mlir::ModuleOp"> {
   let summary = "Decides which unit holds each element of each tile";
   let description = [{

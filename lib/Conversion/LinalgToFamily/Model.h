@@ -1,0 +1,35 @@
+// The steps that take a front end's whole model, before and after recognition.
+
+#ifndef FAMILY_CONVERSION_LINALGTOFAMILY_MODEL_H
+#define FAMILY_CONVERSION_LINALGTOFAMILY_MODEL_H
+
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/IR/BuiltinOps.h"
+
+namespace mlir::family {
+
+/// Inlines each call of a function of one block, and erases the private
+/// functions that this leaves unused. Fails on recursion.
+LogicalResult inlineCalls(ModuleOp module);
+
+/// Rewrites the `tensor` ops that stand in the way of fusion as views and
+/// elementwise ops.
+void exposeElementwiseOps(func::FuncOp function);
+
+/// Makes an `attention` node of each softmax between two products that the
+/// attention kernel can take. Returns how many it made.
+unsigned convertAttention(func::FuncOp function);
+
+/// Merges pairs of `linear` nodes that differ only in a constant weight.
+void stackProducts(func::FuncOp function);
+
+/// Rewrites the `tensor` ops that move elements as linalg ops.
+void generalizeTensorOps(func::FuncOp function);
+
+/// Builds and launches a kernel for each linalg op that is left, and adds it to
+/// `symbols`. Returns how many it built.
+unsigned convertLeftovers(func::FuncOp function, SymbolTable &symbols);
+
+} // namespace mlir::family
+
+#endif // FAMILY_CONVERSION_LINALGTOFAMILY_MODEL_H
