@@ -18,6 +18,7 @@ SCRIPTS = {
     "manifest.py": ["--repeats=3"],
     "selection.py": ["--repeats=3", "--nodes", "1000", "10000"],
     "tuning.py": ["--quick"],
+    "model.py": ["--layers", "1", "30"],
 }
 
 

@@ -2,12 +2,11 @@
 """Times fam-compile on stacks of the tests' Llama layer, each with weights of its own."""
 
 import argparse
-import os
 import re
-import subprocess
 import tempfile
-import time
 from pathlib import Path
+
+from benchlib.tools import measure
 
 LAYER = Path(__file__).resolve().parents[2] / "test/Models/Inputs/llama_layer.mlir"
 
@@ -40,19 +39,12 @@ def main() -> None:
     parser.add_argument("bin", type=Path, help="the folder that holds fam-compile")
     parser.add_argument("--layers", type=int, nargs="+", default=[1, 15, 30])
     options = parser.parse_args()
-    print("layers  seconds  CPU seconds  peak MiB")
     for layers in options.layers:
         with tempfile.TemporaryDirectory() as folder:
             source = Path(folder, "model.mlir")
             source.write_text(stack(layers))
-            start = time.perf_counter()
             command = [options.bin / "fam-compile", source, "-o", Path(folder, "bundle")]
-            with subprocess.Popen(command) as process:
-                _, status, usage = os.wait4(process.pid, 0)
-            if status != 0:
-                raise SystemExit("fam-compile failed")
-            seconds, cpu = time.perf_counter() - start, usage.ru_utime + usage.ru_stime
-            print(f"{layers:6}  {seconds:7.2f}  {cpu:11.2f}  {usage.ru_maxrss / 1024:8.0f}")
+            measure(f"fam-compile, Llama layers: {layers}", command, repeats=1)
 
 
 if __name__ == "__main__":
