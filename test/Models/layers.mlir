@@ -11,9 +11,9 @@
 // The second compilation takes the code from the cache, and the third passes over a damaged file.
 // RUN: rm -rf %t && mkdir %t && cd %t
 // RUN: fam-compile %s -o first --cache=cache --ptxas=none
-// RUN: fam-compile %s -o second --cache=cache --ptxas=none --mlir-print-ir-after=family-serialize 2>&1 \
+// RUN: fam-compile %s -o second --cache=cache --ptxas=none --mlir-print-ir-after-all 2>&1 \
 // RUN:   | FileCheck %s --check-prefix=CACHED --implicit-check-not=gpu.binary
-// CACHED: gpu.module
+// CACHED: IR Dump After FamilySerialize
 // RUN: truncate -s 200 cache/*.ptx && fam-compile %s -o third --cache=cache --ptxas=none
 // RUN: diff -r first second && diff -r first third
 
