@@ -36,7 +36,7 @@ family.instance @linear_64x128 of @linear {groups = 1, tile_n = 128, stages = 8,
 family.instance @linear_64x64 of @linear {groups = 1, tile_n = 64, stages = 6, pair = 1}
 
 // f32, multiplied exactly or, where a node asks for it, as tf32.
-family.instance @linear_f32_128x128 of @linear {act = f32, weight = f32, groups = 2, tile_n = 128, tile_k = 16, stages = 4, pair = 1}
+family.instance @linear_f32_128x128 of @linear {act = f32, weight = f32, groups = 2, tile_n = 128, tile_k = 8, stages = 6, pair = 1}
 family.instance @linear_f32_64x64 of @linear {act = f32, weight = f32, groups = 1, tile_n = 64, tile_k = 16, stages = 4, pair = 1}
 family.instance @linear_tf32_128x128 of @linear {act = f32, weight = f32, groups = 2, tile_n = 128, tile_k = 32, stages = 4, pair = 1, tf32 = 1}
 family.instance @linear_tf32_64x64 of @linear {act = f32, weight = f32, groups = 1, tile_n = 64, tile_k = 32, stages = 4, pair = 1, tf32 = 1}

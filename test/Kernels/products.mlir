@@ -2,6 +2,7 @@
 
 // RUN: fam-run %s --check | FileCheck %s
 // RUN: fam-run %s --check --chip=sm_80 | FileCheck %s
+// RUN: fam-run %s --check --entry=exact --point=linear_f32_128x128
 // RUN: fam-run %root/test/Conversion/LinalgToFamily/Inputs/torch_swiglu.mlir --check \
 // RUN:   | FileCheck %s --check-prefix=GATED --implicit-check-not="launch "
 // GATED: launch linear_gated_

@@ -233,8 +233,10 @@ SmallVector<Access> Group::findReads(LinalgOp op, StringRef loops) const {
       reads.push_back(read);
   };
   forEachRead(op, loops, add);
-  for (size_t next = 0; next < reads.size(); ++next) {
-    auto [value, axes] = Access(reads[next]);
+  // The list grows as it is read.
+  size_t next = 0;
+  while (next < reads.size()) {
+    auto [value, axes] = Access(reads[next++]);
     auto source = value.getDefiningOp<LinalgOp>();
     if ((computed.contains(value) || isCheap(value)) &&
         source.getNumReductionLoops() == 0)
