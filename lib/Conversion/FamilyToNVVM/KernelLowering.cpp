@@ -228,6 +228,16 @@ LogicalResult KernelLowering::lowerControlFlow(Operation *op) {
   }
   for (size_t i = 0; i < op->getNumRegions(); ++i)
     state.addRegion();
+  // Unrolled, the fillers' loops would spill out of their few registers.
+  if (isa<scf::ForOp>(op) &&
+      (role == Role::Filling || role == Role::Prefetching)) {
+    auto never = LLVM::LoopUnrollAttr::get(b.getContext(), b.getBoolAttr(true),
+                                           {}, {}, {}, {}, {}, {});
+    state.addAttribute("loop_annotation",
+                       LLVM::LoopAnnotationAttr::get(b.getContext(), {}, {}, {},
+                                                     never, {}, {}, {}, {}, {},
+                                                     {}, {}, {}, {}, {}, {}));
+  }
   Operation *copy = b.insert(Operation::create(state));
   bindFlattened(op->getResults(), copy->getResults());
   OpBuilder::InsertionGuard guard(b);

@@ -137,10 +137,10 @@ LogicalResult family::expandMath(gpu::GPUFuncOp kernel) {
   populateMathAlgebraicSimplificationPatterns(patterns);
   math::populateExpansionPatterns(patterns, {"fpowi", "clampf"});
   populateMathPolynomialApproximationPatterns(patterns, [](StringRef name) {
-    return llvm::is_contained<StringRef>(
-        {"math.erf", "math.erfc", "math.expm1", "math.log", "math.log1p",
-         "math.log2", "math.tanh", "math.sin", "math.cos"},
-        name);
+    return llvm::is_contained<StringRef>({"math.erf", "math.erfc", "math.expm1",
+                                          "math.log", "math.log1p", "math.log2",
+                                          "math.tanh", "math.sin", "math.cos"},
+                                         name);
   });
   arith::populateCeilFloorDivExpandOpsPatterns(patterns);
 

@@ -551,7 +551,7 @@ static void stack(NodeOp first, NodeOp second) {
   sizes[0] = b.getIndexAttr(1);
   SmallVector<OpFoldResult> offsets(sizes.size(), b.getIndexAttr(0)),
       strides(sizes.size(), b.getIndexAttr(1));
-  for (auto [index, node] : llvm::enumerate(ArrayRef{first, second})) {
+  for (auto [index, node] : llvm::enumerate(std::array{first, second})) {
     offsets[0] = b.getIndexAttr(index);
     node->replaceAllUsesWith(tensor::ExtractSliceOp::create(
         b, type, both->getResult(0), offsets, sizes, strides));

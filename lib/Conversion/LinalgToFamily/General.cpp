@@ -477,7 +477,7 @@ unsigned family::convertGeneralOps(Operation *root) {
       SmallVector<Value> results =
           Group(value, Form::Reduce, dead).buildArgmax(*extremum);
       for (auto [result, by] :
-           llvm::zip(ArrayRef{value, extremum->position}, results))
+           llvm::zip(std::array{value, extremum->position}, results))
         replace(result, by);
     }
     // The host makes fills itself.

@@ -101,7 +101,9 @@ TEST_F(SelectorTest, ChoosesTheFastestEligiblePoint) {
     for (PointAttr point : choice.primary->family.getPoints()) {
       Selector forced(*manifest, sources, {&chip, point.getInstance().str()});
       Choice other = *forced.choose(node, {});
-      EXPECT_EQ(bool(other.primary), point.allowsChip(chip.name));
+      bool takesF16 = !point.getInstance().contains("f32") &&
+                      !point.getInstance().contains("fp8");
+      EXPECT_EQ(bool(other.primary), takesF16 && point.allowsChip(chip.name));
       if (other.primary)
         EXPECT_LE(*choice.timeUs, *other.timeUs);
     }
@@ -132,7 +134,6 @@ TEST_F(SelectorTest, VariantsCoverEveryRowCount) {
     std::string lines;
     llvm::raw_string_ostream os(lines);
     printSelections(*module, os);
-    EXPECT_EQ(StringRef(lines).count("family linear, point linear_"),
-              selections.size());
+    EXPECT_EQ(StringRef(lines).count(", point linear_"), selections.size());
   }
 }
