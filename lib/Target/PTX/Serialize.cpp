@@ -17,6 +17,7 @@
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Support/FormatVariadic.h"
+#include "llvm/Transforms/Utils/Local.h"
 
 namespace mlir::family {
 #define GEN_PASS_DEF_FAMILYSERIALIZE
@@ -47,6 +48,15 @@ public:
   using ModuleToObject::ModuleToObject;
 
 protected:
+  LogicalResult optimizeModule(llvm::Module &llvmModule, int level) override {
+    // Accumulators reach wgmma through long chains of insertvalue. They fold
+    // away at once, and would take constant propagation quadratic time.
+    for (llvm::Function &function : llvmModule)
+      for (llvm::BasicBlock &block : function)
+        llvm::SimplifyInstructionsInBlock(&block);
+    return ModuleToObject::optimizeModule(llvmModule, level);
+  }
+
   FailureOr<SmallVector<char, 0>>
   moduleToObject(llvm::Module &llvmModule) override {
     auto emit = [&] { return getOperation().emitError(); };
