@@ -13,11 +13,11 @@
 #include "mlir/Target/LLVMIR/Dialect/GPU/GPUToLLVMIRTranslation.h"
 #include "mlir/Target/LLVMIR/Dialect/LLVMIR/LLVMToLLVMIRTranslation.h"
 #include "mlir/Target/LLVMIR/Dialect/NVVM/NVVMToLLVMIRTranslation.h"
+#include "mlir/Transforms/GreedyPatternRewriteDriver.h"
 #include "mlir/Transforms/WalkPatternRewriteDriver.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Support/FormatVariadic.h"
-#include "llvm/Transforms/Utils/Local.h"
 
 namespace mlir::family {
 #define GEN_PASS_DEF_FAMILYSERIALIZE
@@ -48,15 +48,6 @@ public:
   using ModuleToObject::ModuleToObject;
 
 protected:
-  LogicalResult optimizeModule(llvm::Module &llvmModule, int level) override {
-    // Accumulators reach wgmma through long chains of insertvalue. They fold
-    // away at once, and would take constant propagation quadratic time.
-    for (llvm::Function &function : llvmModule)
-      for (llvm::BasicBlock &block : function)
-        llvm::SimplifyInstructionsInBlock(&block);
-    return ModuleToObject::optimizeModule(llvmModule, level);
-  }
-
   FailureOr<SmallVector<char, 0>>
   moduleToObject(llvm::Module &llvmModule) override {
     auto emit = [&] { return getOperation().emitError(); };
@@ -129,6 +120,16 @@ static FailureOr<gpu::ObjectAttr> compile(gpu::GPUModuleOp module,
   RewritePatternSet patterns(context);
   populateNVVMToLLVMConversionPatterns(patterns);
   walkAndApplyPatterns(module, std::move(patterns));
+  // Accumulators reach wgmma through long chains of insertvalue, on which
+  // LLVM's constant propagation takes quadratic time. They all fold away.
+  SmallVector<Operation *> links;
+  module.walk([&](Operation *op) {
+    if (isa<LLVM::ExtractValueOp, LLVM::InsertValueOp>(op))
+      links.push_back(op);
+  });
+  (void)applyOpPatternsGreedily(links, FrozenRewritePatternSet(),
+                                GreedyRewriteConfig().setStrictness(
+                                    GreedyRewriteStrictness::ExistingOps));
   std::string features = "+ptx" + std::to_string(*version);
   std::optional<SmallVector<char, 0>> ptx =
       PtxWriter(*module, target.getTriple(), chip->name, features,
