@@ -111,6 +111,9 @@ static LogicalResult process(Buffer input, DialectRegistry &registry,
                              const MlirOptMainConfig &config, raw_ostream &os) {
   bool isToml = input->getBufferIdentifier().ends_with_insensitive(".toml");
   if (!isToml && !isBytecode(*input)) {
+    if (StringRef text = input->getBuffer(); text.consume_front("\xEF\xBB\xBF"))
+      input = llvm::MemoryBuffer::getMemBufferCopy(
+          text, input->getBufferIdentifier());
     MLIRContext context(MLIRContext::Threading::DISABLED);
     if (failed(checkNesting(input->getBuffer(), input->getBufferIdentifier(),
                             &context)))
