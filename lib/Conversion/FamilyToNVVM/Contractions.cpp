@@ -24,7 +24,7 @@ static bool isStaged(const Fragment &tile) {
 
 /// Whether the rows of a staged tile run along the summed axis.
 static bool isSummedMajor(const Fragment &tile, StringAttr summed) {
-  return cast<StagedAttr>(tile.type.getLayout()).getInner() == summed;
+  return getInnerAxis(tile.type) == summed;
 }
 
 /// The registers of `count` columns of an accumulator, in the instructions'

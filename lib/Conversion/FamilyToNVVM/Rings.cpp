@@ -19,10 +19,6 @@ static TileType tileOf(RingOp ring, size_t index) {
   return cast<TileType>(cast<TypeAttr>(ring.getTiles()[index]).getValue());
 }
 
-static StringAttr innerOf(TileType tile) {
-  return cast<StagedAttr>(tile.getLayout()).getInner();
-}
-
 /// Whether wgmma reads a tile of `ring`.
 static bool feedsWgmma(RingOp ring) {
   for (Operation *consume : ring->getUsers())
@@ -39,10 +35,10 @@ Int KernelLowering::stagedOffset(TileType tile, Int row, Int column) {
   int64_t swizzle = cast<StagedAttr>(tile.getLayout()).getSwizzle();
   Int bytes = column * tile.getElementBytes();
   if (swizzle == 0)
-    return row * (tile.getExtent(innerOf(tile)) * tile.getElementBytes()) +
+    return row * (tile.getExtent(getInnerAxis(tile)) * tile.getElementBytes()) +
            bytes;
   int64_t panelBytes =
-      tile.getExtent(getOtherAxis(tile, innerOf(tile))) * swizzle;
+      tile.getExtent(getOtherAxis(tile, getInnerAxis(tile))) * swizzle;
   Int flip = row / (128 / swizzle) % (swizzle / 16) * 16;
   return bytes / swizzle * panelBytes + row * swizzle +
          (bytes % swizzle ^ flip);
@@ -177,7 +173,7 @@ Value KernelLowering::getTensorMap(Value view, TileType tile, TmaBox box) {
       cast<ViewType>(view.getType()).getAxes(), [&](StringAttr axis) {
         if (!tile.hasAxis(axis))
           return int64_t{1};
-        return axis == innerOf(tile) ? box.width : box.rows;
+        return axis == getInnerAxis(tile) ? box.width : box.rows;
       });
   return getParameter(ArgumentKind::TensorMap,
                       cast<BlockArgument>(view).getArgNumber(), 0, sides,
@@ -196,7 +192,8 @@ SmallVector<Value> KernelLowering::tmaCoordinates(Value view,
       origin = origin.clamp(INT32_MIN, INT32_MAX);
     origin = origin.to(32);
     coordinates.push_back(tile.hasAxis(axis)
-                              ? origin + (axis == innerOf(tile) ? column : row)
+                              ? origin +
+                                    (axis == getInnerAxis(tile) ? column : row)
                               : origin);
   }
   return coordinates;
@@ -229,7 +226,7 @@ void KernelLowering::copyByTma(ProduceOp op, Int slot, Int full) {
     TmaBox box = *findTmaBox(type, tile, sharers);
     int64_t boxBytes = box.width * box.rows * tile.getElementBytes();
     int64_t boxesPerPanel =
-        tile.getExtent(getOtherAxis(tile, innerOf(tile))) / box.rows;
+        tile.getExtent(getOtherAxis(tile, getInnerAxis(tile))) / box.rows;
     int64_t share = getTileBytes(tile) / boxBytes / sharers;
     Int rank =
         sharers == 1
@@ -267,7 +264,7 @@ void KernelLowering::copyByUnits(ProduceOp op, Int slot, Int self,
   bool async = ring.getDelivery() == Delivery::CpAsync;
   for (auto [i, view] : llvm::enumerate(op.getViews())) {
     TileType tile = tileOf(ring, i);
-    StringAttr inner = innerOf(tile);
+    StringAttr inner = getInnerAxis(tile);
     int64_t elementBytes = tile.getElementBytes();
     int64_t lineBytes =
         async ? getCpAsyncBytes(cast<ViewType>(view.getType()), tile)
@@ -312,7 +309,7 @@ void KernelLowering::awaitCpAsync() {
 void KernelLowering::drainRows(StoreOp op, Int address, Int firstRow,
                                Int firstColumn) {
   TileType buffer = getStoreBufferType(op);
-  StringAttr columns = innerOf(buffer);
+  StringAttr columns = getInnerAxis(buffer);
   int64_t width = buffer.getExtent(columns);
   b.loop(lane, b.i32(16 * width), b.i32(Chip::planeSize), [&](Int element) {
     Int row = plane % wgmmaPlanes * 16 + element / width,
@@ -337,7 +334,8 @@ LogicalResult KernelLowering::lowerBufferedStore(StoreOp op) {
     return failure();
   Fragment &tile = fragment(op.getTile());
   TileType buffer = getStoreBufferType(op);
-  StringAttr columns = innerOf(buffer), rows = getOtherAxis(buffer, columns);
+  StringAttr columns = getInnerAxis(buffer),
+             rows = getOtherAxis(buffer, columns);
   int64_t width = buffer.getExtent(columns);
   std::optional<TmaBox> box = findTmaBox(op.getView().getType(), buffer);
   Int buffers = sharedAddress(plan.buffers.at(op)) +

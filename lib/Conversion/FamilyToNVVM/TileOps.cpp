@@ -231,7 +231,7 @@ static SmallVector<int64_t> listFirstCoordinates(LayoutAttr layout,
 
 LogicalResult KernelLowering::lower(DecodeOp op) {
   Fragment &source = fragment(op.getSource()), &result = define(op);
-  StringAttr packed = cast<StagedAttr>(source.type.getLayout()).getInner();
+  StringAttr packed = getInnerAxis(source.type);
   StringAttr rows = getOtherAxis(source.type, packed),
              axis = getOtherAxis(result.type, rows);
   int64_t bits = cast<IntegerAttr>(op.getBits()).getInt();

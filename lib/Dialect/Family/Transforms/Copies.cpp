@@ -17,7 +17,7 @@ static constexpr int64_t tmaSharedAlignment = 128;
 /// Whether the rows of `tile` are contiguous in `view`.
 static bool hasContiguousRows(ViewType view, TileType tile) {
   return view.getRank() > 0 && view.getStrides().back() == 1 &&
-         view.getAxes().back() == cast<StagedAttr>(tile.getLayout()).getInner();
+         view.getAxes().back() == getInnerAxis(tile);
 }
 
 std::optional<TmaBox> family::findTmaBox(ViewType view, TileType tile,

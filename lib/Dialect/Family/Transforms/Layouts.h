@@ -26,6 +26,11 @@ inline int64_t getSummedStep(TileType operand) {
   return 32 / operand.getElementBytes();
 }
 
+/// The axis along which the rows of a staged tile run.
+inline StringAttr getInnerAxis(TileType tile) {
+  return cast<StagedAttr>(tile.getLayout()).getInner();
+}
+
 /// How far along `axis` a tile in registers goes before another plane takes
 /// over.
 int64_t getPlaneRun(TileType tile, StringAttr axis);
