@@ -1,6 +1,6 @@
 // Input streams, the checks of arguments and results, and statistics.
 
-#include "family/Bench/Data.h"
+#include "Bench/Data.h"
 
 #include "Runtime/Errors.h"
 #include "family/Runtime/Trial.h"

@@ -1,10 +1,10 @@
 // Reads and writes plans, verdicts and results as JSON.
 
-#include "family/Bench/Formats.h"
+#include "Bench/Formats.h"
 
+#include "Bench/Data.h"
 #include "Runtime/Errors.h"
 #include "Runtime/JsonLimits.h"
-#include "family/Bench/Data.h"
 #include "family/Runtime/Bundle.h"
 #include "llvm/ADT/ScopeExit.h"
 #include "llvm/ADT/StringExtras.h"

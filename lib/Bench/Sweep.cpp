@@ -1,10 +1,10 @@
 // The order of a sweep, its races, its checkpoints and its resumption.
 
-#include "family/Bench/Sweep.h"
+#include "Bench/Sweep.h"
 
+#include "Bench/Data.h"
 #include "Bench/Worker.h"
 #include "Runtime/Errors.h"
-#include "family/Bench/Data.h"
 #include "llvm/ADT/StringMap.h"
 #include "llvm/ADT/StringSet.h"
 #include "llvm/Support/FileSystem.h"

@@ -2,8 +2,8 @@
 
 #include "Bench/Worker.h"
 
+#include "Bench/Data.h"
 #include "Runtime/Errors.h"
-#include "family/Bench/Data.h"
 #include "family/Runtime/Trial.h"
 #include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/Support/Errno.h"

@@ -3,7 +3,7 @@
 #ifndef FAMILY_LIB_BENCH_WORKER_H
 #define FAMILY_LIB_BENCH_WORKER_H
 
-#include "family/Bench/Sweep.h"
+#include "Bench/Sweep.h"
 #include "llvm/Support/JSON.h"
 
 #include <sys/types.h>

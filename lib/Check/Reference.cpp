@@ -1,6 +1,6 @@
 // Prepares a reference, samples it when it is too costly, and compares.
 
-#include "family/Check/Reference.h"
+#include "Check/Reference.h"
 
 #include "Check/ErrorModel.h"
 #include "Check/HostCode.h"

@@ -1,6 +1,6 @@
 // The table of embedded files.
 
-#include "family/Kernels/Builtin.h"
+#include "Kernels/Builtin.h"
 
 using namespace mlir::family;
 

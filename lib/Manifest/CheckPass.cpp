@@ -1,7 +1,7 @@
 // The `family-check` pass.
 
+#include "Dialect/Family/Transforms/Instantiate.h"
 #include "Manifest/Checks.h"
-#include "family/Dialect/Family/Transforms/Instantiate.h"
 #include "family/Manifest/Manifest.h"
 #include "family/Manifest/Passes.h"
 #include "family/Support/Chip.h"

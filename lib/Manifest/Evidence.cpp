@@ -1,6 +1,6 @@
 // Drops stale evidence from a manifest, and writes new evidence into its text.
 
-#include "family/Manifest/Evidence.h"
+#include "Manifest/Evidence.h"
 
 #include "Dialect/Family/IR/ManifestRules.h"
 #include "Manifest/Toml.h"

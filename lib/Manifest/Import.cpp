@@ -1,9 +1,9 @@
 // Reads a manifest from TOML, checking the keys and types of every table.
 
 #include "Dialect/Family/IR/ManifestRules.h"
+#include "Kernels/Builtin.h"
+#include "Manifest/Evidence.h"
 #include "Manifest/Toml.h"
-#include "family/Kernels/Builtin.h"
-#include "family/Manifest/Evidence.h"
 #include "family/Manifest/Manifest.h"
 #include "family/Manifest/SourceTree.h"
 #include "mlir/IR/Builders.h"

@@ -2,10 +2,10 @@
 
 #include "family/Manifest/SourceTree.h"
 
+#include "Dialect/Family/IR/ManifestGrammar.h"
+#include "Kernels/Builtin.h"
 #include "Manifest/TextLimits.h"
 #include "family/Dialect/Family/IR/KernelOps.h"
-#include "family/Dialect/Family/IR/ManifestGrammar.h"
-#include "family/Kernels/Builtin.h"
 #include "mlir/Parser/Parser.h"
 #include "llvm/Support/Path.h"
 

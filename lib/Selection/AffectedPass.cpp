@@ -1,8 +1,8 @@
 // The families and models that a list of changed files affects.
 
+#include "Selection/Catalog.h"
 #include "Selection/Document.h"
 #include "family/Manifest/Manifest.h"
-#include "family/Selection/Catalog.h"
 #include "family/Selection/Passes.h"
 #include "mlir/IR/BuiltinOps.h"
 #include "mlir/Interfaces/FunctionInterfaces.h"

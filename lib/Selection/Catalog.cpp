@@ -1,6 +1,6 @@
 // The matcher: op specs, extraction, groups and pipelines.
 
-#include "family/Selection/Catalog.h"
+#include "Selection/Catalog.h"
 
 #include "Selection/Refusal.h"
 #include "llvm/ADT/StringExtras.h"

@@ -1,6 +1,6 @@
 // Reading of nodes and edges from the IR.
 
-#include "family/Selection/Graph.h"
+#include "Selection/Graph.h"
 
 #include "mlir/IR/BuiltinOps.h"
 #include "mlir/IR/TypeUtilities.h"

@@ -1,6 +1,6 @@
 // Selection over a whole graph: times, pipelines, workspaces and flags.
 
-#include "family/Selection/Selector.h"
+#include "Selection/Selector.h"
 
 #include "Selection/Roofline.h"
 

@@ -2,7 +2,7 @@
 
 #include "Selection/Query.h"
 
-#include "family/Manifest/Evidence.h"
+#include "Manifest/Evidence.h"
 #include "mlir/Parser/Parser.h"
 #include "llvm/Support/MemoryBuffer.h"
 

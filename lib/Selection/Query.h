@@ -3,8 +3,8 @@
 #ifndef FAMILY_SELECTION_QUERY_H
 #define FAMILY_SELECTION_QUERY_H
 
+#include "Selection/Selector.h"
 #include "family/Selection/Passes.h"
-#include "family/Selection/Selector.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/Math/IR/Math.h"

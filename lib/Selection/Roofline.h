@@ -3,7 +3,7 @@
 #ifndef FAMILY_SELECTION_ROOFLINE_H
 #define FAMILY_SELECTION_ROOFLINE_H
 
-#include "family/Selection/Selector.h"
+#include "Selection/Selector.h"
 
 namespace mlir::family {
 

@@ -1,6 +1,6 @@
 // Eligibility, classes and the choice among families and points.
 
-#include "family/Selection/Selector.h"
+#include "Selection/Selector.h"
 
 #include "Selection/InstanceShape.h"
 #include "Selection/Refusal.h"

@@ -1,6 +1,6 @@
 // The split of a dynamic extent among a few instances.
 
-#include "family/Selection/Selector.h"
+#include "Selection/Selector.h"
 
 #include <set>
 

@@ -2,13 +2,13 @@
 
 #include "Tune/Drafts.h"
 
+#include "Bench/Data.h"
 #include "Dialect/Family/IR/KernelVerifiers.h"
+#include "Manifest/Evidence.h"
 #include "Selection/InstanceShape.h"
 #include "Tune/Slices.h"
-#include "family/Bench/Data.h"
 #include "family/Conversion/LinalgToFamily/Passes.h"
 #include "family/Dialect/Family/IR/BenchAttrs.h"
-#include "family/Manifest/Evidence.h"
 #include "family/Target/Bundle/Export.h"
 #include "mlir/AsmParser/AsmParser.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"

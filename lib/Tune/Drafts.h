@@ -3,8 +3,8 @@
 #ifndef FAMILY_LIB_TUNE_DRAFTS_H
 #define FAMILY_LIB_TUNE_DRAFTS_H
 
-#include "family/Tune/Planner.h"
-#include "family/Tune/Space.h"
+#include "Tune/Planner.h"
+#include "Tune/Space.h"
 #include "mlir/IR/BuiltinOps.h"
 
 namespace mlir::family::tune {

@@ -1,12 +1,12 @@
 // Compiles candidates in parallel, and writes their plan and verdicts.
 
-#include "family/Tune/Planner.h"
+#include "Tune/Planner.h"
 
+#include "Bench/Data.h"
+#include "Bench/Sweep.h"
+#include "Check/Reference.h"
 #include "Runtime/Errors.h"
 #include "Tune/Drafts.h"
-#include "family/Bench/Data.h"
-#include "family/Bench/Sweep.h"
-#include "family/Check/Reference.h"
 #include "family/Target/Bundle/Export.h"
 #include "mlir/Parser/Parser.h"
 #include "mlir/Pass/PassInstrumentation.h"

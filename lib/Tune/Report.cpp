@@ -1,9 +1,9 @@
 // Ranks the candidates of a run, and prints the ranking in three forms.
 
-#include "family/Tune/Report.h"
+#include "Tune/Report.h"
 
+#include "Manifest/Evidence.h"
 #include "Runtime/Errors.h"
-#include "family/Manifest/Evidence.h"
 #include "llvm/ADT/MapVector.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"

@@ -1,6 +1,6 @@
 // Reads a `kernel.toml`, and lists its configurations.
 
-#include "family/Tune/Space.h"
+#include "Tune/Space.h"
 
 #include "Manifest/Toml.h"
 #include "mlir/IR/Diagnostics.h"

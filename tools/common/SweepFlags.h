@@ -3,8 +3,8 @@
 #ifndef FAMILY_TOOLS_SWEEPFLAGS_H
 #define FAMILY_TOOLS_SWEEPFLAGS_H
 
+#include "Bench/Sweep.h"
 #include "Runtime/Errors.h"
-#include "family/Bench/Sweep.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/Path.h"

@@ -1,8 +1,8 @@
 // fam-compile: compiles linalg, or launches of kernels, into a bundle.
 
 #include "CompileCommand.h"
+#include "Target/CHeader/CHeader.h"
 #include "family/Runtime/CudaDriver.h"
-#include "family/Target/CHeader/CHeader.h"
 #include "llvm/Support/InitLLVM.h"
 
 using namespace mlir::family;

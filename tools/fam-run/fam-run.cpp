@@ -1,8 +1,8 @@
 // fam-run: runs MLIR or a bundle on a GPU or the simulator, and checks it.
 
+#include "Check/Reference.h"
 #include "CompileCommand.h"
 #include "InputFlags.h"
-#include "family/Check/Reference.h"
 #include "family/Runtime/CudaDriver.h"
 #include "family/Runtime/Npy.h"
 #include "family/Simulator/Simulator.h"

@@ -1,13 +1,13 @@
 // fam-tune: plans, runs, records and reports a tuning run.
 
+#include "Manifest/Evidence.h"
 #include "SweepFlags.h"
-#include "family/Manifest/Evidence.h"
+#include "Tune/Planner.h"
+#include "Tune/Report.h"
+#include "Tune/Space.h"
 #include "family/Pipelines/Registration.h"
 #include "family/Simulator/Simulator.h"
 #include "family/Target/Bundle/Export.h"
-#include "family/Tune/Planner.h"
-#include "family/Tune/Report.h"
-#include "family/Tune/Space.h"
 #include "llvm/Support/InitLLVM.h"
 #include "llvm/Support/SourceMgr.h"
 #include "llvm/Support/WithColor.h"

@@ -13,7 +13,6 @@ namespace mlir::family {
 SmallVector<SelectionAttr> getSelections(Operation *op);
 
 /// The results of selection under an op: `getAnalysis<SelectionAnalysis>()`.
-/// To select without a pass, use `Selector`.
 struct SelectionAnalysis {
   MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(SelectionAnalysis)
 

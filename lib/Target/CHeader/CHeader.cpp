@@ -1,6 +1,6 @@
 // Writes typed wrappers of `familyExecutableRun`.
 
-#include "family/Target/CHeader/CHeader.h"
+#include "Target/CHeader/CHeader.h"
 
 #include "Runtime/Errors.h"
 #include "llvm/ADT/StringExtras.h"

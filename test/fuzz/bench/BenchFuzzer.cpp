@@ -1,7 +1,7 @@
 // Fuzzes the readers of plans, results, verdicts, spaces and PTX parameters.
 
-#include "family/Bench/Data.h"
-#include "family/Tune/Space.h"
+#include "Bench/Data.h"
+#include "Tune/Space.h"
 #include "mlir/IR/Diagnostics.h"
 
 using namespace mlir;

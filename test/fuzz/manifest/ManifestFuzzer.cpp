@@ -1,7 +1,7 @@
 // Fuzzes the manifest loader, the grammars of its strings and the macro scan.
 
+#include "Dialect/Family/IR/ManifestGrammar.h"
 #include "Manifest/MacroScan.h"
-#include "family/Dialect/Family/IR/ManifestGrammar.h"
 #include "family/Manifest/Manifest.h"
 #include "mlir/Parser/Parser.h"
 #include "llvm/ADT/StringExtras.h"

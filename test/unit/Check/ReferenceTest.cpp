@@ -1,6 +1,6 @@
 // The checker must pass what right kernels compute, and fail small mistakes.
 
-#include "family/Check/Reference.h"
+#include "Check/Reference.h"
 
 #include "family/Pipelines/Registration.h"
 #include "family/Runtime/Trial.h"

@@ -1,7 +1,7 @@
 // Sizes, byte expressions, damaged TOML, globs and the macro scan.
 
+#include "Dialect/Family/IR/ManifestGrammar.h"
 #include "Manifest/MacroScan.h"
-#include "family/Dialect/Family/IR/ManifestGrammar.h"
 #include "family/Manifest/Manifest.h"
 #include "llvm/ADT/StringExtras.h"
 

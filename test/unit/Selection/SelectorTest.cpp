@@ -1,6 +1,6 @@
 // The C++ interface of selection, and its promises over random sizes.
 
-#include "family/Selection/Selector.h"
+#include "Selection/Selector.h"
 #include "family/Dialect/Family/IR/KernelOps.h"
 #include "family/Manifest/Manifest.h"
 #include "family/Selection/Passes.h"

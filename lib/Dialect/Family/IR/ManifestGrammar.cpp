@@ -1,6 +1,6 @@
 // The standard vocabularies, and parsers for the strings inside a manifest.
 
-#include "family/Dialect/Family/IR/ManifestGrammar.h"
+#include "Dialect/Family/IR/ManifestGrammar.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/CheckedArithmetic.h"

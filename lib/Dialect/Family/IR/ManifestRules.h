@@ -3,8 +3,8 @@
 #ifndef FAMILY_LIB_DIALECT_FAMILY_IR_MANIFESTRULES_H
 #define FAMILY_LIB_DIALECT_FAMILY_IR_MANIFESTRULES_H
 
+#include "Dialect/Family/IR/ManifestGrammar.h"
 #include "Dialect/Family/IR/ManifestSchema.h"
-#include "family/Dialect/Family/IR/ManifestGrammar.h"
 #include "family/Dialect/Family/IR/ManifestOps.h"
 
 namespace mlir::family {

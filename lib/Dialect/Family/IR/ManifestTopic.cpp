@@ -1,7 +1,7 @@
 // The manifest's attributes and op: their syntax, and the places of their keys.
 
+#include "Dialect/Family/IR/ManifestGrammar.h"
 #include "Dialect/Family/IR/ManifestSchema.h"
-#include "family/Dialect/Family/IR/ManifestGrammar.h"
 #include "family/Dialect/Family/IR/ManifestOps.h"
 #include "mlir/IR/Builders.h"
 #include "mlir/IR/DialectImplementation.h"

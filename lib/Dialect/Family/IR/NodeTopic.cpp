@@ -3,8 +3,8 @@
 #include "family/Dialect/Family/IR/NodeOps.h"
 
 #include "Dialect/Family/IR/KernelSyntax.h"
+#include "Dialect/Family/IR/ManifestGrammar.h"
 #include "family/Dialect/Family/IR/KernelOps.h"
-#include "family/Dialect/Family/IR/ManifestGrammar.h"
 #include "mlir/IR/DialectImplementation.h"
 #include "llvm/ADT/TypeSwitch.h"
 

@@ -1,6 +1,6 @@
 // --family-instantiate: which concrete kernels a module's launches need.
 
-#include "family/Dialect/Family/Transforms/Instantiate.h"
+#include "Dialect/Family/Transforms/Instantiate.h"
 
 #include "Dialect/Family/Transforms/Steps.h"
 #include "family/Dialect/Family/Checks/Passes.h"

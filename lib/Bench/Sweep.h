@@ -3,7 +3,7 @@
 #ifndef FAMILY_BENCH_SWEEP_H
 #define FAMILY_BENCH_SWEEP_H
 
-#include "family/Bench/Formats.h"
+#include "Bench/Formats.h"
 #include "family/Runtime/CudaDriver.h"
 
 #include <functional>

@@ -3,7 +3,7 @@
 #ifndef FAMILY_TUNE_SPACE_H
 #define FAMILY_TUNE_SPACE_H
 
-#include "family/Bench/Formats.h"
+#include "Bench/Formats.h"
 #include "mlir/IR/Location.h"
 
 namespace mlir::family::tune {

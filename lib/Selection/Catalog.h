@@ -3,7 +3,7 @@
 #ifndef FAMILY_SELECTION_CATALOG_H
 #define FAMILY_SELECTION_CATALOG_H
 
-#include "family/Selection/Graph.h"
+#include "Selection/Graph.h"
 
 namespace mlir::family {
 

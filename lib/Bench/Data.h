@@ -3,7 +3,7 @@
 #ifndef FAMILY_BENCH_DATA_H
 #define FAMILY_BENCH_DATA_H
 
-#include "family/Bench/Formats.h"
+#include "Bench/Formats.h"
 
 namespace mlir::family::bench {
 

@@ -3,9 +3,9 @@
 #ifndef FAMILY_SELECTION_SELECTOR_H
 #define FAMILY_SELECTION_SELECTOR_H
 
+#include "Selection/Catalog.h"
 #include "family/Dialect/Family/IR/ManifestOps.h"
 #include "family/Manifest/SourceTree.h"
-#include "family/Selection/Catalog.h"
 #include "family/Support/Chip.h"
 #include "llvm/ADT/StringSet.h"
 
