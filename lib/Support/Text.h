@@ -1,0 +1,18 @@
+// Text as people's editors save it.
+
+#ifndef FAMILY_LIB_SUPPORT_TEXT_H
+#define FAMILY_LIB_SUPPORT_TEXT_H
+
+#include "llvm/ADT/StringRef.h"
+
+namespace mlir::family {
+
+/// `text` without the UTF-8 byte order mark that it may start with.
+inline llvm::StringRef withoutByteOrderMark(llvm::StringRef text) {
+  text.consume_front("\xEF\xBB\xBF");
+  return text;
+}
+
+} // namespace mlir::family
+
+#endif // FAMILY_LIB_SUPPORT_TEXT_H
