@@ -15,6 +15,7 @@ set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
 
 option(FAMILY_WARNINGS_AS_ERRORS "Treat compiler warnings as errors" OFF)
 option(FAMILY_FUZZ "Instrument for libFuzzer and build the fuzz targets" OFF)
+option(FAMILY_SANITIZE "Instrument for ASan and UBSan" OFF)
 option(FAMILY_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 
 find_package(MLIR 22.1 REQUIRED CONFIG)

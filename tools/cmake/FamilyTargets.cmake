@@ -13,6 +13,17 @@ if(FAMILY_FUZZ)
   target_compile_options(FamilyOptions INTERFACE -fsanitize=fuzzer-no-link)
   target_link_options(FamilyOptions INTERFACE -fsanitize=fuzzer-no-link)
 endif()
+if(FAMILY_SANITIZE)
+  # The shared runtime can be preloaded into a Python or an mlir-opt.
+  execute_process(COMMAND ${CMAKE_CXX_COMPILER}
+    -print-file-name=libclang_rt.asan-${CMAKE_SYSTEM_PROCESSOR}.so
+    OUTPUT_VARIABLE FAMILY_SANITIZER_RUNTIME OUTPUT_STRIP_TRAILING_WHITESPACE)
+  cmake_path(GET FAMILY_SANITIZER_RUNTIME PARENT_PATH folder)
+  set(sanitizers -fsanitize=address,undefined)
+  set(FAMILY_SANITIZER_LINK_FLAGS "${sanitizers} -shared-libsan -Wl,-rpath,${folder}")
+  target_compile_options(FamilyOptions INTERFACE ${sanitizers})
+  target_link_options(FamilyOptions INTERFACE "SHELL:${FAMILY_SANITIZER_LINK_FLAGS}")
+endif()
 
 # MLIR's headers take far longer to parse than any file of ours, so everything
 # that uses them shares one precompiled header.
