@@ -53,6 +53,7 @@ configure = (
 config.substitutions += [
     ("%{pytest}", pytest),
     ("%{cc}", cc),
+    ("%{cxx}", config.cxx),
     ("%{cmake}", config.cmake),
     ("%{configure}", configure),
     ("%{mlir-dir}", config.mlir_dir),
@@ -71,6 +72,7 @@ features = {
     "pytest": has_modules(python, "pytest", "numpy", "ml_dtypes"),
     "torch": has_modules(python, "pytest", "torch", "torch_mlir"),
     "ptxas": shutil.which("ptxas", path=path),
+    "nvcc": shutil.which("nvcc", path=path),
     "nvdisasm": shutil.which("nvdisasm", path=path),
     "chromium": shutil.which("chromium", path=path),
 }

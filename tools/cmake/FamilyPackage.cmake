@@ -1,6 +1,7 @@
 # The targets that other projects link, and what `cmake --install` copies.
 include(CMakePackageConfigHelpers)
 get_property(libraries GLOBAL PROPERTY FAMILY_LIBRARIES)
+get_property(shared GLOBAL PROPERTY FAMILY_SHARED_LIBRARIES)
 get_property(tools GLOBAL PROPERTY FAMILY_TOOLS)
 
 # family_public_target(<name> <library>...): Family::<name>, which links the
@@ -24,13 +25,9 @@ endfunction()
 family_public_target(Compiler ${libraries})
 family_public_target(Runtime FamilyRuntime FamilyStaticSupport)
 
-install(TARGETS ${libraries} FamilyOptions FamilyMLIR FamilyStaticSupport
-  FamilyCRuntime FamilyPlugin EXPORT Family
-  ARCHIVE DESTINATION lib LIBRARY DESTINATION lib)
-# A wheel takes only this component.
-install(TARGETS ${tools} FamilyC EXPORT Family
-  RUNTIME DESTINATION bin COMPONENT Programs
-  LIBRARY DESTINATION lib COMPONENT Programs)
+install(TARGETS ${libraries} ${shared} ${tools}
+  FamilyOptions FamilyMLIR FamilyStaticSupport EXPORT Family
+  ARCHIVE DESTINATION lib LIBRARY DESTINATION lib RUNTIME DESTINATION bin)
 install(DIRECTORY include/ ${PROJECT_BINARY_DIR}/include/ DESTINATION include
   FILES_MATCHING PATTERN *.h PATTERN *.td PATTERN *.h.inc)
 

@@ -92,7 +92,8 @@ function(family_library name)
 endfunction()
 
 # family_tool(<name> [NO_MLIR] [LINK <library>...]): the same for an executable.
-# Those under tools/ are installed.
+# Those under tools/ are installed. In the wheel they share one library, so none
+# may declare a command-line option at file scope.
 function(family_tool name)
   add_executable(${name})
   family_configure(${name} ${ARGN})
@@ -100,11 +101,12 @@ function(family_tool name)
 endfunction()
 
 # family_shared_library(<name> SHARED|MODULE <file name> [NO_MLIR] [LINK ...]):
-# the same for a shared library, which lands in lib/.
+# the same for a shared library, which lands in lib/ and is installed.
 function(family_shared_library name kind file)
   add_library(${name} ${kind})
   family_configure(${name} ${ARGN})
   target_link_options(${name} PRIVATE LINKER:-z,defs)
+  set_property(GLOBAL APPEND PROPERTY FAMILY_SHARED_LIBRARIES ${name})
   set_target_properties(${name} PROPERTIES
     OUTPUT_NAME ${file} DEFINE_SYMBOL ""
     LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
