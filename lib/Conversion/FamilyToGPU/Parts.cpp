@@ -2,17 +2,13 @@
 
 #include "Conversion/FamilyToGPU/Parts.h"
 
+#include "Dialect/Family/IR/KernelGeometry.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/IR/IRMapping.h"
 
 using namespace mlir;
 using namespace mlir::family;
 using namespace mlir::family::distribution;
-
-static Type elementOf(Type part) {
-  auto tile = dyn_cast<TileType>(part);
-  return tile ? tile.getElementType() : part;
-}
 
 static int64_t registersOf(Type part) {
   auto tile = dyn_cast<TileType>(part);

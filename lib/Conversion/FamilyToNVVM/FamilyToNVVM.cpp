@@ -7,10 +7,11 @@
 #include "family/Dialect/Family/Checks/Passes.h"
 #include "mlir/Conversion/ArithToLLVM/ArithToLLVM.h"
 #include "mlir/Conversion/ControlFlowToLLVM/ControlFlowToLLVM.h"
+#include "mlir/Conversion/GPUToNVVM/GPUToNVVMPass.h"
 #include "mlir/Conversion/LLVMCommon/TypeConverter.h"
 #include "mlir/Conversion/MathToLLVM/MathToLLVM.h"
 #include "mlir/Conversion/SCFToControlFlow/SCFToControlFlow.h"
-#include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
+#include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/Threading.h"
@@ -93,6 +94,21 @@ static LogicalResult verifyKernel(gpu::GPUFuncOp kernel, const Chip &chip) {
   return failure(result.wasInterrupted());
 }
 
+/// Turns each `cf.assert` into a call of the driver's `__assertfail`.
+static LogicalResult convertAssertions(gpu::GPUModuleOp module,
+                                       const LLVMTypeConverter &types) {
+  SmallVector<Operation *> assertions;
+  module.walk([&](cf::AssertOp op) { assertions.push_back(op); });
+  if (assertions.empty())
+    return success();
+  RewritePatternSet patterns(module.getContext());
+  populateGpuToNVVMConversionPatterns(types, patterns);
+  ConversionTarget target(*module.getContext());
+  target.addIllegalOp<cf::AssertOp>();
+  target.markUnknownOpDynamicallyLegal([](Operation *) { return true; });
+  return applyPartialConversion(assertions, target, std::move(patterns));
+}
+
 /// Leaves nothing but the llvm and nvvm dialects.
 static LogicalResult convertScalarCode(gpu::GPUModuleOp module) {
   MLIRContext *context = module.getContext();
@@ -107,6 +123,8 @@ static LogicalResult convertScalarCode(gpu::GPUModuleOp module) {
     return failure();
 
   LLVMTypeConverter types(context);
+  if (failed(convertAssertions(module, types)))
+    return failure();
   RewritePatternSet patterns(context);
   populateFloat8Patterns(patterns);
   arith::populateArithToLLVMConversionPatterns(types, patterns);

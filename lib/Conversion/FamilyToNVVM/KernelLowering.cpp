@@ -87,7 +87,7 @@ Value KernelLowering::getParameter(ArgumentKind kind, int64_t index,
                                    int64_t swizzle) {
   Value &parameter = parameters[ArgumentAttr::get(
       b.getContext(), kind, index, dim,
-      box.empty() ? nullptr : b.getDenseI64ArrayAttr(box), swizzle)];
+      box.empty() ? nullptr : b.getDenseI64ArrayAttr(box), swizzle, nullptr)];
   if (parameter)
     return parameter;
   Type type = b.getI64Type();
@@ -124,7 +124,8 @@ const Memory &KernelLowering::getMemory(Value view) {
   memory = std::make_unique<Memory>(
       type, getParameter(ArgumentKind::Pointer, operand));
   memory->readOnly = !isWritten(view);
-  memory->invariant = memory->readOnly && !overlapsLaunches();
+  memory->invariant =
+      memory->readOnly && (type.getConstant() || !overlapsLaunches());
   auto sizeOf = [&](int64_t size, ArgumentKind kind, int64_t dim) {
     return ShapedType::isStatic(size)
                ? b.i64(size)
@@ -406,5 +407,5 @@ FailureOr<SignatureAttr> KernelLowering::run() {
       b.getTypeArrayAttr(kernel.getArgumentTypes()),
       AffineMapAttr::get(AffineMap::get(0, levels.axes().size(), size.cubes)),
       getGridKind(size.kind), levels.unitsPerCube(), levels.clusterSize(),
-      plan.bytes, arguments, workspaces);
+      plan.bytes, arguments, workspaces, /*entry=*/nullptr, /*block=*/{});
 }

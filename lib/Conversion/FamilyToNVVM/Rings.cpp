@@ -19,14 +19,21 @@ static TileType tileOf(RingOp ring, size_t index) {
   return cast<TileType>(cast<TypeAttr>(ring.getTiles()[index]).getValue());
 }
 
-/// Whether wgmma reads a tile of `ring`.
-static bool feedsWgmma(RingOp ring) {
+static bool isWgmma(Operation *op) {
+  auto contract = dyn_cast<ContractOp>(op);
+  return contract && contract.getAsync();
+}
+
+/// The ops that read the tiles of `ring`.
+static SmallVector<Operation *> readersOf(RingOp ring) {
+  SmallVector<Operation *> readers;
   for (Operation *consume : ring->getUsers())
-    for (Operation *reader : consume->getUsers())
-      if (auto contract = dyn_cast<ContractOp>(reader);
-          contract && contract.getAsync())
-        return true;
-  return false;
+    llvm::append_range(readers, consume->getUsers());
+  return readers;
+}
+
+static bool feedsWgmma(RingOp ring) {
+  return llvm::any_of(readersOf(ring), isWgmma);
 }
 
 /// The byte offset of an element of a staged tile; `column` is on its inner
@@ -484,6 +491,10 @@ LogicalResult KernelLowering::lower(ReleaseOp op) {
   RingOp ring = ringOf(op);
   Value retired = cursors[ring].retired;
   Int empty = b.get(retired), self = unitIn(ring.getReaders());
+  // Without a fence, TMA's refill could overtake ordinary reads of the slot.
+  if (ring.getDelivery() == Delivery::Tma &&
+      !llvm::all_of(readersOf(ring), isWgmma))
+    fenceAsyncProxy();
   if (ring.getReaders() == BarrierScope::Plane)
     barrier(BarrierScope::Plane);
   b.when(

@@ -155,6 +155,9 @@ static ParameterSpec::Kind convertKind(ArgumentKind kind) {
     return ParameterSpec::Kind::SpaceExtent;
   case ArgumentKind::Workspace:
     return ParameterSpec::Kind::Workspace;
+  case ArgumentKind::I32:
+  case ArgumentKind::I64:
+    break;
   }
   llvm_unreachable("unknown kind of argument");
 }

@@ -51,8 +51,10 @@ protected:
   FailureOr<SmallVector<char, 0>>
   moduleToObject(llvm::Module &llvmModule) override {
     auto emit = [&] { return getOperation().emitError(); };
+    // The driver supplies the one function that reports a failed assertion.
     for (llvm::Function &function : llvmModule)
-      if (function.isDeclaration() && !function.isIntrinsic())
+      if (function.isDeclaration() && !function.isIntrinsic() &&
+          function.getName() != "__assertfail")
         return emit() << "the kernel calls '" << function.getName()
                       << "', which nothing defines";
     FailureOr<llvm::TargetMachine *> machine = getOrCreateTargetMachine();

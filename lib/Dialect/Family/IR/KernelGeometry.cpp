@@ -80,6 +80,25 @@ Value KernelGeometry::findRegion(Operation *op, TileType tile) const {
   return {};
 }
 
+Type family::elementOf(Type type) {
+  if (auto view = dyn_cast<ViewType>(type))
+    return view.getElementType();
+  auto tile = dyn_cast<TileType>(type);
+  return tile ? tile.getElementType() : type;
+}
+
+SmallVector<Type> family::elementsOf(ValueRange values) {
+  return llvm::map_to_vector(values.getTypes(), elementOf);
+}
+
+StringAttr family::getSlicedAxis(TileType slice, TileType whole,
+                                 StringAttr axis) {
+  for (StringAttr own : slice.getAxes())
+    if (!whole.hasAxis(own))
+      return own;
+  return axis;
+}
+
 bool family::isWritten(Value view) {
   return llvm::any_of(view.getUsers(),
                       llvm::IsaPred<StoreOp, ScatterOp, WriteOp, AtomicOp>);

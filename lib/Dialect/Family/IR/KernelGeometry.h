@@ -56,6 +56,13 @@ inline StringAttr getOtherAxis(TileType tile, StringAttr axis) {
   return tile.getAxes()[tile.getAxes()[0] == axis];
 }
 
+/// The element type of a view or a tile; a scalar's own type.
+Type elementOf(Type type);
+SmallVector<Type> elementsOf(ValueRange values);
+
+/// The axis that `slice`, a part of `whole`, has where `whole` has `axis`.
+StringAttr getSlicedAxis(TileType slice, TileType whole, StringAttr axis);
+
 /// Whether some op writes to `view`.
 bool isWritten(Value view);
 

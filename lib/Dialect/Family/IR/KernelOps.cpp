@@ -2,6 +2,7 @@
 
 #include "family/Dialect/Family/IR/KernelOps.h"
 
+#include "Dialect/Family/IR/KernelGeometry.h"
 #include "Dialect/Family/IR/KernelVerifiers.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 
@@ -53,6 +54,9 @@ static LogicalResult verifyKernelType(Operation *op, Type type, bool concrete) {
   bool open =
       isa<ElementType>(type) || (view && !view.isConcrete()) ||
       (tile && (!tile.hasExtents() || isa<ElementType>(tile.getElementType())));
+  if (view && view.getConstant() && op->getNumResults() == 1 &&
+      op->getResult(0).getType() == type)
+    return op->emitOpError("cannot give a constant view");
   if (concrete && open)
     return op->emitOpError() << "is in a concrete kernel, but " << type
                              << " lacks extents or an element type";
@@ -144,6 +148,9 @@ LogicalResult KernelOp::verify() {
                            << ", but a kernel's arguments are views";
     if (getConcrete() && !view.isConcrete())
       return emitOpError() << "is concrete, but " << view << " is not";
+    if (view.getConstant() && isWritten(argument))
+      return emitOpError() << "writes to argument " << argument.getArgNumber()
+                           << ", which is constant";
   }
   if (getConcrete() && getPartitioning().isTemplate())
     return emitOpError("is concrete, but its partitioning has parameters");
@@ -158,12 +165,13 @@ static LogicalResult verifyKernelBlock(Block &block, unsigned nesting) {
              << "is nested more than " << maxNesting << " deep";
     if (!op.hasTrait<OpTrait::InKernel>() && !isa<YieldOp>(op)) {
       if (!isFrom(&op, {"arith", "math"}) &&
-          !llvm::is_contained<StringRef>(
-              {"scf.for", "scf.if", "scf.while", "scf.yield", "scf.condition"},
-              op.getName().getStringRef()))
+          !llvm::is_contained<StringRef>({"scf.for", "scf.if", "scf.while",
+                                          "scf.yield", "scf.condition",
+                                          "cf.assert"},
+                                         op.getName().getStringRef()))
         return op.emitOpError(
             "cannot be in a kernel, which holds its own ops, "
-            "'arith', 'math', and scf's 'for', 'if' and 'while'");
+            "'arith', 'math', 'cf.assert', and scf's 'for', 'if' and 'while'");
       if (!llvm::all_of(op.getOperandTypes(), isScalar) ||
           !llvm::all_of(op.getResultTypes(), isScalar))
         return op.emitOpError("takes and gives only scalars inside a kernel");
@@ -212,6 +220,8 @@ OpenNames family::collectOpenNames(KernelOp kernel) {
           llvm::concat<const Attribute>(decode.getSymbols().getValue(),
                                         ArrayRef(decode.getProperties().bits)),
           addCount);
+    else if (auto slice = dyn_cast<SliceOp>(op))
+      addCount(slice.getParts());
     else if (auto parameter = dyn_cast<ParameterOp>(op))
       addCount(parameter.getParameterAttr());
     else if (auto workspace = dyn_cast<WorkspaceOp>(op);
@@ -259,19 +269,29 @@ LogicalResult InstanceOp::verifySymbolUses(SymbolTableCollection &symbols) {
 LogicalResult LaunchOp::verify() {
   if (getVariants().empty() || getOutputs().empty())
     return emitOpError("needs at least one kernel and one output");
-  if (!llvm::equal(getOutputs().getTypes(), getResultTypes()))
+  bool onTensors = hasTensorSemantics();
+  for (Type type : getViews().getTypes())
+    if (isa<TensorType>(type) != onTensors)
+      return emitOpError("cannot take both tensors and memrefs");
+  if (onTensors && getAsyncToken())
+    return emitOpError("can be async only on memrefs");
+  if (onTensors && !llvm::equal(getOutputs().getTypes(), getResultTypes()))
     return emitOpError("must have one result of each output's type");
+  if (!onTensors && getNumResults() > (getAsyncToken() ? 1 : 0))
+    return emitOpError("has no result on memrefs but a token");
+  if (!getAsyncToken() && !getAsyncDependencies().empty())
+    return emitOpError("must give a token, since it takes some");
   if (DenseSet<Attribute>(llvm::from_range, getPolicies()).size() !=
       getBodies().size())
     return emitOpError("needs a name of its own for each policy");
   ArrayAttr lists = getAxesAttr();
   if (!lists)
     return success();
-  if (lists.size() != getNumOperands())
-    return emitOpError() << "has " << getNumOperands() << " operands, but "
+  if (lists.size() != getViews().size())
+    return emitOpError() << "has " << getViews().size() << " operands, but "
                          << lists.size() << " lists of axes";
   for (auto [i, type, axes] :
-       llvm::enumerate(getOperandTypes(), lists.getAsRange<ArrayAttr>()))
+       llvm::enumerate(getViews().getTypes(), lists.getAsRange<ArrayAttr>()))
     if (cast<ShapedType>(type).getRank() != int64_t(axes.size()))
       return emitOpError() << "gives operand " << i << " the axes " << axes
                            << ", but its type is " << type;
@@ -294,6 +314,33 @@ Region *LaunchOp::findPolicy(StringRef name) {
     if (policy == name)
       return &body;
   return nullptr;
+}
+
+Speculation::Speculatability LaunchOp::getSpeculatability() {
+  return hasTensorSemantics() ? Speculation::Speculatable
+                              : Speculation::NotSpeculatable;
+}
+
+void LaunchOp::getEffects(
+    SmallVectorImpl<MemoryEffects::EffectInstance> &effects) {
+  if (hasTensorSemantics())
+    return;
+  for (OpOperand &input : getInputsMutable())
+    effects.emplace_back(MemoryEffects::Read::get(), &input);
+  for (OpOperand &output : getOutputsMutable()) {
+    effects.emplace_back(MemoryEffects::Read::get(), &output);
+    effects.emplace_back(MemoryEffects::Write::get(), &output);
+  }
+}
+
+void LaunchOp::addAsyncDependency(Value token) {
+  if (!llvm::is_contained(getAsyncDependencies(), token))
+    getAsyncDependenciesMutable().append(token);
+}
+
+Value LaunchOp::getAsyncToken() {
+  Value last = getNumResults() == 0 ? Value() : getResults().back();
+  return last && isa<gpu::AsyncTokenType>(last.getType()) ? last : Value();
 }
 
 LogicalResult LaunchOp::verifySymbolUses(SymbolTableCollection &symbols) {
@@ -373,6 +420,10 @@ LogicalResult ForOp::verifyRegions() {
 LogicalResult CombineOp::verify() {
   if (getParts().empty() || !llvm::all_of(getParts().getTypes(), isCarriable))
     return emitOpError("needs one or more tiles or scalars to merge");
+  if (isForAll() ? !llvm::equal(getResultTypes(), getParts().getTypes())
+                 : getNumResults() != 0)
+    return emitOpError(
+        "needs either a 'then' region, or a result of each part's type");
   for (StringAttr axis : getAxes().getAsRange<StringAttr>()) {
     if (failed(verifyInSpace(*this, axis)))
       return failure();
@@ -387,8 +438,9 @@ LogicalResult CombineOp::verify() {
 LogicalResult CombineOp::verifyRegions() {
   SmallVector<Type> parts(getParts().getTypes()), twice = parts;
   twice.append(parts);
-  return success(succeeded(verifyBody(*this, getMerge(), twice, parts)) &&
-                 succeeded(verifyBody(*this, getThen(), parts, {})));
+  return success(
+      succeeded(verifyBody(*this, getMerge(), twice, parts)) &&
+      (isForAll() || succeeded(verifyBody(*this, getThen(), parts, {}))));
 }
 
 //===----------------------------------------------------------------------===//

@@ -183,17 +183,23 @@ void family::printPins(OpAsmPrinter &printer, Operation *, ArrayAttr axes,
   printer << ']';
 }
 
-ParseResult family::parseSameTypes(AsmParser &parser,
-                                   SmallVectorImpl<Type> &first,
-                                   SmallVectorImpl<Type> &second) {
-  ParseResult result = parser.parseTypeList(first);
-  second = first;
-  return result;
+ParseResult family::parseLaunchResults(
+    OpAsmParser &parser, ArrayRef<Type> outputs, SmallVectorImpl<Type> &results,
+    SmallVectorImpl<OpAsmParser::UnresolvedOperand> &tokens) {
+  llvm::copy_if(outputs, std::back_inserter(results),
+                llvm::IsaPred<TensorType>);
+  if (failed(parser.parseOptionalKeyword("async")))
+    return success();
+  results.push_back(gpu::AsyncTokenType::get(parser.getContext()));
+  return parser.parseOperandList(tokens, AsmParser::Delimiter::OptionalSquare);
 }
 
-void family::printSameTypes(AsmPrinter &printer, Operation *, TypeRange first,
-                            TypeRange) {
-  llvm::interleaveComma(first, printer);
+void family::printLaunchResults(OpAsmPrinter &printer, Operation *, TypeRange,
+                                TypeRange results, ValueRange tokens) {
+  if (llvm::any_of(results, llvm::IsaPred<gpu::AsyncTokenType>))
+    printer << " async";
+  if (!tokens.empty())
+    printer << " [" << tokens << "]";
 }
 
 //===----------------------------------------------------------------------===//

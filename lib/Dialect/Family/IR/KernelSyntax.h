@@ -43,11 +43,14 @@ ParseResult parsePins(OpAsmParser &parser, ArrayAttr &axes,
 void printPins(OpAsmPrinter &printer, Operation *, ArrayAttr axes,
                ValueRange values);
 
-/// One list of types that stands for two.
-ParseResult parseSameTypes(AsmParser &parser, SmallVectorImpl<Type> &first,
-                           SmallVectorImpl<Type> &second);
-void printSameTypes(AsmPrinter &printer, Operation *, TypeRange first,
-                    TypeRange);
+/// Nothing, `async` or `async [%a, %b]`. A launch also has a result for each
+/// tensor among its `outputs`.
+ParseResult
+parseLaunchResults(OpAsmParser &parser, ArrayRef<Type> outputs,
+                   SmallVectorImpl<Type> &results,
+                   SmallVectorImpl<OpAsmParser::UnresolvedOperand> &tokens);
+void printLaunchResults(OpAsmPrinter &printer, Operation *, TypeRange outputs,
+                        TypeRange results, ValueRange tokens);
 
 inline void printAxis(AsmPrinter &printer, Operation *, StringAttr axis) {
   printAxis(printer, axis);

@@ -121,19 +121,21 @@ Type ViewType::parse(AsmParser &parser) {
   int64_t alignment = 0;
   if (parseShape(parser, axes, extents, element))
     return {};
-  if (succeeded(parser.parseOptionalComma()) &&
-      (parser.parseKeyword("strides") ||
-       parser.parseCommaSeparatedList(
-           AsmParser::Delimiter::Square,
-           [&] { return parseSize(parser, strides.emplace_back()); }) ||
-       parser.parseComma() || parser.parseKeyword("align") ||
-       parser.parseInteger(alignment)))
+  bool hasMore = succeeded(parser.parseOptionalComma());
+  if (hasMore && succeeded(parser.parseOptionalKeyword("strides"))) {
+    if (parser.parseCommaSeparatedList(
+            AsmParser::Delimiter::Square,
+            [&] { return parseSize(parser, strides.emplace_back()); }) ||
+        parser.parseComma() || parser.parseKeyword("align") ||
+        parser.parseInteger(alignment))
+      return {};
+    hasMore = succeeded(parser.parseOptionalComma());
+  }
+  if ((hasMore && parser.parseKeyword("constant")) || parser.parseGreater())
     return {};
-  if (parser.parseGreater())
-    return {};
-  return parser.getChecked<ViewType>(loc, parser.getContext(), ArrayRef(axes),
-                                     ArrayRef(extents), element,
-                                     ArrayRef(strides), alignment);
+  return parser.getChecked<ViewType>(
+      loc, parser.getContext(), ArrayRef(axes), ArrayRef(extents), element,
+      ArrayRef(strides), alignment, /*constant=*/hasMore);
 }
 
 void ViewType::print(AsmPrinter &printer) const {
@@ -144,12 +146,13 @@ void ViewType::print(AsmPrinter &printer) const {
                           [&](int64_t stride) { printSize(printer, stride); });
     printer << "], align " << getAlignment();
   }
-  printer << '>';
+  printer << (getConstant() ? ", constant>" : ">");
 }
 
 LogicalResult ViewType::verify(EmitError emitError, ArrayRef<StringAttr> axes,
                                ArrayRef<int64_t> extents, Type element,
-                               ArrayRef<int64_t> strides, int64_t alignment) {
+                               ArrayRef<int64_t> strides, int64_t alignment,
+                               bool /*constant*/) {
   if (failed(verifyShape(emitError, axes, extents, element)))
     return failure();
   if (alignment == 0 && extents.empty() && strides.empty())

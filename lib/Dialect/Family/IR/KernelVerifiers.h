@@ -33,6 +33,14 @@ LogicalResult verifyScalarOps(Region &region);
 LogicalResult verifyAccess(Operation *op, TileType tile, Value view,
                            Value region, ArrayAttr pinned = {});
 
+/// Checks that `indices` pick one element of `view`, of the type `element`.
+LogicalResult verifyElementAccess(Operation *op, ViewType view,
+                                  ValueRange indices, Type element);
+
+/// Checks that an element of `view` can be updated atomically by `kind`.
+LogicalResult verifyUpdate(Operation *op, Combiner kind, Value view,
+                           Type element);
+
 /// Checks that there is one value for each of `axes`, which are distinct.
 LogicalResult verifyPins(Operation *op, ArrayAttr axes, ValueRange values);
 

@@ -74,11 +74,15 @@ bool family::fitsBufferedStore(StoreOp store, const KernelGeometry &geometry) {
     return false;
   StringAttr columns = view.getAxes().back();
   ArrayRef<Digit> planes = cast<LayoutAttr>(tile.getLayout()).getPlanes();
+  // TMA clips a store only at whole units of 16 bytes, and would write past a
+  // row that ends inside one. The launch checks a dynamic extent.
+  int64_t extent = view.getExtents().back();
+  bool endsWhole = ShapedType::isDynamic(extent) || extent % 8 == 0;
   return hasWgmmaLayout(tile, getOtherAxis(tile, columns), columns) &&
          llvm::all_of(planes, [](Digit digit) { return bool(digit.axis); }) &&
          countValues(planes) == geometry.teamOf(store.getAt()).planes &&
          getPlaneRun(tile, columns) % 16 == 0 &&
-         (findTmaBox(view, getStoreBufferType(store)) ||
+         ((endsWhole && findTmaBox(view, getStoreBufferType(store))) ||
           (view.getStrides().back() == 1 &&
            view.getAlignment() == view.getElementBytes()));
 }

@@ -6,7 +6,10 @@
 #include "family/Dialect/Family/Checks/Passes.h"
 #include "family/Dialect/Family/Transforms/Passes.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/IR/Matchers.h"
+#include "mlir/Interfaces/FunctionInterfaces.h"
 
 namespace mlir::family {
 #define GEN_PASS_DEF_FAMILYINSTANTIATE
@@ -33,7 +36,7 @@ family::forEachKernel(ModuleOp module,
 static ViewType getCheckedView(Location loc, ArrayRef<StringAttr> axes,
                                ArrayRef<int64_t> extents, Type element) {
   auto emit = [&] { return emitError(loc, "an operand cannot be a view: "); };
-  if (failed(ViewType::verify(emit, axes, {}, element, {}, 0)))
+  if (failed(ViewType::verify(emit, axes, {}, element, {}, 0, false)))
     return {};
   return ViewType::getDense(axes, extents, element);
 }
@@ -41,24 +44,97 @@ static ViewType getCheckedView(Location loc, ArrayRef<StringAttr> axes,
 static ViewType withStrides(ViewType view, ArrayRef<int64_t> strides,
                             int64_t alignment) {
   return ViewType::get(view.getContext(), view.getAxes(), view.getExtents(),
-                       view.getElementType(), strides, alignment);
+                       view.getElementType(), strides, alignment,
+                       view.getConstant());
+}
+
+static ViewType markConstant(ViewType view) {
+  return ViewType::get(view.getContext(), view.getAxes(), view.getExtents(),
+                       view.getElementType(), view.getStrides(),
+                       view.getAlignment(), /*constant=*/true);
 }
 
 /// `view` at its best, when what is only known at launch turns out well.
-static ViewType assumeAligned(ViewType view) {
-  if (view.getRank() == 0 || (ShapedType::isStatic(view.getExtents().back()) &&
-                              view.getStrides().back() == 1))
+static ViewType assumeAligned(ViewType view, bool isStrided = false) {
+  if (view.getRank() == 0 ||
+      (!isStrided && ShapedType::isStatic(view.getExtents().back())))
     return view;
   SmallVector<int64_t> strides(view.getStrides());
   strides.back() = 1;
   return withStrides(view, strides, 16);
 }
 
-static bool isSlice(Value tensor) {
-  while (isa_and_nonnull<tensor::CastOp, tensor::CollapseShapeOp,
-                         tensor::ExpandShapeOp>(tensor.getDefiningOp()))
-    tensor = tensor.getDefiningOp()->getOperand(0);
-  return tensor.getDefiningOp<tensor::ExtractSliceOp>();
+namespace {
+
+/// What the chain of slices and reshapes that gives an operand shows of it.
+struct Provenance {
+  /// Whether its strides are not known to be the dense ones.
+  bool isStrided = false;
+  /// Whether neighbours on its last dimension are neighbours in memory.
+  bool hasContiguousRows = true;
+  bool isConstant = false;
+};
+
+} // namespace
+
+/// Whether `value` is in memory, and final, before any launch of its function.
+/// A splat is written when it is needed.
+static bool isConstantData(Value value) {
+  if (ElementsAttr elements; matchPattern(value, m_Constant(&elements)))
+    return !isa<SplatElementsAttr>(elements);
+  auto argument = dyn_cast<BlockArgument>(value);
+  if (!argument || !argument.getOwner()->isEntryBlock())
+    return false;
+  auto function =
+      dyn_cast<FunctionOpInterface>(argument.getOwner()->getParentOp());
+  return function &&
+         function.getArgAttrOfType<UnitAttr>(argument.getArgNumber(),
+                                             ViewType::constantArgumentName);
+}
+
+static Provenance traceOperand(LaunchOp launch, size_t index) {
+  Value value = launch.getViews()[index];
+  bool isInput = index < launch.getInputs().size();
+  Provenance result;
+  bool isReshaped = false, mayBeCopied = false;
+  for (; Operation *op = value.getDefiningOp(); value = op->getOperand(0)) {
+    if (isa<tensor::CastOp, bufferization::ToTensorOp>(op))
+      continue;
+    if (isa<tensor::CollapseShapeOp, tensor::ExpandShapeOp>(op)) {
+      isReshaped = true;
+      continue;
+    }
+    // A slice that starts an output is copied.
+    auto slice = dyn_cast<tensor::ExtractSliceOp>(op);
+    if (!slice || !isInput)
+      break;
+    result.isStrided = true;
+    mayBeCopied |= isReshaped;
+    // A last dimension of 1 may be dropped, which leaves another one last.
+    ArrayRef<int64_t> sizes = slice.getStaticSizes();
+    result.hasContiguousRows &= !isReshaped && !sizes.empty() &&
+                                slice.getStaticStrides().back() == 1 &&
+                                sizes.back() != 1;
+  }
+  if (auto memref = dyn_cast<MemRefType>(value.getType());
+      memref && !memref.getLayout().isIdentity()) {
+    result.isStrided = true;
+    mayBeCopied |= isReshaped;
+    result.hasContiguousRows &= !isReshaped && memref.isLastDimUnitStride();
+  }
+  result.isConstant = isInput && !mayBeCopied && isConstantData(value);
+  return result;
+}
+
+/// The dense `view`, with what is known of its operand.
+static ViewType refine(ViewType view, Provenance provenance) {
+  if (provenance.isStrided) {
+    SmallVector<int64_t> strides(view.getRank(), ShapedType::kDynamic);
+    if (provenance.hasContiguousRows && !strides.empty())
+      strides.back() = 1;
+    view = withStrides(view, strides, view.getElementBytes());
+  }
+  return provenance.isConstant ? markConstant(view) : view;
 }
 
 static Specialization resolve(Operation *target, SymbolTable &symbols) {
@@ -76,7 +152,7 @@ static LogicalResult describeOperands(Specialization &request) {
     diag.attachNote(kernel.getLoc()) << "the kernel is defined here";
     return diag;
   };
-  size_t wanted = kernel.getViews().size(), given = launch.getNumOperands();
+  size_t wanted = kernel.getViews().size(), given = launch.getViews().size();
   if (given < wanted || launch.getOutputs().size() > wanted ||
       (given > wanted && (launch.getBodies().empty() || !launch.getAxes())))
     return fail(
@@ -84,8 +160,8 @@ static LogicalResult describeOperands(Specialization &request) {
         << "has " << given << " operands for a kernel of " << wanted
         << " views; only a policy takes more inputs, and they need 'axes'");
 
-  for (auto [i, operand] : llvm::enumerate(launch.getOperands())) {
-    auto tensor = cast<RankedTensorType>(operand.getType());
+  for (auto [i, operand] : llvm::enumerate(launch.getViews())) {
+    auto tensor = cast<ShapedType>(operand.getType());
     SmallVector<StringAttr> axes;
     if (ArrayAttr lists = launch.getAxesAttr())
       llvm::append_range(axes,
@@ -100,11 +176,7 @@ static LogicalResult describeOperands(Specialization &request) {
                                    tensor.getElementType());
     if (!view)
       return failure();
-    if (i < launch.getInputs().size() && isSlice(operand))
-      view = withStrides(
-          view, SmallVector<int64_t>(axes.size(), ShapedType::kDynamic),
-          view.getElementBytes());
-    request.views.push_back(view);
+    request.views.push_back(refine(view, traceOperand(launch, i)));
   }
   return success();
 }
@@ -127,6 +199,8 @@ static LogicalResult assumeOperands(Specialization &request) {
         SmallVector<int64_t>(view.getRank(), ShapedType::kDynamic), element);
     if (!view)
       return failure();
+    if (cast<ViewType>(type).getConstant())
+      view = markConstant(view);
     request.views.push_back(assumeAligned(view));
   }
   return success();
@@ -155,7 +229,8 @@ static LogicalResult instantiateLaunch(LaunchOp launch, SymbolTable &symbols) {
     if (failed(describeOperands(general)))
       return failure();
     SmallVector<Specialization, 2> requests = {general};
-    llvm::transform(general.views, requests[0].views.begin(), assumeAligned);
+    for (auto [i, view] : llvm::enumerate(requests[0].views))
+      view = assumeAligned(view, traceOperand(launch, i).isStrided);
     // Only tile ops gain from alignment.
     bool usesTiles =
         general.kernel
@@ -182,7 +257,8 @@ static LogicalResult instantiateLaunch(LaunchOp launch, SymbolTable &symbols) {
   auto bound = LaunchOp::create(
       builder, launch.getLoc(), launch.getResultTypes(),
       builder.getArrayAttr(variants), launch.getInputs(), launch.getOutputs(),
-      launch.getAxesAttr(), builder.getArrayAttr({}), /*bodiesCount=*/0);
+      launch.getAsyncDependencies(), launch.getAxesAttr(),
+      builder.getArrayAttr({}), /*bodiesCount=*/0);
   bound->setDiscardableAttrs(launch->getDiscardableAttrDictionary());
   launch.replaceAllUsesWith(bound);
   launch.erase();

@@ -10,17 +10,6 @@
 using namespace mlir;
 using namespace mlir::family;
 
-static Type elementOf(Type type) {
-  if (auto view = dyn_cast<ViewType>(type))
-    return view.getElementType();
-  auto tile = dyn_cast<TileType>(type);
-  return tile ? tile.getElementType() : type;
-}
-
-static SmallVector<Type> elementsOf(ValueRange values) {
-  return llvm::map_to_vector(values.getTypes(), elementOf);
-}
-
 static ValueRange yieldedBy(Region &body) {
   return body.front().getTerminator()->getOperands();
 }

@@ -55,6 +55,7 @@ private:
   LogicalResult rewrite(Operation *op);
   LogicalResult rewriteLoop(ForOp loop);
   LogicalResult rewriteArray(ArrayOp array);
+  LogicalResult rewriteSlice(SliceOp slice);
 
   void reorderIndices(Value view, MutableOperandRange indices);
   LogicalResult setTileTypes(Operation *op);
@@ -110,6 +111,10 @@ LogicalResult Specializer::bindElements() {
         return emitLaunchError()
                << "operand " << operand << " has axis " << axis
                << ", which the kernel's " << declared << " lacks";
+    if (declared.getConstant() && !given.getConstant())
+      return emitLaunchError()
+             << "operand " << operand << " must be a constant, or an argument "
+             << "marked '" << ViewType::constantArgumentName << "'";
     if (request.launch && operand < request.launch.getInputs().size() &&
         isWritten(argument))
       return emitLaunchError() << "operand " << operand
@@ -172,7 +177,8 @@ LogicalResult Specializer::bindSpace() {
       if (std::optional<unsigned> i = levels.findAxis(axis))
         extent = extents[*i];
     view = ViewType::get(context, view.getAxes(), known, view.getElementType(),
-                         view.getStrides(), view.getAlignment());
+                         view.getStrides(), view.getAlignment(),
+                         view.getConstant());
   }
   partitioning =
       open.bind(bindings, extents, [&] { return emitLaunchError(); });
@@ -304,6 +310,26 @@ LogicalResult Specializer::rewriteArray(ArrayOp array) {
   return success();
 }
 
+LogicalResult Specializer::rewriteSlice(SliceOp slice) {
+  IntegerAttr parts = resolveCount(slice.getParts());
+  slice.setPartsAttr(parts);
+  TileType whole = slice.getSource().getType();
+  StringAttr axis = slice.getAxisAttr();
+  int64_t extent = whole.getExtent(axis), count = parts.getInt();
+  if (count < 1 || extent % count != 0)
+    return slice.emitOpError()
+           << "cannot cut the " << extent << " elements on axis " << axis
+           << " into " << count << " equal parts";
+  ArrayRef<StringAttr> axes = slice.getType().getAxes();
+  StringAttr sliced = getSlicedAxis(slice.getType(), whole, axis);
+  auto extents = llvm::map_to_vector(axes, [&](StringAttr own) {
+    return own == sliced ? extent / count : whole.getExtent(own);
+  });
+  slice.getResult().setType(
+      TileType::get(context, axes, extents, whole.getElementType(), {}));
+  return success();
+}
+
 void Specializer::bindWorkspace(WorkspaceOp workspace) {
   AffineMap map = workspace.getElements();
   size_t kept = partitioning.getAxisNames().size() + 1;
@@ -375,6 +401,14 @@ LogicalResult Specializer::rewrite(Operation *op) {
             if (isa<TileType>(argument.getType()))
               argument.setType(part);
           }
+        for (auto [result, part] :
+             llvm::zip(combine.getResults(), combine.getParts()))
+          result.setType(part.getType());
+        return success();
+      })
+      .Case([&](SliceOp slice) { return rewriteSlice(slice); })
+      .Case([&](InsertOp insert) {
+        insert.getResult().setType(insert.getWhole().getType());
         return success();
       })
       .Case([&](StageOp stage) {

@@ -16,7 +16,7 @@ def Family_Dialect : Dialect {
     point, giving a *launch*. A *kernel* is a nest of loops, one for each level
     of its partitioning, over tiles whose axes have names.
   }];
-  let dependentDialects = ["::mlir::arith::ArithDialect"];
+  let dependentDialects = ["::mlir::arith::ArithDialect", "::mlir::gpu::GPUDialect"];
   let extraClassDeclaration = [{
     Attribute parseAttribute(DialectAsmParser &parser, Type type) const override;
     void printAttribute(Attribute attr, DialectAsmPrinter &printer) const override;

@@ -85,11 +85,14 @@ def Family_ArgumentAttr : Family_Attr<"Argument", "argument"> {
     | `tensor_map` | 128 | a tiled map of operand `index`, with `box` in the operand's order of dimensions |
     | `space_extent` | 8 | the extent of axis `index` of the space |
     | `workspace` | 8 | the address of workspace `index` |
+    | `i32`, `i64` | 4, 8 | `value`, whose symbol i is the extent of axis i; it must fit as a signed number |
   }];
-  let parameters = (ins "::mlir::family::ArgumentKind":$kind, "int64_t":$index,
+  let parameters = (ins "::mlir::family::ArgumentKind":$kind,
+    DefaultValuedParameter<"int64_t", "0">:$index,
     DefaultValuedParameter<"int64_t", "0">:$dim,
     OptionalParameter<"::mlir::DenseI64ArrayAttr">:$box,
-    DefaultValuedParameter<"int64_t", "0">:$swizzle);
+    DefaultValuedParameter<"int64_t", "0">:$swizzle,
+    OptionalParameter<"::mlir::AffineMapAttr">:$value);
   let assemblyFormat = "`<` struct(params) `>`";
 }
 
@@ -117,6 +120,10 @@ def Family_SignatureAttr : Family_Attr<"Signature", "signature"> {
     The launch has one dimension. Symbol i of `cubes` is the extent of axis i. A
     `persistent` grid has at most as many cubes as the device holds at once, and a
     `resident` one exactly that many.
+
+    A kernel from another compiler has `external "ENTRY" block [x, y, z]`. Its
+    `cubes` may have a result for each of x, y and z, its partitioning is only a
+    space, and its operands must be dense and row-major.
   }];
   let parameters = (ins
     "::mlir::Attribute":$partitioning,
@@ -127,11 +134,14 @@ def Family_SignatureAttr : Family_Attr<"Signature", "signature"> {
     "int64_t":$cluster,
     "int64_t":$shared_bytes,
     OptionalArrayRefParameter<"::mlir::family::ArgumentAttr">:$arguments,
-    OptionalArrayRefParameter<"::mlir::family::ScratchAttr">:$workspaces);
+    OptionalArrayRefParameter<"::mlir::family::ScratchAttr">:$workspaces,
+    OptionalParameter<"::mlir::StringAttr">:$entry,
+    OptionalArrayRefParameter<"int64_t">:$block);
   let assemblyFormat = [{
     `<` $partitioning `,` `views` $views `,` $grid `cubes` $cubes `,` `units` $units `,`
     `cluster` $cluster `,` `shared_bytes` $shared_bytes
-    (`arguments` ` ` `[` $arguments^ `]`)? (`workspaces` ` ` `[` $workspaces^ `]`)? `>`
+    (`arguments` ` ` `[` $arguments^ `]`)? (`workspaces` ` ` `[` $workspaces^ `]`)?
+    (`external` $entry^ `block` ` ` `[` $block `]`)? `>`
   }];
   let extraClassDeclaration = [{
     static constexpr llvm::StringLiteral attributeName = "family.signature";

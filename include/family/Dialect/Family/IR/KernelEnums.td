@@ -15,7 +15,7 @@ class Family_Enum<string name, string summary, list<I32EnumAttrCase> cases>
 
 def Family_Delivery : Family_Enum<"Delivery", "how a stage is filled", [
   Family_Case<"Loads", 0>, Family_Case<"CpAsync", 1, "cp_async">,
-  Family_Case<"Tma", 2>]>;
+  Family_Case<"Tma", 2>, Family_Case<"Realigned", 3>]>;
 
 def Family_ArraySpace : Family_Enum<"ArraySpace", "where an array lives", [
   Family_Case<"Local", 0>, Family_Case<"Shared", 1>]>;
@@ -48,7 +48,8 @@ def Family_Builtin : Family_Enum<"Builtin", "a position or size of the launch", 
 def Family_ArgumentKind : Family_Enum<"ArgumentKind", "what a kernel parameter holds", [
   Family_Case<"Pointer", 0>, Family_Case<"Extent", 1>, Family_Case<"Stride", 2>,
   Family_Case<"TensorMap", 3, "tensor_map">,
-  Family_Case<"SpaceExtent", 4, "space_extent">, Family_Case<"Workspace", 5>]>;
+  Family_Case<"SpaceExtent", 4, "space_extent">, Family_Case<"Workspace", 5>,
+  Family_Case<"I32", 6>, Family_Case<"I64", 7>]>;
 
 def Family_GridKind : Family_Enum<"GridKind", "how many cubes are launched", [
   Family_Case<"Exact", 0>, Family_Case<"Persistent", 1>,

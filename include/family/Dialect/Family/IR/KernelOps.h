@@ -6,6 +6,7 @@
 #include "family/Dialect/Family/IR/KernelTypes.h"
 #include "family/Dialect/Family/IR/PartitioningAttrs.h"
 #include "mlir/Bytecode/BytecodeOpInterface.h"
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/IR/BuiltinOps.h"
 #include "mlir/IR/SymbolTable.h"
 #include "mlir/Interfaces/ControlFlowInterfaces.h"

@@ -4,6 +4,7 @@
 #define FAMILY_KERNELOPS_TD
 
 include "family/Dialect/Family/IR/KernelBase.td"
+include "mlir/Dialect/GPU/IR/GPUBase.td"
 include "mlir/IR/OpAsmInterface.td"
 include "mlir/IR/SymbolInterfaces.td"
 
@@ -60,10 +61,16 @@ def Family_InstanceOp : Family_Op<"instance", [
   let assemblyFormat = "$sym_name `of` $kernel $bindings attr-dict-with-keyword";
 }
 
+def Family_LaunchOperand : AnyTypeOf<[AnyRankedTensor, AnyStridedMemRef],
+    "ranked tensor or strided memref">;
+
 def Family_LaunchOp : Family_Op<"launch", [
-    AttrSizedOperandSegments, IsolatedFromAbove, Pure,
+    AttrSizedOperandSegments, IsolatedFromAbove,
+    DeclareOpInterfaceMethods<ConditionallySpeculatable>,
+    DeclareOpInterfaceMethods<MemoryEffectsOpInterface>,
+    DeclareOpInterfaceMethods<GPU_AsyncOpInterface, ["addAsyncDependency"]>,
     DeclareOpInterfaceMethods<SymbolUserOpInterface>]> {
-  let summary = "Runs a kernel on tensors";
+  let summary = "Runs a kernel on tensors or memrefs";
   let description = [{
     Binds `ins` and then `outs` to the kernel's views. Each result starts as the
     contents of its `outs` operand and ends as what the kernel left there; the
@@ -93,24 +100,46 @@ def Family_LaunchOp : Family_Op<"launch", [
       family.yield %r : f32
     }
     ```
+
+    The operands may instead all be memrefs, of any strides, in memory that the
+    device can reach. The launch then has no results and updates its `outs` in
+    place; they must not overlap another operand. It returns once the kernel is
+    done, unless it is `async`: then it is enqueued after its tokens and gives one,
+    as `gpu.launch_func` does.
+
+    ```mlir
+    %done = family.launch @copy ins(%x : memref<?xf32, strided<[2], offset: ?>>)
+        outs(%y : memref<?xf32>) async [%ready]
+    ```
   }];
   let arguments = (ins
     TypedArrayAttrBase<Attr<CPred<"::llvm::isa<::mlir::family::VariantAttr>($_self)">,
                             "a variant">, "a list of variants">:$variants,
-    Variadic<AnyRankedTensor>:$inputs, Variadic<AnyRankedTensor>:$outputs,
+    Variadic<Family_LaunchOperand>:$inputs, Variadic<Family_LaunchOperand>:$outputs,
+    Variadic<GPU_AsyncToken>:$async_dependencies,
     OptionalAttr<TypedArrayAttrBase<Family_AxisList, "a list of axes per operand">>:$axes,
     StrArrayAttr:$policies);
-  let results = (outs Variadic<AnyRankedTensor>:$results);
+  let results = (outs Variadic<AnyTypeOf<[AnyRankedTensor, GPU_AsyncToken]>>:$results);
   let regions = (region VariadicRegion<SizedRegion<1>>:$bodies);
+  let builders = [OpBuilder<(ins "TypeRange":$results, "ArrayAttr":$variants,
+      "ValueRange":$inputs, "ValueRange":$outputs, "ArrayAttr":$axes,
+      "ArrayAttr":$policies, "unsigned":$bodiesCount), [{
+    build($_builder, $_state, results, variants, inputs, outputs, ValueRange(), axes,
+          policies, bodiesCount);
+  }]>];
   let assemblyFormat = [{
     custom<Variants>($variants) (`ins` `(` $inputs^ `:` type($inputs) `)`)?
-    `outs` `(` $outputs `:` custom<SameTypes>(type($outputs), type($results)) `)`
+    `outs` `(` $outputs `:` type($outputs) `)`
+    `` custom<LaunchResults>(ref(type($outputs)), type($results), $async_dependencies)
     (`axes` custom<AxisLists>($axes)^)? `` custom<Policies>($policies, $bodies)
     attr-dict-with-keyword
   }];
   let extraClassDeclaration = [{
     /// The body of the policy called `name`, or null.
     Region *findPolicy(StringRef name);
+    /// The inputs and then the outputs.
+    OperandRange getViews() { return getOperands().drop_back(getAsyncDependencies().size()); }
+    bool hasTensorSemantics() { return isa<TensorType>(getOperand(0).getType()); }
   }];
   let hasVerifier = 1;
   let hasRegionVerifier = 1;
@@ -179,8 +208,8 @@ def Family_CombineOp : Family_BodyOp<"combine", [RecursiveMemoryEffects]> {
     The workers are those of the distributed levels from `at` upward: units,
     planes, the cubes of a cluster, cubes `across` an axis (Relay) and cubes that
     share a level (LastArrival). The steps of a walk around the op are merged too.
-    `then` runs for one of the workers that were
-    merged. Where no level splits the axes it simply runs on the parts.
+    `then` runs for one of the workers that were merged. Where no level splits the
+    axes it simply runs on the parts. `by` must be associative.
 
     ```mlir
     family.combine %sum over [k] at %cube : f32 by {
@@ -193,13 +222,36 @@ def Family_CombineOp : Family_BodyOp<"combine", [RecursiveMemoryEffects]> {
       family.yield
     }
     ```
+
+    With results in place of `then`, *every* worker that was merged gets the totals,
+    bit for bit the same. This form reaches as far as the cubes of one cluster, and
+    each worker must have exactly one part. It is an error if the levels show
+    otherwise; where a dynamic extent outgrows a cluster, each cluster has totals
+    of its own.
+
+    ```mlir
+    %total = family.combine %sum over [n] at %cube : f32 -> f32 by {
+    ^bb0(%a: f32, %b: f32):
+      %c = arith.addf %a, %b : f32
+      family.yield %c : f32
+    }
+    ```
   }];
   let arguments = (ins Variadic<AnyType>:$parts, Family_AxisList:$axes,
     Family_RegionType:$at);
-  let regions = (region SizedRegion<1>:$merge, SizedRegion<1>:$then);
+  let results = (outs Variadic<AnyType>:$results);
+  let regions = (region SizedRegion<1>:$merge, MaxSizedRegion<1>:$then);
   let assemblyFormat = [{
     $parts `over` custom<Axes>($axes) `at` $at attr-dict `:` type($parts)
-    `by` $merge `then` $then
+    (`->` type($results)^)? `by` $merge (`then` $then^)?
+  }];
+  let extraClassDeclaration = [{
+    /// Whether every worker gets the totals, as the op's results.
+    bool isForAll() { return getThen().empty(); }
+    /// The results, or else the arguments of `then`.
+    ValueRange getTotals() {
+      return isForAll() ? ValueRange(getResults()) : ValueRange(getThen().getArguments());
+    }
   }];
   let hasRegionVerifier = 1;
 }

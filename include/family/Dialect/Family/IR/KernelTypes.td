@@ -27,7 +27,14 @@ def Family_ViewType : Family_Type<"View", "view"> {
     ```mlir
     !family.view<[m, k], act>
     !family.view<[m=?, k=4096], bf16, strides [4096, 1], align 16>
+    !family.view<[n=512, k=4096], bf16, strides [4096, 1], align 16, constant>
     ```
+
+    A `constant` view holds data that is final before the launch *before* this one
+    starts, such as weights. A kernel may fetch it while that launch still runs,
+    and with non-coherent loads. Instantiation marks each input that is a constant,
+    a function argument with the attribute `family.constant`, or a slice or reshape
+    of one. A template that marks a view accepts only such operands for it.
 
     A view has at most 8 axes. Tile ops need them to be axes of the kernel's
     space; scalar ops take any, so a histogram's `bin` need not be in the space.
@@ -37,10 +44,17 @@ def Family_ViewType : Family_Type<"View", "view"> {
     ArrayRefParameter<"int64_t", "empty in a template">:$extents,
     "::mlir::Type":$elementType,
     ArrayRefParameter<"int64_t", "empty in a template">:$strides,
-    "int64_t":$alignment);
+    "int64_t":$alignment, "bool":$constant);
+  let builders = [TypeBuilder<(ins "ArrayRef<StringAttr>":$axes, "ArrayRef<int64_t>":$extents,
+      "Type":$elementType, "ArrayRef<int64_t>":$strides, "int64_t":$alignment), [{
+    return $_get($_ctxt, axes, extents, elementType, strides, alignment, false);
+  }]>];
   let hasCustomAssemblyFormat = 1;
   let genVerifyDecl = 1;
   let extraClassDeclaration = [{
+    /// The unit attribute that makes a function's argument `constant`.
+    static constexpr llvm::StringLiteral constantArgumentName = "family.constant";
+
     bool isConcrete() const { return getAlignment() != 0; }
     int64_t getRank() const { return getAxes().size(); }
     int64_t getElementBytes() const;

@@ -14,6 +14,9 @@ def Family_RingOp : Family_BodyOp<"ring"> {
     group, when only wgmma reads it, or else each plane. A `multicast` ring is
     refilled only when every cube of the cluster has released the slot.
 
+    `by` is the delivery: `tma`, `cp_async`, `realigned` (aligned loads of 16 bytes,
+    shifted into place in registers) or `loads` (an element at a time).
+
     Without fillers a ring has one slot, and `readers` is the plane, group or cube
     that owns and fills it.
   }];

@@ -145,8 +145,9 @@ def Family_StageOp : Family_BodyOp<"stage"> {
     As `family.load`, but the tile has two axes and lives in a ring of `depth`
     slots. In a kernel with fillers they run up to `depth` steps ahead of the
     planes that compute; without fillers the cube fills one slot and then uses it.
-    The compiler picks the delivery: TMA, `cp.async` or plain loads. The kernel
-    must not write to the view, and with fillers the whole cube must share the region.
+    The compiler picks the delivery: TMA, `cp.async`, wide loads that are realigned
+    in registers, or plain loads. The kernel must not write to the view, and with
+    fillers the whole cube must share the region.
 
     `at %step[page = %p]` pins an axis of the view: the tile starts at `%p` on it,
     not at the region's origin. A pinned axis need not be in the space.
@@ -205,6 +206,53 @@ def Family_CastOp : Family_BodyOp<"cast", [Pure]> {
   let results = (outs Family_TileType:$result);
   let assemblyFormat = [{
     $source attr-dict `:` qualified(type($source)) `to` qualified(type($result))
+  }];
+}
+
+def Family_SliceOp : Family_BodyOp<"slice", [Pure]> {
+  let summary = "One of the equal parts of a tile along an axis";
+  let description = [{
+    The axis is cut into as many parts as `of` says, a number or a parameter that
+    divides the tile's extent. Parts count from 0. A constant `part` must be one of
+    them; any other is clamped, and must be the same for all who hold the tile.
+
+    The result has the source's axes, but may have another axis of the space in
+    place of the one that is cut. It can then be stored, reduced or contracted at a
+    region whose extent on that axis is the part's.
+
+    The op costs nothing if every unit holds the same elements of each part, as with
+    the columns of an accumulator. Otherwise the source passes through shared
+    memory, with a remark.
+
+    ```mlir
+    %gate = family.slice %acc along n part %c0 of 2
+        : !family.tile<[m, n], f32> -> !family.tile<[m, j], f32>
+    ```
+  }];
+  let arguments = (ins Family_TileType:$source, StrAttr:$axis, Index:$part, Family_Count:$parts);
+  let results = (outs Family_TileType:$result);
+  let assemblyFormat = [{
+    $source `along` custom<Axis>($axis) `part` $part `of` custom<Count>($parts) attr-dict
+    `:` qualified(type($source)) `->` qualified(type($result))
+  }];
+}
+
+def Family_InsertOp : Family_BodyOp<"insert", [Pure]> {
+  let summary = "A tile with one of its equal parts replaced";
+  let description = [{
+    The inverse of `family.slice`, with the same rules and costs. The extent of
+    `slice` must divide that of `whole`, and so gives the number of parts.
+
+    ```mlir
+    %both = family.insert %rotated into %t along n part %c1
+        : !family.tile<[m, n], f32>, !family.tile<[m, n], f32> -> !family.tile<[m, n], f32>
+    ```
+  }];
+  let arguments = (ins Family_TileType:$slice, Family_TileType:$whole, StrAttr:$axis, Index:$part);
+  let results = (outs Family_TileType:$result);
+  let assemblyFormat = [{
+    $slice `into` $whole `along` custom<Axis>($axis) `part` $part attr-dict
+    `:` qualified(type($slice)) `,` qualified(type($whole)) `->` qualified(type($result))
   }];
 }
 

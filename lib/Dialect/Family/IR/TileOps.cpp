@@ -1,17 +1,13 @@
-// Verification of the tile and scalar ops.
+// Verification of the tile ops.
 
 #include "Dialect/Family/IR/KernelGeometry.h"
 #include "Dialect/Family/IR/KernelVerifiers.h"
+#include "mlir/Dialect/Utils/StaticValueUtils.h"
 
 using namespace mlir;
 using namespace mlir::family;
 
 static TileType tileOf(Value value) { return cast<TileType>(value.getType()); }
-
-static SmallVector<Type> elementsOf(ValueRange tiles) {
-  return llvm::map_to_vector(
-      tiles, [](Value tile) { return tileOf(tile).getElementType(); });
-}
 
 static bool covers(TileType whole, TileType part) {
   return llvm::all_of(part.getAxes(),
@@ -114,10 +110,6 @@ LogicalResult family::verifyAccess(Operation *op, TileType tile, Value view,
   return verifyAt(op, tile, region);
 }
 
-//===----------------------------------------------------------------------===//
-// Tile ops
-//===----------------------------------------------------------------------===//
-
 LogicalResult FillOp::verify() {
   if (failed(verifyConstant(*this, getValue(), getType().getElementType())))
     return failure();
@@ -167,6 +159,17 @@ LogicalResult GatherOp::verify() {
                           getIndices())))
     return failure();
   return verifyAccess(*this, getType(), getView(), getAt(), getPinnedAxes());
+}
+
+LogicalResult ScatterOp::verify() {
+  TileType values = getValues().getType();
+  return success(
+      succeeded(
+          verifyUpdate(*this, getKind(), getView(), values.getElementType())) &&
+      succeeded(verifyIndices(*this, getIndices().getType(), values)) &&
+      succeeded(verifyAt(*this, values, getAt())) &&
+      succeeded(verifyElementAccess(*this, getView().getType(), getIndices(),
+                                    values.getElementType())));
 }
 
 LogicalResult DecodeOp::verify() {
@@ -238,6 +241,59 @@ LogicalResult CastOp::verify() {
   if (!haveSameAxes(getSource().getType(), getType()))
     return emitOpError("changes the element type only, and must keep the axes");
   return verifyExtentsAgree(*this);
+}
+
+/// Checks that `slice` can be number `part` of the equal parts of `whole` along
+/// `axis`.
+static LogicalResult verifySlice(Operation *op, TileType slice, TileType whole,
+                                 StringAttr axis, Value part) {
+  StringAttr sliced = getSlicedAxis(slice, whole, axis);
+  bool keepsOthers = llvm::all_of(whole.getAxes(), [&](StringAttr other) {
+    return other == axis || (slice.hasAxis(other) &&
+                             slice.getExtent(other) == whole.getExtent(other));
+  });
+  if (!whole.hasAxis(axis) || !keepsOthers ||
+      slice.getAxes().size() != whole.getAxes().size() ||
+      slice.getElementType() != whole.getElementType())
+    return op->emitOpError() << "needs tiles that differ only on axis " << axis
+                             << ", but has " << whole << " and " << slice;
+  if (!whole.hasExtents())
+    return success();
+  int64_t extent = whole.getExtent(axis), length = slice.getExtent(sliced);
+  if (extent % length != 0)
+    return op->emitOpError()
+           << "cannot cut the " << extent << " elements on axis " << axis
+           << " into parts of " << length;
+  if (std::optional<int64_t> number = getConstantIntValue(part);
+      number && (*number < 0 || *number >= extent / length))
+    return op->emitOpError()
+           << "names part " << *number << ", but they run from 0 to "
+           << extent / length - 1;
+  return success();
+}
+
+LogicalResult SliceOp::verify() {
+  TileType whole = getSource().getType();
+  StringAttr axis = getAxisAttr();
+  auto parts = dyn_cast<IntegerAttr>(getParts());
+  if (parts ? parts.getInt() < 1 : isConcrete(getEnclosingKernel(*this)))
+    return emitOpError() << "needs one part or more, not " << getParts();
+  int64_t extent = whole.getExtent(axis);
+  if (parts && whole.hasExtents() && whole.hasAxis(axis) &&
+      (extent % parts.getInt() != 0 ||
+       extent / parts.getInt() !=
+           getType().getExtent(getSlicedAxis(getType(), whole, axis))))
+    return emitOpError() << "cannot cut the " << extent << " elements on axis "
+                         << axis << " into " << parts.getInt()
+                         << " parts of the type " << getType();
+  return verifySlice(*this, getType(), whole, axis, getPart());
+}
+
+LogicalResult InsertOp::verify() {
+  if (getWhole().getType().withLayout({}) != getType().withLayout({}))
+    return emitOpError() << "must give a tile like " << getWhole().getType();
+  return verifySlice(*this, getSlice().getType(), getType(), getAxisAttr(),
+                     getPart());
 }
 
 LogicalResult MapOp::verify() {
@@ -384,12 +440,6 @@ LogicalResult PolicyOp::verify() {
   return success();
 }
 
-LogicalResult ApplyOp::verify() {
-  if (isConcrete(getEnclosingKernel(*this)))
-    return emitOpError("cannot be in a concrete kernel");
-  return success();
-}
-
 LogicalResult MaskOp::verify() {
   for (StringAttr axis : getAxes().getAsRange<StringAttr>())
     if (!getType().hasAxis(axis))
@@ -435,159 +485,4 @@ LogicalResult UnpackOp::verify() {
 
 LogicalResult PackOp::verify() {
   return verifyRegisters(*this, getType(), getOperandTypes());
-}
-
-//===----------------------------------------------------------------------===//
-// Scalar ops
-//===----------------------------------------------------------------------===//
-
-LogicalResult OriginOp::verify() { return verifyInSpace(*this, getAxisAttr()); }
-
-static LogicalResult verifyViewAxis(Operation *op, ViewType view,
-                                    StringAttr axis) {
-  if (!llvm::is_contained(view.getAxes(), axis))
-    return op->emitOpError()
-           << "names axis " << axis << ", which " << view << " lacks";
-  return success();
-}
-
-LogicalResult ExtentOp::verify() {
-  return verifyViewAxis(*this, getView().getType(), getAxisAttr());
-}
-
-LogicalResult StrideOp::verify() {
-  return verifyViewAxis(*this, getView().getType(), getAxisAttr());
-}
-
-LogicalResult ArrayOp::verify() {
-  constexpr int64_t maxElements = int64_t{1} << 24;
-  ViewType view = getType();
-  if (int64_t(getShape().size()) != view.getRank())
-    return emitOpError() << "needs an extent for each axis of " << view;
-  SmallVector<int64_t> extents;
-  int64_t elements = 1;
-  for (Attribute count : getShape()) {
-    auto extent = dyn_cast<IntegerAttr>(count);
-    if (!extent)
-      continue;
-    if (extent.getInt() < 1 || extent.getInt() > maxElements / elements)
-      return emitOpError() << "needs between 1 and " << maxElements
-                           << " elements";
-    elements *= extents.emplace_back(extent.getInt());
-  }
-  if (view.isConcrete() && (int64_t(extents.size()) != view.getRank() ||
-                            view != ViewType::getDense(view.getAxes(), extents,
-                                                       view.getElementType())))
-    return emitOpError("must give the dense view of its shape");
-  return success();
-}
-
-static LogicalResult verifyElementAccess(Operation *op, ViewType view,
-                                         ValueRange indices, Type element) {
-  if (int64_t(indices.size()) != view.getRank())
-    return op->emitOpError()
-           << "has " << indices.size() << " indices for " << view;
-  if (!isa<ElementType>(view.getElementType()) &&
-      view.getElementType() != element)
-    return op->emitOpError() << "moves " << element << ", but the view holds "
-                             << view.getElementType();
-  return success();
-}
-
-static LogicalResult verifyOrdered(Operation *op, Value view, Type element) {
-  auto array = view.getDefiningOp<ArrayOp>();
-  if (array && array.getSpace() == ArraySpace::Local)
-    return op->emitOpError("cannot be atomic on a local array");
-  if (!isa<ElementType>(element) && !element.isInteger(32) &&
-      !element.isInteger(64) && !element.isF32())
-    return op->emitOpError()
-           << "is atomic on i32, i64 and f32, not on " << element;
-  return success();
-}
-
-void ReadOp::getEffects(
-    SmallVectorImpl<MemoryEffects::EffectInstance> &effects) {
-  effects.emplace_back(MemoryEffects::Read::get(), &getViewMutable());
-  // It orders later accesses, so a polling loop must not be merged or dropped.
-  if (getAcquire())
-    effects.emplace_back(MemoryEffects::Write::get());
-}
-
-LogicalResult ReadOp::verify() {
-  auto array = getView().getDefiningOp<ArrayOp>();
-  if (getCube() &&
-      (getAcquire() || !array || array.getSpace() != ArraySpace::Shared))
-    return emitOpError(
-        "reads another cube only in a shared array, without 'acquire'");
-  if (getAcquire() && failed(verifyOrdered(*this, getView(), getType())))
-    return failure();
-  return verifyElementAccess(*this, getView().getType(), getIndices(),
-                             getType());
-}
-
-LogicalResult WriteOp::verify() {
-  Type element = getValue().getType();
-  if (getRelease() && failed(verifyOrdered(*this, getView(), element)))
-    return failure();
-  return verifyElementAccess(*this, getView().getType(), getIndices(), element);
-}
-
-static LogicalResult verifyUpdate(Operation *op, Combiner kind, Value view,
-                                  Type element) {
-  if (failed(verifyOrdered(op, view, element)))
-    return failure();
-  bool anyType = kind == Combiner::Add || kind == Combiner::Exchange;
-  if (kind == Combiner::Mul || (element.isF32() && !anyType))
-    return op->emitOpError()
-           << "has no '" << stringifyEnum(kind) << "' for " << element;
-  return success();
-}
-
-LogicalResult ScatterOp::verify() {
-  TileType values = getValues().getType();
-  return success(
-      succeeded(
-          verifyUpdate(*this, getKind(), getView(), values.getElementType())) &&
-      succeeded(verifyIndices(*this, getIndices().getType(), values)) &&
-      succeeded(verifyAt(*this, values, getAt())) &&
-      succeeded(verifyElementAccess(*this, getView().getType(), getIndices(),
-                                    values.getElementType())));
-}
-
-LogicalResult AtomicOp::verify() {
-  if (failed(verifyUpdate(*this, getKind(), getView(), getType())))
-    return failure();
-  return verifyElementAccess(*this, getView().getType(), getIndices(),
-                             getType());
-}
-
-static LogicalResult verifyShuffled(Operation *op, Type type) {
-  if (!isa<ElementType>(type) && getScalarBytes(type) > 8)
-    return op->emitOpError() << "moves at most 64 bits, not " << type;
-  return success();
-}
-
-LogicalResult ShuffleOp::verify() { return verifyShuffled(*this, getType()); }
-
-static LogicalResult verifyPlaneFold(Operation *op, Combiner kind, Type type) {
-  bool bitwise =
-      llvm::is_contained({Combiner::And, Combiner::Or, Combiner::Xor}, kind);
-  if (kind == Combiner::Exchange || (bitwise && isa<FloatType>(type)))
-    return op->emitOpError()
-           << "has no '" << stringifyEnum(kind) << "' for " << type;
-  return verifyShuffled(op, type);
-}
-
-LogicalResult PlaneReduceOp::verify() {
-  return verifyPlaneFold(*this, getKind(), getType());
-}
-
-LogicalResult PlaneScanOp::verify() {
-  return verifyPlaneFold(*this, getKind(), getType());
-}
-
-LogicalResult BroadcastOp::verify() {
-  if (getScope() == BarrierScope::Cluster)
-    return emitOpError("reaches at most the cube");
-  return verifyShuffled(*this, getType());
 }
