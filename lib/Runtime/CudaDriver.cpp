@@ -42,7 +42,7 @@ extern "C" CUresult cuEventElapsedTime(float *, CUevent, CUevent);
   X(cuLaunchKernelEx)                                                          \
   X(cuMemAlloc)                                                                \
   X(cuMemFree)                                                                 \
-  X(cuMemcpyDtoDAsync)                                                         \
+  X(cuMemcpyAsync)                                                             \
   X(cuMemcpyDtoH)                                                              \
   X(cuMemcpyHtoD)                                                              \
   X(cuMemsetD16Async)                                                          \
@@ -65,6 +65,10 @@ extern "C" CUresult cuEventElapsedTime(float *, CUevent, CUevent);
 /// Calls a driver function and turns its status into an `llvm::Error`.
 #define FAMILY_CUDA(function, ...)                                             \
   api.check(#function, api.function(__VA_ARGS__))
+
+/// Only from CUDA 12.3 can a graph hold launches that overlap, and the caller
+/// may be recording one.
+static constexpr int firstVersionToOverlap = 12030;
 
 namespace {
 
@@ -154,7 +158,7 @@ CUstream toCuda(Stream stream) { return reinterpret_cast<CUstream>(stream); }
 
 /// A launch configuration together with the attributes that it points to.
 struct LaunchConfig : CUlaunchConfig {
-  LaunchConfig(const LaunchShape &shape, Stream stream)
+  LaunchConfig(const LaunchShape &shape, Stream stream, bool mayOverlap)
       : CUlaunchConfig{shape.grid[0],
                        shape.grid[1],
                        shape.grid[2],
@@ -171,7 +175,7 @@ struct LaunchConfig : CUlaunchConfig {
     if (shape.cluster > 1)
       add(CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION).clusterDim = {shape.cluster, 1,
                                                                1};
-    if (shape.startsEarly)
+    if (shape.startsEarly && mayOverlap)
       add(CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION)
           .programmaticStreamSerializationAllowed = 1;
   }
@@ -196,13 +200,17 @@ public:
       api.cuStreamDestroy(stream);
   }
 
-  Error prepare(bool asGraph) {
+  /// Work that is timed follows what the default stream holds. Work that is
+  /// only recorded must not: any other thread's use of that stream, which is
+  /// PyTorch's, would then fail and spoil the recording.
+  Error prepare(bool asGraph, CUstream_flags flags = CU_STREAM_DEFAULT) {
     Current current(api, context);
     FAMILY_TRY(FAMILY_CUDA(cuEventCreate, &begin, CU_EVENT_DEFAULT));
     FAMILY_TRY(FAMILY_CUDA(cuEventCreate, &end, CU_EVENT_DEFAULT));
     if (!asGraph)
       return Error::success();
-    FAMILY_TRY(FAMILY_CUDA(cuStreamCreate, &stream, CU_STREAM_DEFAULT));
+    FAMILY_TRY(FAMILY_CUDA(cuStreamCreate, &stream, flags));
+    FAMILY_TRY(FAMILY_CUDA(cuStreamSynchronize, nullptr));
     FAMILY_TRY(enqueue(reinterpret_cast<Stream>(stream)));
     FAMILY_TRY(FAMILY_CUDA(cuStreamSynchronize, stream));
     FAMILY_TRY(FAMILY_CUDA(cuStreamBeginCapture, stream,
@@ -307,7 +315,7 @@ public:
   Error copy(DevicePointer to, DevicePointer from, uint64_t bytes,
              Stream stream) override {
     Current current(api, context);
-    return FAMILY_CUDA(cuMemcpyDtoDAsync, to, from, bytes, toCuda(stream));
+    return FAMILY_CUDA(cuMemcpyAsync, to, from, bytes, toCuda(stream));
   }
 
   Error fill(DevicePointer to, ArrayRef<char> pattern, uint64_t count,
@@ -335,8 +343,10 @@ public:
     auto kernel = std::make_unique<CudaKernel>(api, context);
     // A cubin suits one architecture and a new enough driver; PTX is the
     // portable form.
-    if (image.cubin.empty() ||
-        errorToBool(loadModule(kernel->module, image.cubin)))
+    if (image.ptx.empty())
+      FAMILY_TRY(loadModule(kernel->module, image.cubin));
+    else if (image.cubin.empty() ||
+             errorToBool(loadModule(kernel->module, image.cubin)))
       FAMILY_TRY(loadModule(kernel->module, image.ptx));
     FAMILY_TRY(FAMILY_CUDA(cuModuleGetFunction, &kernel->function,
                            kernel->module, image.entry.str().c_str()));
@@ -385,7 +395,7 @@ public:
     }
     LaunchShape oneCluster = shape;
     oneCluster.grid = {shape.cluster, 1, 1};
-    LaunchConfig config(oneCluster, 0);
+    LaunchConfig config(oneCluster, 0, /*mayOverlap=*/false);
     FAMILY_TRY(FAMILY_CUDA(cuOccupancyMaxActiveClusters, &count,
                            kernel.function, &config));
     return count * shape.cluster;
@@ -399,7 +409,7 @@ public:
     SmallVector<void *, 32> pointers;
     for (ArrayRef<char> parameter : parameters)
       pointers.push_back(const_cast<char *>(parameter.data()));
-    LaunchConfig config(shape, stream);
+    LaunchConfig config(shape, stream, driverVersion >= firstVersionToOverlap);
     return FAMILY_CUDA(cuLaunchKernelEx, &config, kernel.function,
                        pointers.data(), nullptr);
   }
@@ -417,7 +427,7 @@ public:
   Expected<std::unique_ptr<Replay>>
   record(function_ref<Error(Stream)> enqueue) override {
     auto graph = std::make_unique<CudaTimer>(api, context, enqueue);
-    FAMILY_TRY(graph->prepare(/*asGraph=*/true));
+    FAMILY_TRY(graph->prepare(/*asGraph=*/true, CU_STREAM_NON_BLOCKING));
     return graph;
   }
 

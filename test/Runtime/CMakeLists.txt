@@ -1,5 +1,5 @@
 add_library(FamilyMockCuda MODULE Inputs/MockCuda.cpp)
-target_link_libraries(FamilyMockCuda PRIVATE FamilyOptions)
+target_link_libraries(FamilyMockCuda PRIVATE FamilyOptions ${CMAKE_DL_LIBS})
 target_include_directories(FamilyMockCuda SYSTEM PRIVATE
   ${FAMILY_CUDA_INCLUDE_DIR})
 set_target_properties(FamilyMockCuda PROPERTIES

@@ -6,6 +6,11 @@
 // MOCK_CUDA_STRAY=n makes a launch clear byte n of the latest allocation.
 // MOCK_CUDA_NO_CUBIN makes it refuse cubins, as an old driver does.
 // MOCK_CUDA_NAME renames the device.
+// MOCK_CUDA_VERSION=12020 changes the driver from a 12040.
+// MOCK_CUDA_IDLE makes launches and tensor maps succeed at once, unchecked.
+// MOCK_CUDA_SHOW_SHARED logs each launch's dynamic shared memory.
+// MOCK_CUDA_KERNELS=lib.so makes a launch of NAME call the library's mock_NAME,
+// if it has one, with the grid, the block, the shared bytes and the parameters.
 //
 // Comments in the PTX that was launched last say what else happens:
 //   // mock times 1 2 3    the milliseconds between events, in a cycle
@@ -15,12 +20,14 @@
 // MOCK_CUDA_ZERO makes a launch clear the latest allocation, within its bands.
 
 #include <algorithm>
+#include <array>
 #include <cstdint>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
 #include <cuda.h>
 #include <deque>
+#include <dlfcn.h>
 #include <iterator>
 #include <map>
 #include <sstream>
@@ -32,8 +39,12 @@ namespace {
 
 std::map<CUdeviceptr, size_t> allocations;
 CUdeviceptr latestAllocation = 0;
-int contextDepth = 0, modules = 0, allowedShared = 48 << 10;
+thread_local int contextDepth = 0;
+int modules = 0;
+/// The process that called cuInit. Its children cannot use CUDA.
+pid_t owner = 0;
 bool capturing = false;
+const bool isIdle = std::getenv("MOCK_CUDA_IDLE");
 constexpr size_t bandBytes = 4096;
 
 struct Module {
@@ -56,6 +67,67 @@ struct Module {
 };
 std::deque<Module> loaded;
 Module *latestModule = nullptr;
+
+using Size = std::array<unsigned, 3>;
+
+struct Function {
+  /// The numbers after a directive of the entry, such as `.maxntid`. They are
+  /// all zero without it, as for any cubin.
+  Size bound(const std::string &directive) const {
+    const std::string &text = module->text;
+    size_t entry = text.find(".entry " + name + "(");
+    size_t at = text.find(directive, entry);
+    if (at >= text.find('{', entry))
+      return {};
+    Size size = {1, 1, 1};
+    std::istringstream numbers(text.substr(at + directive.size(), 32));
+    char comma = ',';
+    for (size_t i = 0; i < size.size() && comma == ','; ++i)
+      numbers >> size[i] >> comma;
+    return size;
+  }
+
+  Module *module;
+  std::string name;
+  size_t allowedShared = 48 << 10;
+};
+std::deque<Function> functions;
+
+Function &functionOf(CUfunction handle) {
+  return *reinterpret_cast<Function *>(handle);
+}
+
+uint64_t volume(const Size &size) {
+  return uint64_t{size[0]} * size[1] * size[2];
+}
+
+std::string spell(const Size &size) {
+  std::string text = std::to_string(size[0]);
+  if (volume(size) == size[0])
+    return text;
+  return text + "," + std::to_string(size[1]) + "," + std::to_string(size[2]);
+}
+
+bool isWithin(const Size &size, const Size &limits) {
+  return volume(size) > 0 &&
+         std::ranges::equal(size, limits, std::less_equal());
+}
+
+void compute(const Function &function, const Size &grid, const Size &block,
+             unsigned sharedBytes, void **parameters) {
+  const char *path = std::getenv("MOCK_CUDA_KERNELS");
+  if (!path)
+    return;
+  static void *library = dlopen(path, RTLD_NOW);
+  if (!library) {
+    std::fprintf(stderr, "mock: %s\n", dlerror());
+    std::abort();
+  }
+  using Body = void(const unsigned *, const unsigned *, unsigned, void **);
+  if (void *body = dlsym(library, ("mock_" + function.name).c_str()))
+    reinterpret_cast<Body *>(body)(grid.data(), block.data(), sharedBytes,
+                                   parameters);
+}
 
 void showParameters(const Module &module, void **parameters) {
   for (const std::string &kind : module.words("show")) {
@@ -135,6 +207,7 @@ unsigned clusterOf(const CUlaunchConfig &config) {
 #define ENTER()                                                                \
   if (CUresult status = injected(__func__))                                    \
     return status;                                                             \
+  REQUIRE(owner == getpid(), NOT_INITIALIZED);                                 \
   REQUIRE(contextDepth > 0, INVALID_CONTEXT)
 
 #undef cuEventElapsedTime
@@ -142,7 +215,12 @@ unsigned clusterOf(const CUlaunchConfig &config) {
 // NOLINTBEGIN(readability-identifier-naming)
 extern "C" {
 
-CUresult cuInit(unsigned) { return injected(__func__); }
+CUresult cuInit(unsigned flags) {
+  REQUIRE(flags == 0, INVALID_VALUE);
+  REQUIRE(owner == 0 || owner == getpid(), NOT_INITIALIZED);
+  owner = getpid();
+  return injected(__func__);
+}
 
 CUresult cuGetErrorName(CUresult status, const char **name) {
   static const std::map<CUresult, const char *> names = {
@@ -174,7 +252,7 @@ CUresult cuDeviceGetName(char *name, int length, CUdevice) {
 }
 
 CUresult cuDriverGetVersion(int *version) {
-  *version = 12040;
+  *version = setting("MOCK_CUDA_VERSION", 12040);
   return CUDA_SUCCESS;
 }
 
@@ -222,6 +300,11 @@ CUresult cuMemAlloc(CUdeviceptr *pointer, size_t bytes) {
   return CUDA_SUCCESS;
 }
 
+CUresult cuMemAllocManaged(CUdeviceptr *pointer, size_t bytes, unsigned flags) {
+  REQUIRE(flags == CU_MEM_ATTACH_GLOBAL, INVALID_VALUE);
+  return cuMemAlloc(pointer, bytes);
+}
+
 CUresult cuMemFree(CUdeviceptr pointer) {
   ENTER();
   REQUIRE(allocations.erase(pointer), INVALID_VALUE);
@@ -243,10 +326,15 @@ CUresult cuMemcpyDtoH(void *to, CUdeviceptr from, size_t bytes) {
   return CUDA_SUCCESS;
 }
 
-CUresult cuMemcpyDtoDAsync(CUdeviceptr to, CUdeviceptr from, size_t bytes,
-                           CUstream) {
-  REQUIRE(isAllocated(to, bytes), INVALID_VALUE);
-  return cuMemcpyDtoH(reinterpret_cast<void *>(to), from, bytes);
+CUresult cuMemcpyAsync(CUdeviceptr to, CUdeviceptr from, size_t bytes,
+                       CUstream) {
+  ENTER();
+  // An address outside every allocation is the host's.
+  for (CUdeviceptr side : {to, from})
+    REQUIRE(isAllocated(side, bytes) || !isAllocated(side, 1), INVALID_VALUE);
+  std::memcpy(reinterpret_cast<void *>(to), reinterpret_cast<void *>(from),
+              bytes);
+  return CUDA_SUCCESS;
 }
 
 CUresult cuMemsetD8Async(CUdeviceptr to, unsigned char value, size_t count,
@@ -296,31 +384,34 @@ CUresult cuModuleGetFunction(CUfunction *function, CUmodule module,
                              const char *name) {
   ENTER();
   std::fprintf(stderr, "mock: function %s\n", name);
-  *function = reinterpret_cast<CUfunction>(module);
+  functions.push_back({reinterpret_cast<Module *>(module), name});
+  *function = reinterpret_cast<CUfunction>(&functions.back());
   return CUDA_SUCCESS;
 }
 
-CUresult cuFuncSetAttribute(CUfunction, CUfunction_attribute which, int value) {
+CUresult cuFuncSetAttribute(CUfunction function, CUfunction_attribute which,
+                            int value) {
   ENTER();
   REQUIRE(which == CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES &&
               value <= 232448,
           INVALID_VALUE);
-  allowedShared = value;
+  functionOf(function).allowedShared = value;
   return CUDA_SUCCESS;
 }
 
-CUresult cuOccupancyMaxActiveBlocksPerMultiprocessor(int *blocks, CUfunction,
-                                                     int, size_t shared) {
+CUresult cuOccupancyMaxActiveBlocksPerMultiprocessor(int *blocks,
+                                                     CUfunction function, int,
+                                                     size_t shared) {
   ENTER();
-  *blocks = shared <= size_t(allowedShared);
+  *blocks = shared <= functionOf(function).allowedShared;
   return CUDA_SUCCESS;
 }
 
-CUresult cuOccupancyMaxActiveClusters(int *clusters, CUfunction,
+CUresult cuOccupancyMaxActiveClusters(int *clusters, CUfunction function,
                                       const CUlaunchConfig *config) {
   ENTER();
   REQUIRE(config->gridDimX % clusterOf(*config) == 0, INVALID_CLUSTER_SIZE);
-  *clusters = config->sharedMemBytes <= unsigned(allowedShared)
+  *clusters = config->sharedMemBytes <= functionOf(function).allowedShared
                   ? 7 / int(clusterOf(*config))
                   : 0;
   return CUDA_SUCCESS;
@@ -331,6 +422,8 @@ CUresult cuTensorMapEncodeTiled(
     const cuuint64_t *extents, const cuuint64_t *strides, const cuuint32_t *box,
     const cuuint32_t *steps, CUtensorMapInterleave, CUtensorMapSwizzle swizzle,
     CUtensorMapL2promotion, CUtensorMapFloatOOBfill) {
+  if (isIdle)
+    return CUDA_SUCCESS;
   ENTER();
   REQUIRE(type <= CU_TENSOR_MAP_DATA_TYPE_UINT32, NOT_SUPPORTED);
   unsigned bytes = 1U << type, swizzleBytes = swizzle ? 16U << swizzle : 0;
@@ -359,26 +452,42 @@ CUresult cuTensorMapEncodeTiled(
   return CUDA_SUCCESS;
 }
 
-CUresult cuLaunchKernelEx(const CUlaunchConfig *config, CUfunction function,
+CUresult cuLaunchKernelEx(const CUlaunchConfig *config, CUfunction handle,
                           void **parameters, void **extra) {
+  if (isIdle)
+    return CUDA_SUCCESS;
   ENTER();
-  REQUIRE(parameters && !extra && config->gridDimX > 0 &&
-              config->sharedMemBytes <= unsigned(allowedShared),
+  const Function &function = functionOf(handle);
+  Size grid = {config->gridDimX, config->gridDimY, config->gridDimZ},
+       block = {config->blockDimX, config->blockDimY, config->blockDimZ};
+  uint64_t maxThreads = volume(function.bound(".maxntid"));
+  REQUIRE(parameters && !extra && isWithin(grid, {INT32_MAX, 65535, 65535}) &&
+              isWithin(block, {1024, 1024, 64}) &&
+              volume(block) <= (maxThreads ? maxThreads : 1024) &&
+              config->sharedMemBytes <= function.allowedShared,
           INVALID_VALUE);
-  REQUIRE(config->gridDimX % clusterOf(*config) == 0, INVALID_CLUSTER_SIZE);
+  unsigned cluster = clusterOf(*config),
+           ownCluster = function.bound(".reqnctapercluster")[0];
+  REQUIRE(cluster <= 8 && grid[0] % cluster == 0 &&
+              (!ownCluster || cluster == 1 || cluster == ownCluster),
+          INVALID_CLUSTER_SIZE);
   bool early =
       attributeOf(*config,
                   CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION)
           .programmaticStreamSerializationAllowed;
-  std::fprintf(stderr, "mock: %s %u x %u, cluster %u%s\n",
-               capturing ? "record" : "launch", config->gridDimX,
-               config->blockDimX, clusterOf(*config), early ? ", early" : "");
+  std::fprintf(stderr, "mock: %s %s x %s, cluster %u%s\n",
+               capturing ? "record" : "launch", spell(grid).c_str(),
+               spell(block).c_str(), cluster, early ? ", early" : "");
+  if (std::getenv("MOCK_CUDA_SHOW_SHARED"))
+    std::fprintf(stderr, "mock: %u shared bytes\n", config->sharedMemBytes);
+  if (!capturing)
+    compute(function, grid, block, config->sharedMemBytes, parameters);
   if (int offset = setting("MOCK_CUDA_STRAY", -1); offset >= 0)
     reinterpret_cast<char *>(latestAllocation)[offset] = 0;
   if (std::getenv("MOCK_CUDA_ZERO") && allocations.contains(latestAllocation))
     std::memset(reinterpret_cast<char *>(latestAllocation) + bandBytes, 0,
                 allocations[latestAllocation] - 2 * bandBytes);
-  latestModule = reinterpret_cast<Module *>(function);
+  latestModule = function.module;
   showParameters(*latestModule, parameters);
   if (latestModule->says("hang"))
     pause();
@@ -434,6 +543,8 @@ CUresult cuStreamCreate(CUstream *stream, unsigned) {
 CUresult cuEventCreate(CUevent *event, unsigned) { return makeHandle(event); }
 CUresult cuEventRecord(CUevent, CUstream) { return injected(__func__); }
 CUresult cuGraphLaunch(CUgraphExec replay, CUstream) {
+  if (isIdle)
+    return CUDA_SUCCESS;
   latestModule = reinterpret_cast<Module *>(replay);
   return injected(__func__);
 }
