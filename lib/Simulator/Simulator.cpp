@@ -30,6 +30,9 @@ public:
   Expected<DevicePointer> allocate(uint64_t bytes) override {
     return memory.allocate(bytes);
   }
+  Expected<DevicePointer> map(llvm::MutableArrayRef<char> host) override {
+    return memory.map(host);
+  }
   Error free(DevicePointer pointer) override { return memory.free(pointer); }
   Error upload(DevicePointer to, ArrayRef<char> from) override;
   Error download(llvm::MutableArrayRef<char> to, DevicePointer from) override;
@@ -44,7 +47,10 @@ public:
                                    const LaunchShape &shape) override;
   Error launch(Kernel &kernel, const LaunchShape &shape,
                ArrayRef<ArrayRef<char>> parameters, Stream) override;
-  Error synchronize(Stream) override { return Error::success(); }
+  Error synchronize(Stream) override {
+    oldestRunning = nextLaunch;
+    return Error::success();
+  }
 
 private:
   Error checkCube(const sim::Program &program, const LaunchShape &shape) const;
@@ -55,6 +61,8 @@ private:
   sim::GlobalMemory memory;
   DeviceInfo device;
   std::vector<KernelStatistics> counts;
+  /// The launches that a GPU could still be running start at `oldestRunning`.
+  uint64_t nextLaunch = 1, oldestRunning = 1;
 };
 } // namespace
 
@@ -234,9 +242,18 @@ Error SimulatorDriver::launch(Kernel &kernel, const LaunchShape &shape,
     statistics->cubes +=
         uint64_t{shape.grid[0]} * shape.grid[1] * shape.grid[2];
   }
-  return sim::run({program, shape, parameters, *resident / shape.cluster,
-                   options, statistics},
-                  memory);
+  uint64_t number = nextLaunch++;
+  if (!shape.startsEarly || !options.sanitize)
+    oldestRunning = number;
+  Expected<sim::Overlap> overlap =
+      sim::run({program, shape, parameters, *resident / shape.cluster, options,
+                statistics, number, oldestRunning},
+               memory);
+  if (!overlap)
+    return joinErrors(overlap.takeError(), synchronize(0));
+  if (!overlap->passesOn)
+    oldestRunning = number;
+  return Error::success();
 }
 
 Expected<std::unique_ptr<Simulator>>

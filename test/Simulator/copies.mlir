@@ -56,7 +56,8 @@ llvm.func @polled(%size: i32, %parity: i32, %in: !llvm.ptr<1>, %out: !llvm.ptr<1
 // LAUNCH: store block=4 shared=16 i32=1 i32=0 i32=1 zeros=8 map=4:3:4:0
 // LAUNCH: store block=4 shared=16 i32=1 i32=0 i32=1 zeros=16 map=4:4,1:4,1:0
 // LAUNCH: store block=4 shared=16 i32=1 i32=0 i32=1 zeros=128
-// CHECK-COUNT-2: {{^0 1 2 0$}}
+// As on an H100, the fourth word is written although the tensor has three.
+// CHECK-COUNT-2: {{^0 1 2 3$}}
 llvm.func @store(%early: i32, %late: i32, %waits: i32,
     %map: !llvm.ptr {llvm.byval = !llvm.array<128 x i8>, llvm.align = 64 : i64, nvvm.grid_constant})
     attributes {nvvm.kernel} {
@@ -79,7 +80,7 @@ llvm.func @store(%early: i32, %late: i32, %waits: i32,
     }
     // CHECK: :[[@LINE+5]]:5: missing proxy fence: this TMA store of shared offset 0 needs a 'fence.proxy.async' after the store at store.mlir:[[@LINE-13]]:3 by thread 0
     // CHECK: :[[@LINE+4]]:5: missing wait: the thread exits while this TMA store may still read shared memory
-    // CHECK: :[[@LINE+3]]:5: out-of-bounds TMA store of 12 bytes at offset 0 of an allocation of 8 bytes
+    // CHECK: :[[@LINE+3]]:5: out-of-bounds TMA store of 16 bytes at offset 0 of an allocation of 8 bytes
     // CHECK: :[[@LINE+2]]:5: 1 coordinates for a tensor map of rank 2
     // CHECK: cannot launch kernel 'store': parameter 3 has 128 bytes, not 8
     nvvm.cp.async.bulk.tensor.global.shared.cta %map, %smem, box[%zero] : !llvm.ptr, !llvm.ptr<3>
@@ -125,5 +126,34 @@ llvm.func @load(%fences: i32, %bytes: i32, %x: i32, %offset: i32, %parity: i32,
   nvvm.mbarrier.try_wait.parity %full, %parity, %one : !llvm.ptr<3>, i32, i32
   %v = llvm.load %box : !llvm.ptr<3> -> vector<4xi32>
   llvm.store %v, %out : vector<4xi32>, !llvm.ptr<1>
+  llvm.return
+}
+
+// A box is loaded, read and loaded again. The flag says: fence after the read.
+// LAUNCH: refill shared=256 i32=1 iota=4 map=4:4:4:0
+// LAUNCH: refill shared=256 i32=0 iota=4 map=4:4:4:0
+// CHECK: refill: ok
+// CHECK: missing proxy fence: this TMA load of shared offset 128 needs a 'fence.proxy.async' after the load
+llvm.func @refill(%fences: i32,
+    %map: !llvm.ptr {llvm.byval = !llvm.array<128 x i8>, llvm.align = 64 : i64, nvvm.grid_constant})
+    attributes {nvvm.kernel} {
+  %zero = arith.constant 0 : i32
+  %one = arith.constant 1 : i32
+  %two = arith.constant 2 : i32
+  %bytes = arith.constant 16 : i32
+  %full = llvm.mlir.addressof @smem : !llvm.ptr<3>
+  %box = llvm.getelementptr %full[128] : (!llvm.ptr<3>) -> !llvm.ptr<3>, i8
+  nvvm.mbarrier.init %full, %one : !llvm.ptr<3>, i32
+  nvvm.fence.mbarrier.init
+  scf.for %lap = %zero to %two step %one : i32 {
+    nvvm.mbarrier.arrive.expect_tx %full, %bytes : !llvm.ptr<3>, i32
+    nvvm.cp.async.bulk.tensor.shared.cluster.global %box, %map, %full, box[%zero] {isCTAOnly = true} : !llvm.ptr<3>, !llvm.ptr
+    nvvm.mbarrier.try_wait.parity %full, %lap, %one : !llvm.ptr<3>, i32, i32
+    %v = llvm.load %box : !llvm.ptr<3> -> i32
+    %isFenced = arith.trunci %fences : i32 to i1
+    scf.if %isFenced {
+      nvvm.fence.proxy {kind = #nvvm.proxy_kind<async.shared>, space = #nvvm.shared_space<cta>}
+    }
+  }
   llvm.return
 }

@@ -28,6 +28,11 @@ struct SimulatorOptions {
 /// error that starts with the source location of the op at fault.
 class Simulator : public Driver {
 public:
+  /// An allocation whose bytes are `host` itself, which must be aligned to 16
+  /// bytes and last until `free`. They all count as written.
+  virtual llvm::Expected<DevicePointer>
+  map(llvm::MutableArrayRef<char> host) = 0;
+
   /// Replaces `SimulatorOptions::seed` for the launches that follow.
   virtual void setSeed(uint64_t seed) = 0;
 

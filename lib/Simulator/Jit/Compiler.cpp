@@ -259,6 +259,7 @@ mlir::family::sim::compile(Translation translation, const Chip &chip,
     Emitter emitter(entry, program, chip, translation.locations);
     splitAggregates(emitter);
     normaliseAtomics(emitter);
+    detachAssertionTexts(emitter);
     std::vector<CallInst *> calls = emitter.collect<CallInst>();
     if (Error error = lowerMemory(emitter))
       return error;

@@ -85,6 +85,8 @@ std::optional<llvm::SmallVector<llvm::StringRef>>
 splitPtx(const llvm::CallInst &call);
 /// The value of a word of inline PTX that is `$n` or a number, else null.
 llvm::Value *findPtxOperand(const llvm::CallInst &call, llvm::StringRef word);
+/// Moves the text of each call of `__assertfail` out of memory, into the call.
+void detachAssertionTexts(Emitter &emitter);
 /// Rewrites the remaining intrinsics and inline PTX, or refuses them.
 llvm::Error lowerInstructions(Emitter &emitter,
                               llvm::ArrayRef<llvm::CallInst *> calls);

@@ -4,7 +4,9 @@
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringMap.h"
+#include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/IntrinsicInst.h"
+#include "llvm/IR/Module.h"
 #include "llvm/Support/Regex.h"
 
 #include <cmath>
@@ -45,8 +47,10 @@ static constexpr Row intrinsics[] = {
     {"barrier.cta.sync.aligned.count", "barrier", syncCounted},
     {"barrier.cta.arrive.aligned.count", "barrier", arriveAtBarrier},
     {"bar.warp.sync", "warp barrier", syncWarp},
-    {"barrier.cluster.arrive(.relaxed)?(.aligned)?", "cluster barrier",
-     arriveAtCluster, "", Needs::Sm90},
+    {"barrier.cluster.arrive(.aligned)?", "cluster barrier", arriveAtCluster,
+     "0", Needs::Sm90},
+    {"barrier.cluster.arrive.relaxed(.aligned)?", "cluster barrier",
+     arriveAtCluster, "1", Needs::Sm90},
     {"barrier.cluster.wait(.aligned)?", "cluster barrier", waitForCluster, "",
      Needs::Sm90},
     {"mapa(.shared.cluster)?", "mapa", mapToPeer, "*0", Needs::Sm90},
@@ -132,9 +136,10 @@ static constexpr Row intrinsics[] = {
     {"wgmma.wait_group.sync.aligned", "wgmma.wait_group", waitForProducts, "*0",
      Needs::Sm90a},
 
-    // Launches never overlap, so there is nothing to wait for.
-    {"griddepcontrol.(wait|launch.dependents)", "griddepcontrol", nullptr, "",
+    {"griddepcontrol.wait", "griddepcontrol", waitForEarlierLaunches, "",
      Needs::Sm90},
+    {"griddepcontrol.launch.dependents", "griddepcontrol", releaseLaterLaunch,
+     "", Needs::Sm90},
     {"nanosleep|prefetch.global.L[12]", "hint", nullptr},
     {"cp.async.bulk.tensor.prefetch.tile.[1-5]d", "hint", nullptr},
 };
@@ -274,6 +279,24 @@ Value *sim::findPtxOperand(const CallInst &call, StringRef word) {
                                                  : nullptr;
 }
 
+static constexpr StringLiteral assertionText = "family.assertion";
+
+void sim::detachAssertionTexts(Emitter &emitter) {
+  for (auto *call : emitter.collect<CallInst>()) {
+    StringRef text;
+    if (call->getCalledOperand()->getName() != "__assertfail" ||
+        call->arg_empty() ||
+        !getConstantStringInfo(call->getArgOperand(0)->stripPointerCasts(),
+                               text))
+      continue;
+    call->addFnAttr(Attribute::get(call->getContext(), assertionText, text));
+    for (Use &argument : call->args())
+      argument = PoisonValue::get(argument->getType());
+  }
+  for (GlobalVariable &global : emitter.function.getParent()->globals())
+    global.removeDeadConstantUsers();
+}
+
 namespace {
 /// Looks instructions up in the tables, and rewrites them.
 class Lowering {
@@ -341,7 +364,8 @@ Error Lowering::emit(CallInst &call, const Match &match) {
     return emitter.refuse(call,
                           "the inline PTX lacks a register that it names");
   if (row.operation) {
-    emitter.program.usesOperations = true;
+    // Nearly every kernel has `griddepcontrol`, which needs no other state.
+    emitter.program.usesOperations |= StringRef(row.name) != "griddepcontrol";
     emitter.execute(emitter.createSite(call, row.name, row.operation),
                     operands);
   }
@@ -378,6 +402,13 @@ Error Lowering::lower(CallInst &call) {
         return replaceWith(value);
     return emitter.refuse(call, "the inline PTX '" + text +
                                     "' is not in the simulator's table");
+  }
+
+  if (Attribute text = call.getFnAttr(assertionText); text.isValid()) {
+    Site &site = emitter.createSite(call, "assertion", failAssertion);
+    site.message = text.getValueAsString();
+    emitter.execute(site);
+    return replaceWith(nullptr);
   }
 
   StringRef fullName = call.getCalledOperand()->getName(), name = fullName;

@@ -111,13 +111,31 @@ static void countAtCluster(Cluster &cluster) {
   cluster.waiters.clear();
 }
 
-void sim::arriveAtCluster(Thread &thread, uint64_t *) {
+/// A relaxed arrival publishes only the mbarriers whose `init` has been fenced.
+/// The thread's loads from its peers have ended, so those may exit.
+static void releaseRelaxed(Thread &thread) {
+  Cluster &cluster = *thread.cube->cluster;
+  uint32_t own = thread.order.streams[ThreadOrder::Own].agent;
+  if (!own)
+    return;
+  for (const auto &[offset, barrier] : thread.cube->mbarriers)
+    if (barrier.isInitialisationFenced && barrier.initialisation.agent == own)
+      cluster.released.release(barrier.initialisation);
+  for (Cube &peer : cluster.cubes)
+    if (const Site *site = peer.remoteAccesses.lookup(own).site;
+        site && site->reads && !site->writes)
+      peer.remoteAccesses.erase(own);
+}
+
+void sim::arriveAtCluster(Thread &thread, uint64_t *slots) {
   Cluster &cluster = *thread.cube->cluster;
   if (thread.clusterArrival)
     fault(thread, "the thread arrives at the cluster barrier a second time "
                   "with no wait between");
   thread.clusterArrival = cluster.phase + 1;
-  if (thread.machine->sanitizes)
+  if (thread.machine->sanitizes && slots[0] && !thread.hasFenced)
+    releaseRelaxed(thread);
+  else if (thread.machine->sanitizes)
     cluster.released.release(thread.order);
   countAtCluster(cluster);
 }
@@ -215,6 +233,8 @@ void sim::initMBarrier(Thread &thread, uint64_t *slots) {
     barrier.initialisation = stampOwn(thread, AccessKind::MBarrier);
     address.cube->shadow.write(thread, address.offset, mbarrierBytes,
                                barrier.initialisation);
+    // Later stores get a later time, since a relaxed arrival omits them.
+    ++thread.order.streams[ThreadOrder::Own].done;
   }
 }
 

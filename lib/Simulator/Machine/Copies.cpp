@@ -299,12 +299,14 @@ void sim::storeTensor(Thread &thread, uint64_t *slots) {
   PendingStore store = {++thread.storeReads.issued, thread.site};
   ++thread.storeWrites.issued;
   box.forEachRow([&](uint32_t offset, uint64_t address, uint32_t size) {
+    // The hardware clips a row only between chunks, whatever its extent.
+    size = llvm::alignTo(size, chunkBytes);
     resolveGlobal(thread, address, size, false, false);
     for (uint32_t done = 0; done < size; done += chunkBytes)
       store.pieces.push_back(
           {&from.cube->shared[swizzle(from.offset + offset + done,
                                       box.map.swizzleBytes)],
-           address + done, std::min(chunkBytes, size - done)});
+           address + done});
   });
   if (thread.machine->sanitizes)
     shadowBox(thread, box, from,
@@ -330,8 +332,8 @@ static void landStores(Thread &thread, uint32_t last) {
     if (store.number > last)
       return false;
     for (const PendingStore::Piece &piece : store.pieces)
-      std::memcpy(resolveGlobal(thread, piece.to, piece.bytes, false, true),
-                  piece.data.data(), piece.bytes);
+      std::memcpy(resolveGlobal(thread, piece.to, chunkBytes, false, true),
+                  piece.data.data(), chunkBytes);
     return true;
   });
 }
@@ -343,7 +345,7 @@ void sim::waitForStores(Thread &thread, uint64_t *slots) {
     if (store.number <= thread.storeReads.completed &&
         !std::exchange(store.isRead, true))
       for (PendingStore::Piece &piece : store.pieces)
-        std::memcpy(piece.data.data(), piece.from, piece.bytes);
+        std::memcpy(piece.data.data(), piece.from, chunkBytes);
   if (slots[1])
     return;
   thread.storeWrites.wait(slots[0]);

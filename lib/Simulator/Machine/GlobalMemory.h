@@ -6,6 +6,7 @@
 
 #include "Simulator/Machine/Program.h"
 
+#include "llvm/ADT/ArrayRef.h"
 #include "llvm/Support/Error.h"
 #include "llvm/Support/Memory.h"
 
@@ -13,6 +14,22 @@ namespace mlir::family::sim {
 
 /// Zeroed pages that cost nothing until touched. Empty if the host refuses.
 llvm::sys::OwningMemoryBlock mapPages(uint64_t bytes);
+
+/// The launches that last read, or last wrote, an allocation. They count from
+/// one.
+class LaunchHistory {
+public:
+  void note(uint64_t launch) {
+    if (latest != launch)
+      previous = std::exchange(latest, launch);
+  }
+  uint64_t lastBefore(uint64_t launch) const {
+    return latest == launch ? previous : latest;
+  }
+
+private:
+  uint64_t latest = 0, previous = 0;
+};
 
 struct Allocation {
   /// Where an allocation starts in its window: aligned to 256 bytes, no more.
@@ -22,7 +39,7 @@ struct Allocation {
   static uint64_t offsetOf(uint64_t address) {
     return (address & ((uint64_t{1} << window::shift) - 1)) - start;
   }
-  char *data() const { return static_cast<char *>(pages.base()); }
+  char *data() const { return base; }
 
   /// The word of `writtenBits` that has the bit of the byte at `offset`.
   uint64_t &wordOf(uint64_t offset) const {
@@ -38,9 +55,12 @@ struct Allocation {
 
   /// Zero once freed.
   uint64_t bytes = 0;
+  char *base = nullptr;
+  /// Empty if the bytes belong to the caller of `GlobalMemory::map`.
   llvm::sys::OwningMemoryBlock pages;
   /// Empty when writes are not tracked, or no longer need to be.
   llvm::sys::OwningMemoryBlock writtenBits;
+  LaunchHistory reads, writes;
 };
 
 class GlobalMemory {
@@ -48,6 +68,7 @@ public:
   explicit GlobalMemory(bool tracksWrites) : tracksWrites(tracksWrites) {}
 
   llvm::Expected<uint64_t> allocate(uint64_t bytes);
+  llvm::Expected<uint64_t> map(llvm::MutableArrayRef<char> host);
   llvm::Error free(uint64_t address);
 
   /// The allocation that holds all of the range, or null.
@@ -68,6 +89,8 @@ public:
   std::string describe(uint64_t address) const;
 
 private:
+  uint64_t add(Allocation allocation);
+
   bool tracksWrites;
   std::vector<Allocation> allocations;
 };

@@ -18,10 +18,19 @@ struct Launch {
   SimulatorOptions options;
   /// Null when nothing is counted.
   KernelStatistics *statistics;
+  /// Launches count from one. On a GPU, those from `oldestRunning` on could
+  /// still be running as this one starts.
+  uint64_t number, oldestRunning;
+};
+
+/// What a finished launch means for the next one that starts early.
+struct Overlap {
+  /// It let that one start before it had itself waited for earlier launches.
+  bool passesOn = false;
 };
 
 /// Runs the launch to its end or its first fault.
-llvm::Error run(const Launch &launch, GlobalMemory &memory);
+llvm::Expected<Overlap> run(const Launch &launch, GlobalMemory &memory);
 
 /// Checks the rules of `cuTensorMapEncodeTiled`, and encodes the map.
 llvm::Expected<TensorMap> encodeTensorMap(const TensorMapSpec &spec);

@@ -32,6 +32,10 @@ struct Fiber {
   llvm::sys::OwningMemoryBlock stack;
   /// The local arrays, then a flag for each byte that says it was written.
   std::vector<char> locals;
+  /// For AddressSanitizer: the stack's bounds, and its state while suspended.
+  const void *stackBottom = nullptr;
+  size_t stackBytes = 0;
+  void *fakeStack = nullptr;
 };
 
 /// Asynchronous work that is committed in groups, counted from one.
@@ -58,12 +62,11 @@ struct PendingCopy {
   std::array<char, 16> data;
 };
 
-/// A TMA store: pieces of at most 16 bytes, read and then written late.
+/// A TMA store: pieces of 16 bytes, read and then written late.
 struct PendingStore {
   struct Piece {
     const char *from;
     uint64_t to;
-    uint32_t bytes;
     std::array<char, 16> data;
   };
   uint32_t number;
@@ -111,6 +114,8 @@ struct Thread : ThreadState {
   uint32_t index = 0;
 
   Status status = Status::Running;
+  /// Whether no earlier launch can still be running.
+  bool followsEarlierLaunches = true;
   /// Null until the thread starts.
   Fiber *fiber = nullptr;
   /// The latest call to the machine.
@@ -223,7 +228,7 @@ struct Cluster {
 class Machine {
 public:
   Machine(const Launch &launch, GlobalMemory &memory);
-  llvm::Error run();
+  llvm::Expected<Overlap> run();
 
   /// Runs other threads until `wake` is called on this one.
   void suspend(Thread &thread);
@@ -255,6 +260,10 @@ public:
   KernelStatistics *const statistics;
   std::unique_ptr<HandOffChecker> handOffs;
 
+  Overlap overlap;
+  /// Whether any thread has run `griddepcontrol.wait`.
+  bool hasWaited = false;
+
   /// The atomic between `access` and `finishAtomic`.
   struct {
     const char *data;
@@ -277,6 +286,8 @@ private:
   /// Null, with `failure` set, if the host has no memory for another.
   Fiber *idleFiber();
   void switchTo(Fiber &fiber);
+  /// The first thing that a fiber does after a switch to it.
+  void arrive(void *leftContext);
   void work();
 
   std::mt19937_64 random;
@@ -322,7 +333,8 @@ struct SharedAddress {
 /// or with `Space::Cluster` any in its cluster.
 SharedAddress resolveShared(Thread &thread, uint64_t address, uint32_t bytes,
                             uint32_t alignment, Space space = Space::Shared);
-/// The host address of a range of global memory; faults if there is none.
+/// The host address of a range of global memory; faults if there is none. With
+/// neither flag, it only checks a write that is to come.
 char *resolveGlobal(Thread &thread, uint64_t address, uint32_t bytes,
                     bool reads, bool writes);
 /// The bytes of a tensor map, in a parameter or in global memory.

@@ -45,6 +45,7 @@ llvm::Expected<uint64_t> GlobalMemory::allocate(uint64_t bytes) {
   Allocation allocation;
   allocation.bytes = bytes;
   allocation.pages = mapPages(bytes);
+  allocation.base = static_cast<char *>(allocation.pages.base());
   if (tracksWrites)
     allocation.writtenBits = mapPages(llvm::divideCeil(bytes, 8));
   if (!allocation.data() || tracksWrites != allocation.tracksWrites())
@@ -52,6 +53,21 @@ llvm::Expected<uint64_t> GlobalMemory::allocate(uint64_t bytes) {
                                    " bytes: the host is out of memory");
   if (bytes <= maxPoisonedBytes)
     std::memset(allocation.data(), -1, bytes);
+  return add(std::move(allocation));
+}
+
+llvm::Expected<uint64_t> GlobalMemory::map(llvm::MutableArrayRef<char> host) {
+  constexpr uintptr_t alignment = 16;
+  if (host.empty() || host.size() > Allocation::maxBytes ||
+      reinterpret_cast<uintptr_t>(host.data()) % alignment)
+    return llvm::createStringError("cannot map " + Twine(host.size()) +
+                                   " bytes: the simulator takes from 1 to " +
+                                   Twine(Allocation::maxBytes) +
+                                   ", aligned to " + Twine(alignment));
+  return add({.bytes = host.size(), .base = host.data()});
+}
+
+uint64_t GlobalMemory::add(Allocation allocation) {
   uint64_t number = window::firstGlobal + allocations.size();
   allocations.push_back(std::move(allocation));
   return (number << window::shift) + Allocation::start;
@@ -169,6 +185,33 @@ SharedAddress sim::resolveShared(Thread &thread, uint64_t address,
   return {cube, offset};
 }
 
+/// Faults if a launch that may still be running conflicts with the access.
+static void checkEarlyAccess(Thread &thread, const Allocation &allocation,
+                             uint64_t address, bool writes) {
+  const Launch &launch = thread.machine->launch;
+  auto check = [&](const LaunchHistory &history, const char *verb) {
+    uint64_t other = history.lastBefore(launch.number);
+    if (other >= launch.oldestRunning)
+      fault(thread, Twine("missing wait: this ") + thread.site->name + " at " +
+                        thread.machine->memory.describe(address) +
+                        " needs a 'griddepcontrol.wait' before it, since the "
+                        "launch " +
+                        Twine(launch.number - other) + " before this one " +
+                        verb + " that allocation");
+  };
+  check(allocation.writes, "writes");
+  if (writes)
+    check(allocation.reads, "reads");
+}
+
+void sim::waitForEarlierLaunches(Thread &thread, uint64_t *) {
+  thread.followsEarlierLaunches = thread.machine->hasWaited = true;
+}
+
+void sim::releaseLaterLaunch(Thread &thread, uint64_t *) {
+  thread.machine->overlap.passesOn |= !thread.followsEarlierLaunches;
+}
+
 char *sim::resolveGlobal(Thread &thread, uint64_t address, uint32_t bytes,
                          bool reads, bool writes) {
   Allocation *allocation = thread.machine->memory.find(address, bytes);
@@ -177,8 +220,14 @@ char *sim::resolveGlobal(Thread &thread, uint64_t address, uint32_t bytes,
   uint64_t offset = Allocation::offsetOf(address);
   if (reads && !allocation->isWritten(offset, bytes))
     faultGlobal(thread, unwritten, bytes, address);
-  if (writes)
+  if (!thread.followsEarlierLaunches)
+    checkEarlyAccess(thread, *allocation, address, !reads || writes);
+  if (reads)
+    allocation->reads.note(thread.machine->launch.number);
+  if (writes) {
+    allocation->writes.note(thread.machine->launch.number);
     allocation->markWritten(offset, bytes);
+  }
   if (thread.site->atomic)
     return allocation->data() + offset;
   thread.machine->noteProgress();
@@ -303,7 +352,7 @@ void *sim::accessGlobal(Thread &thread, const Site &site, uint64_t address) {
   Machine &machine = *thread.machine;
   Allocation *allocation = machine.memory.find(address, site.bytes);
   if (!allocation || address & (site.alignment - 1) || machine.statistics ||
-      machine.handOffs)
+      machine.handOffs || !thread.followsEarlierLaunches)
     return access(thread, site, address);
   uint64_t offset = Allocation::offsetOf(address);
   if (allocation->tracksWrites()) {
@@ -313,6 +362,8 @@ void *sim::accessGlobal(Thread &thread, const Site &site, uint64_t address) {
     else if (mask & ~allocation->wordOf(offset))
       return access(thread, site, address);
   }
+  (site.writes ? allocation->writes : allocation->reads)
+      .note(machine.launch.number);
   thread.site = &site;
   machine.noteProgress();
   return allocation->data() + offset;

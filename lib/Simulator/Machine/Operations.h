@@ -19,12 +19,13 @@ void *accessGlobal(Thread &thread, const Site &site, uint64_t address);
 void finishAtomic(Thread &thread);
 
 // Faults that compiled code detects; none returns.
-Operation trap, reachUnreachable, divideBadly, exceedLoopLimit;
+Operation trap, failAssertion, reachUnreachable, divideBadly, exceedLoopLimit;
 
 // Memory.cpp
 Operation mapToPeer;   // address, rank -> address
 Operation fenceMemory; // whether its scope is the device or wider
 Operation fenceProxy, fenceBarrierInit;
+Operation waitForEarlierLaunches, releaseLaterLaunch;
 
 // Warps.cpp
 enum class ShuffleMode : uint8_t { Up, Down, Butterfly, Index };
@@ -38,7 +39,8 @@ Operation increaseRegisters, decreaseRegisters; // count
 // Barriers.cpp
 Operation syncCube;                     // id
 Operation syncCounted, arriveAtBarrier; // id, threads
-Operation arriveAtCluster, waitForCluster;
+Operation arriveAtCluster;              // whether it is relaxed
+Operation waitForCluster;
 
 Operation initMBarrier;       // address, count
 Operation invalidateMBarrier; // address

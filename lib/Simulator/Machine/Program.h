@@ -34,6 +34,8 @@ struct Site {
   /// The position of its op in the kernel's text.
   uint32_t order = 0;
   Operation *operation = nullptr;
+  /// The text of an assertion.
+  std::string message;
 
   // The rest describes a load, a store or an atomic.
   Space space = Space::Generic;

@@ -127,6 +127,10 @@ void sim::reportDeadlock(llvm::ArrayRef<const Cluster *> clusters,
 
 void sim::trap(Thread &thread, uint64_t *) { fault(thread, "trap"); }
 
+void sim::failAssertion(Thread &thread, uint64_t *) {
+  fault(thread, "assertion failed: " + thread.site->message);
+}
+
 void sim::reachUnreachable(Thread &thread, uint64_t *) {
   fault(thread, "reached code that is marked unreachable");
 }

@@ -189,16 +189,24 @@ static void checkOrdered(const Thread &thread, uint32_t offset, Stamp earlier) {
                   earlier);
 }
 
+/// A barrier alone does not keep TMA or `wgmma` behind an ordinary access, even
+/// a load: an arrival does not wait for the thread's loads to return.
+static void checkFenced(const Thread &thread, uint32_t offset, Stamp earlier,
+                        Stamp stamp) {
+  if (stamp.kind == AccessKind::AsyncProxy &&
+      earlier.kind != AccessKind::AsyncProxy &&
+      !thread.order.hasFenced(earlier))
+    faultConflict(thread, "missing proxy fence",
+                  "needs a 'fence.proxy.async' after", offset, earlier);
+}
+
 static void checkAfterWrite(const Thread &thread, uint32_t offset, Stamp write,
                             Stamp stamp) {
   if (write.kind == AccessKind::MBarrier)
     faultConflict(thread, "overlap with an mbarrier", "hits the object of",
                   offset, write);
   checkOrdered(thread, offset, write);
-  if (stamp.kind == AccessKind::AsyncProxy &&
-      write.kind != AccessKind::AsyncProxy && !thread.order.hasFenced(write))
-    faultConflict(thread, "missing proxy fence",
-                  "needs a 'fence.proxy.async' after", offset, write);
+  checkFenced(thread, offset, write, stamp);
 }
 
 /// Keeps only the latest read of each agent.
@@ -248,8 +256,10 @@ void SharedShadow::read(Thread &thread, uint32_t offset, uint32_t bytes,
 void SharedShadow::write(Thread &thread, uint32_t offset, uint32_t bytes,
                          Stamp stamp) {
   forEachCell(offset, bytes, [&](Cell &cell, uint32_t at) {
-    for (Stamp read : cell.reads)
+    for (Stamp read : cell.reads) {
       checkOrdered(thread, at, read);
+      checkFenced(thread, at, read, stamp);
+    }
     if (cell.write.agent)
       checkAfterWrite(thread, at, cell.write, stamp);
     cell.write = stamp;

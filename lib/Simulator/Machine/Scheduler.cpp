@@ -10,6 +10,10 @@
 
 #include <numeric>
 
+#if LLVM_ADDRESS_SANITIZER_BUILD
+#include <sanitizer/common_interface_defs.h>
+#endif
+
 using namespace mlir::family;
 using namespace mlir::family::sim;
 // Boost's `fiber` unwinds its stack when destroyed, which JIT frames do not
@@ -97,6 +101,7 @@ void Machine::startCube(Cube &cube, uint64_t linearId) {
   for (Thread &thread : cube.threads) {
     thread.fiber = nullptr;
     thread.site = nullptr;
+    thread.followsEarlierLaunches = launch.oldestRunning == launch.number;
     wake(thread);
   }
   if (!program.usesOperations)
@@ -270,8 +275,19 @@ void Machine::wakePollers(Cluster &cluster) {
 
 void Machine::switchTo(Fiber &fiber) {
   leaving = std::exchange(running, &fiber);
-  void *left = context::jump_fcontext(fiber.context, this).fctx;
-  leaving->context = left;
+#if LLVM_ADDRESS_SANITIZER_BUILD
+  __sanitizer_start_switch_fiber(&leaving->fakeStack, fiber.stackBottom,
+                                 fiber.stackBytes);
+#endif
+  arrive(context::jump_fcontext(fiber.context, this).fctx);
+}
+
+void Machine::arrive(void *leftContext) {
+  leaving->context = leftContext;
+#if LLVM_ADDRESS_SANITIZER_BUILD
+  __sanitizer_finish_switch_fiber(running->fakeStack, &leaving->stackBottom,
+                                  &leaving->stackBytes);
+#endif
 }
 
 /// The body of every fiber. It starts one thread after another, so a thread
@@ -310,6 +326,10 @@ Fiber *Machine::idleFiber() {
               program.name + "'";
     return nullptr;
   }
+  fiber.stackBottom = fiber.stack.base();
+  fiber.stackBytes = bytes;
+  // An abandoned fiber may have left its frames' red zones at these addresses.
+  __asan_unpoison_memory_region(fiber.stackBottom, bytes);
   fiber.locals.resize(2 * size_t{program.localBytes});
   // Staggered tops keep the stacks out of each other's cache sets.
   bytes -= fibers.size() % 16 * 192;
@@ -318,7 +338,7 @@ Fiber *Machine::idleFiber() {
                              bytes, [](context::transfer_t from) {
                                auto *machine =
                                    static_cast<Machine *>(from.data);
-                               machine->leaving->context = from.fctx;
+                               machine->arrive(from.fctx);
                                machine->work();
                              });
   return &fiber;
@@ -332,7 +352,7 @@ void Machine::fail(std::string message) {
   llvm_unreachable("a failed launch does not resume");
 }
 
-llvm::Error Machine::run() {
+llvm::Expected<Overlap> Machine::run() {
   while (resident.size() < launch.residentClusters &&
          startedClusters < clusterCount) {
     Cluster &cluster = *resident.emplace_back(std::make_unique<Cluster>());
@@ -342,12 +362,17 @@ llvm::Error Machine::run() {
   toStart = next();
   if (Fiber *fiber = idleFiber())
     switchTo(*fiber);
-  if (failure.empty())
-    return llvm::Error::success();
-  return llvm::createStringError(Twine(failure));
+  if (!failure.empty())
+    return llvm::createStringError(Twine(failure));
+  if (launch.oldestRunning != launch.number && !hasWaited)
+    return llvm::createStringError(
+        "missing wait: kernel '" + program.name +
+        "' starts early, but no thread runs 'griddepcontrol.wait', so later "
+        "launches would not wait for the one before it");
+  return overlap;
 }
 
-llvm::Error sim::run(const Launch &launch, GlobalMemory &memory) {
+llvm::Expected<Overlap> sim::run(const Launch &launch, GlobalMemory &memory) {
   return Machine(launch, memory).run();
 }
 

@@ -1,9 +1,13 @@
-"""`layouts.py DIR`: checks each layout of the simulator against plain index arithmetic."""
+"""`layouts.py DIR`: checks each layout of the simulator against plain index arithmetic, and that
+arithmetic against the layouts in cute-layouts.txt."""
 
+import functools
 import itertools
 import math
+import operator
 import random
 import sys
+from pathlib import Path
 
 from builder import GLOBAL, MAP, SHARED, Kernel, struct
 from harness import BYTES, Folder, dot_rows, flatten, judge, matrix, transpose
@@ -25,6 +29,11 @@ def cells(extents):
     return [index[::-1] for index in itertools.product(*map(range, extents[::-1]))]
 
 
+def swizzled(offset, swizzle):
+    line, chunk, byte = offset // 128, offset // 16 % 8, offset % 16
+    return 128 * line + 16 * (chunk ^ line % (swizzle // 16 or 1)) + byte
+
+
 def box(rank, swizzle):
     """Loads a box that overhangs, dumps shared memory, and stores the box elsewhere."""
     shape = [swizzle // 4 or 12, *(generator.randint(2, 4) for _ in range(rank - 1))]
@@ -36,8 +45,7 @@ def box(rank, swizzle):
     image, stored = [0.0] * size, dict.fromkeys(tensor, 0.0)
     for i, index in enumerate(cells(shape)):
         value = tensor.get(tuple(map(sum, zip(source, index, strict=True))), 0.0)
-        line, chunk, word = i // 32, i // 4 % 8, i % 4
-        image[32 * line + 4 * (chunk ^ line % (swizzle // 16 or 1)) + word] = value
+        image[swizzled(4 * i, swizzle) // 4] = value
         if (place := tuple(map(sum, zip(target, index, strict=True)))) in stored:
             stored[place] = value
 
@@ -78,6 +86,22 @@ def fragments(rows, registers, width):
     ]
 
 
+def column_fragments(columns, width):
+    """What each lane holds of the B of `mma.sync`."""
+    return [
+        [columns[t // 4][(4 * r + t % 4) * width + i] for r in (0, 1) for i in range(width)]
+        for t in range(32)
+    ]
+
+
+def held(blocks, layout="row"):
+    """What each lane holds of blocks of 8 x 8."""
+    blocks = [transpose(block) if layout == "col" else block for block in blocks]
+    return [
+        flatten(block[t // 4][t % 4 * 2 : t % 4 * 2 + 2] for block in blocks) for t in range(32)
+    ]
+
+
 class Operand:
     """Lines of 64 bytes, which TMA brings in as boxes one swizzle wide."""
 
@@ -85,7 +109,7 @@ class Operand:
         self.offset, self.swizzle, self.k_major = offset, swizzle, k_major
         self.pitch = pitch = swizzle or 16
         rows = lines if k_major else transpose(lines)
-        self.block = -(-len(rows) * pitch // 1024) * 1024
+        self.block, self.element = len(rows) * pitch, BYTES[kind]
         starts = range(0, len(rows[0]), pitch // BYTES[kind])
         self.boxes = [(name, offset + i * self.block, (x, 0)) for i, x in enumerate(starts)]
         self.size = len(starts) * len(rows) * pitch
@@ -95,8 +119,14 @@ class Operand:
             f"{pitch // BYTES[kind]},{len(rows)}:{swizzle}"
         )
 
-    def describe(self, k, step):
-        """The descriptor of the first or second half of k."""
+    def place(self, line, k):
+        """The offset at which the boxes leave an element."""
+        row, column = (line, k) if self.k_major else (k, line)
+        index, byte = divmod(column * self.element, self.pitch)
+        return swizzled(index * self.block + row * self.pitch + byte, self.swizzle)
+
+    def descriptor(self, step):
+        """That of the first or second half of k, were the operand at address 0."""
         start = (
             32 * step // self.pitch * self.block + 32 * step % self.pitch
             if self.k_major
@@ -105,12 +135,15 @@ class Operand:
         leading, stride = self.block, 8 * self.pitch
         if not self.k_major and not self.swizzle:
             leading, stride = stride, leading
-        mode = {0: 0, 128: 1, 64: -2, 32: -1}[self.swizzle]
-        address = k.value(f"llvm.ptrtoint {k.at(self.offset + start)} : {SHARED} to i64")
+        if self.k_major and self.swizzle:
+            leading = 16
+        mode = {0: 0, 128: 1, 64: 2, 32: 3}[self.swizzle]
+        return mode << 62 | stride << 28 | leading << 12 | start >> 4
+
+    def describe(self, k, step):
+        address = k.value(f"llvm.ptrtoint {k.at(self.offset)} : {SHARED} to i64")
         low = k.value(f"arith.shrui {address}, {k.constant(4, 'i64')} : i64")
-        return k.value(
-            f"arith.ori {low}, {k.constant(mode << 62 | stride << 28 | leading << 12, 'i64')} : i64"
-        )
+        return k.value(f"arith.addi {low}, {k.constant(self.descriptor(step), 'i64')} : i64")
 
 
 def wgmma(swizzle, a_order, b_order, kind=None, described=None):
@@ -176,11 +209,6 @@ def matrices(count, layout):
     """Stores fragments plainly, and loads them back in `layout`; then the other way round."""
     blocks = [matrix(generator, 8, 8) for _ in range(count)]
 
-    def held(blocks):
-        return [
-            flatten(block[t // 4][t % 4 * 2 : t % 4 * 2 + 2] for block in blocks) for t in range(32)
-        ]
-
     k, result = Kernel(held=GLOBAL, out=GLOBAL), struct("i32", count) if count > 1 else "i32"
     words, row = k.load_words("%held", count), k.at(0, 48)
     form = (
@@ -197,7 +225,7 @@ def matrices(count, layout):
         packed = k.value(f"nvvm.ldmatrix {row} {attributes} : ({SHARED}) -> {result}")
         loaded += k.unpack(packed, "i32", count) if count > 1 else [packed]
     k.store_words(loaded, "i32")
-    expected = held([transpose(block) if layout == "col" else block for block in blocks] * 2)
+    expected = held(blocks * 2, layout)
     return judge(
         run(
             k, f"block=32 {folder.input('bf16', held(blocks))} empty={256 * count} save=out", "bf16"
@@ -231,16 +259,47 @@ def mma(kind):
         f": ({pair}, {pair}, f32) -> {struct('f32', 4)}"
     )
     k.store_words(k.unpack(packed, "f32", 4), "f32")
-    columns = [
-        [b[t // 4][(4 * r + t % 4) * width + i] for r in (0, 1) for i in range(width)]
-        for t in range(32)
-    ]
+    columns = column_fragments(b, width)
     inputs = [(kind, fragments(a, 4, width)), (kind, columns), ("f32", fragments(c, 2, 2))]
     expected = [
         list(map(sum, zip(*rows, strict=True))) for rows in zip(dot_rows(a, b), c, strict=True)
     ]
     words = f"chip=sm_80 block=32 {' '.join(folder.input(*x) for x in inputs)} empty=512 save=out"
     return judge(run(k, words, "f32"), fragments(expected, 2, 2))
+
+
+def numbered(rows, columns):
+    return [range(row * columns, (row + 1) * columns) for row in range(rows)]
+
+
+def expand(bits):
+    """The value for each index, from that for each of its bits."""
+    return [
+        functools.reduce(operator.xor, (x for i, x in enumerate(bits) if index >> i & 1), 0)
+        for index in range(1 << len(bits))
+    ]
+
+
+def agrees(title, numbers):
+    """Whether the arithmetic above gives a line of cute-layouts.txt."""
+    first, second, *descriptors = ([int(x, 0) for x in part.split()] for part in numbers.split("/"))
+    recorded = [[x ^ y for y in expand(second)] for x in expand(first)]
+    match title.split():
+        case ["operand", size, axis, swizzle]:
+            kind, depth = {"1": "e4m3", "2": "bf16", "4": "tf32"}[size], 64 // int(size)
+            operand = Operand("", kind, matrix(generator, 128, depth), 0, int(swizzle), axis == "k")
+            places = [[operand.place(line, k) for k in range(depth)] for line in range(128)]
+            return places == recorded and descriptors == [list(map(operand.descriptor, (0, 1)))]
+        case ["fragment", name, rows, columns]:
+            whole, width = numbered(int(rows), int(columns)), int(columns) // 8
+            if name == "mma.sync-b":
+                return column_fragments(whole, width) == recorded
+            if name.endswith("-a"):
+                return fragments(whole, 4, width) == recorded
+            return fragments(whole, 2 * width, 2) == recorded
+        case ["matrices", _, layout]:
+            rows = numbered(32, 8)
+            return held([rows[i : i + 8] for i in range(0, 32, 8)], layout) == recorded
 
 
 SWIZZLES = (0, 32, 64, 128)
@@ -254,3 +313,7 @@ for title, check, choices in (
     for arguments in itertools.product(*choices):
         print(f"{title} {arguments}: {check(*arguments)}")
 print("wrong swizzle:", wgmma(128, "row", "col", described=64))
+for line in Path(__file__).with_name("cute-layouts.txt").read_text().splitlines():
+    if not line.startswith("#"):
+        title, numbers = line.split(":")
+        print(f"CuTe {title}:", "agrees" if agrees(title, numbers) else "differs")

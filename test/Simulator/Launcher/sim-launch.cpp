@@ -9,6 +9,7 @@
 //   i32=N                                    a scalar parameter
 //   empty=BYTES zeros=BYTES iota=COUNT file=PATH    a buffer parameter
 //   map=ELEMENT_BYTES:EXTENTS:BOX:SWIZZLE    pass that buffer as a tensor map
+//   again=N              then launch it early, with N as its first parameter
 //   print save=PATH                          show it as i32, or write it out
 
 #include "family/Simulator/Simulator.h"
@@ -61,6 +62,7 @@ private:
   LaunchShape shape;
   std::unique_ptr<Simulator> simulator;
   std::vector<std::vector<char>> parameters;
+  std::vector<uint32_t> repeats;
   Buffer last;
   /// With the path to save to, or none to print.
   std::vector<std::pair<Buffer, StringRef>> outputs;
@@ -84,6 +86,8 @@ bool Launch::configure(StringRef key, StringRef value) {
     options.multiprocessors = static_cast<int>(number(value));
   else if (key == "loops")
     options.loopLimit = number(value);
+  else if (key == "again")
+    repeats.push_back(number(value));
   else if (key == "plain")
     options.sanitize = false;
   else if (key == "stats")
@@ -184,6 +188,12 @@ Error Launch::run(StringRef text, StringRef entry, ArrayRef<StringRef> words) {
   SmallVector<ArrayRef<char>> views(parameters.begin(), parameters.end());
   if (Error error = simulator->launch(**kernel, shape, views, 0))
     return error;
+  shape.startsEarly = true;
+  for (const uint32_t &first : repeats) {
+    views.front() = bytesOf(first);
+    if (Error error = simulator->launch(**kernel, shape, views, 0))
+      return error;
+  }
   outs() << "ok\n";
   return report();
 }
