@@ -12,7 +12,10 @@ import numpy
 import timm  # type: ignore[import-not-found]
 import torch
 import transformers  # type: ignore[import-not-found]
-from exporter import export
+
+# The exporter needs none of the package's built parts.
+sys.path.insert(0, str(Path(__file__).resolve().parents[2] / "python"))
+from family.export import export  # noqa: E402
 
 LANGUAGE_MODELS = {
     "distilgpt2": "distilbert/distilgpt2",
@@ -46,9 +49,7 @@ def load(name: str, dtype: Any) -> tuple[Any, Any]:
         model = timm.create_model(IMAGE_MODELS[name], pretrained=True)
         return model.to(dtype).eval(), image.to(dtype)
     tokenizer = transformers.AutoTokenizer.from_pretrained(LANGUAGE_MODELS[name])
-    model = transformers.AutoModelForCausalLM.from_pretrained(
-        LANGUAGE_MODELS[name], dtype=dtype, attn_implementation="eager"
-    )
+    model = transformers.AutoModelForCausalLM.from_pretrained(LANGUAGE_MODELS[name], dtype=dtype)
     return Logits(model).eval(), tokenizer(PROMPT, return_tensors="pt").input_ids[:, :TOKENS]
 
 

@@ -418,8 +418,9 @@ unsigned family::convertLeftovers(func::FuncOp function, SymbolTable &symbols) {
     KernelBuilder builder(op);
     if (!builder.plan())
       continue;
-    op->emitRemark() << "no family suits '" << op->getName()
-                     << "', so it gets a kernel with a unit for each element";
+    emitRemark(op.getLoc())
+        << "no family suits '" << op->getName()
+        << "', so it gets a kernel with a unit for each element";
     builder.replaceOp(symbols);
     ++built;
   }

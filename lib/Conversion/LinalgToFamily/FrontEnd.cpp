@@ -1,65 +1,18 @@
-// Rewrites of what front ends emit besides linalg: calls and tensor ops.
+// Rewrites of the tensor ops that front ends emit besides linalg.
 
 #include "Conversion/LinalgToFamily/Model.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Arith/Utils/Utils.h"
-#include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/Linalg/Transforms/Transforms.h"
+#include "mlir/Dialect/MemRef/Transforms/Transforms.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/Dialect/Tensor/Transforms/Transforms.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
-#include "mlir/IR/IRMapping.h"
 #include "mlir/Transforms/GreedyPatternRewriteDriver.h"
 #include "mlir/Transforms/WalkPatternRewriteDriver.h"
 
 using namespace mlir;
 using namespace mlir::family;
-
-//===----------------------------------------------------------------------===//
-// Calls
-//===----------------------------------------------------------------------===//
-
-static constexpr size_t maxCallDepth = 64, maxInlinedOps = 1 << 20;
-
-LogicalResult family::inlineCalls(ModuleOp module) {
-  SymbolTableCollection symbols;
-  SmallVector<std::pair<func::CallOp, size_t>> calls;
-  module.walk([&](func::CallOp call) { calls.emplace_back(call, 0); });
-  SetVector<Operation *> callees;
-  size_t inlined = 0;
-  while (!calls.empty()) {
-    auto [call, depth] = calls.pop_back_val();
-    auto callee = symbols.lookupNearestSymbolFrom<func::FuncOp>(
-        call, call.getCalleeAttr());
-    if (!callee.getBody().hasOneBlock() ||
-        !isa<func::ReturnOp>(callee.front().getTerminator()))
-      continue;
-    if (callee->isAncestor(call) || depth == maxCallDepth)
-      return call.emitError()
-             << "this call of @" << call.getCallee()
-             << " is recursive, or nests deeper than " << maxCallDepth;
-    OpBuilder builder(call);
-    IRMapping mapping;
-    mapping.map(callee.getArguments(), call.getOperands());
-    for (Operation &op : callee.front().without_terminator())
-      builder.clone(op, mapping)->walk([&, below = depth + 1](Operation *copy) {
-        ++inlined;
-        if (auto inner = dyn_cast<func::CallOp>(copy))
-          calls.emplace_back(inner, below);
-      });
-    if (inlined > maxInlinedOps)
-      return call.emitError()
-             << "inlining makes more than " << maxInlinedOps << " ops";
-    for (auto [result, returned] : llvm::zip_equal(
-             call.getResults(), callee.front().getTerminator()->getOperands()))
-      result.replaceAllUsesWith(mapping.lookup(returned));
-    call.erase();
-    callees.insert(callee);
-  }
-  SymbolUserMap users(symbols, module);
-  for (Operation *callee : callees)
-    if (cast<func::FuncOp>(callee).isPrivate() && users.useEmpty(callee))
-      callee->erase();
-  return success();
-}
 
 //===----------------------------------------------------------------------===//
 // Tensor ops as linalg
@@ -114,16 +67,9 @@ struct Placement {
   /// The dimensions of the larger tensor that the source lacks.
   llvm::SmallBitVector dropped;
 
-  static Placement at(OpBuilder &builder, Value source,
-                      ArrayRef<OpFoldResult> offsets) {
-    return {source, llvm::to_vector(offsets),
-            tensor::getMixedSizes(builder, source.getLoc(), source),
-            SmallVector<OpFoldResult>(offsets.size(), builder.getIndexAttr(1)),
-            llvm::SmallBitVector(offsets.size())};
-  }
-
   /// The element at `indices` of the larger tensor, which is `other` where the
-  /// source has none. The read is not guarded, since a kernel's is always safe.
+  /// source has none, or anything there if that is null. The read is not
+  /// guarded, since a kernel's is always safe.
   Value buildElement(ImplicitLocOpBuilder &b, ValueRange indices,
                      Value other) const {
     auto get = [&](OpFoldResult number) {
@@ -147,63 +93,45 @@ struct Placement {
       if (!dropped[dim])
         own.push_back(step);
     }
-    return arith::SelectOp::create(
-        b, inside, tensor::ExtractOp::create(b, source, own), other);
+    Value element = tensor::ExtractOp::create(b, source, own);
+    return other ? arith::SelectOp::create(b, inside, element, other) : element;
   }
 };
 } // namespace
 
-/// What the region of a `tensor.pad` or `tensor.generate` yields at `indices`.
-static Value evaluate(OpBuilder &builder, Region &region, ValueRange indices) {
-  IRMapping mapping;
-  mapping.map(region.getArguments(), indices);
-  for (Operation &op : region.front().without_terminator())
-    builder.clone(op, mapping);
-  return mapping.lookupOrDefault(region.front().back().getOperand(0));
-}
-
-static LogicalResult convertPad(tensor::PadOp op, PatternRewriter &rewriter) {
-  auto source = Placement::at(rewriter, op.getSource(), op.getMixedLowPad());
-  return replaceByElements(op, rewriter, [&](auto &b, auto indices, auto) {
-    return source.buildElement(b, indices,
-                               evaluate(b, op.getRegion(), indices));
-  });
-}
-
-static LogicalResult convertGenerate(tensor::GenerateOp op,
-                                     PatternRewriter &rewriter) {
-  return replaceByElements(op, rewriter, [&](auto &b, auto indices, auto) {
-    return evaluate(b, op.getBody(), indices);
-  });
-}
-
-static LogicalResult convertConcat(tensor::ConcatOp op,
-                                   PatternRewriter &rewriter) {
+/// Takes the whole chain of insertions that ends at `op`, so that a
+/// concatenation is one kernel.
+static LogicalResult convertInsertSlice(tensor::InsertSliceOp op,
+                                        PatternRewriter &rewriter) {
+  auto getInner = [](tensor::InsertSliceOp outer) {
+    auto inner = outer.getDest().getDefiningOp<tensor::InsertSliceOp>();
+    return inner && inner->hasOneUse() ? inner : nullptr;
+  };
+  if (op->hasOneUse())
+    if (auto outer = dyn_cast<tensor::InsertSliceOp>(*op->user_begin());
+        outer && getInner(outer) == op)
+      return failure();
   SmallVector<Placement> pieces;
-  SmallVector<OpFoldResult> offsets(op.getRank(), rewriter.getIndexAttr(0));
-  for (Value piece : op.getInputs()) {
-    pieces.push_back(Placement::at(rewriter, piece, offsets));
-    OpFoldResult &end = offsets[op.getDim()];
-    auto terms = getValueOrCreateConstantIndexOp(
-        rewriter, op.getLoc(), {end, pieces.back().sizes[op.getDim()]});
-    end = rewriter.createOrFold<arith::AddIOp>(op.getLoc(), terms[0], terms[1]);
+  Value rest;
+  for (tensor::InsertSliceOp each = op; each; each = getInner(each)) {
+    pieces.push_back({each.getSource(), each.getMixedOffsets(),
+                      each.getMixedSizes(), each.getMixedStrides(),
+                      each.getDroppedDims()});
+    rest = each.getDest();
   }
   return replaceByElements(op, rewriter, [&](auto &b, auto indices, auto) {
-    Value element = tensor::ExtractOp::create(b, pieces[0].source, indices);
-    for (const Placement &piece : llvm::drop_begin(pieces))
+    Value element;
+    if (!rest.getDefiningOp<tensor::EmptyOp>())
+      element = tensor::ExtractOp::create(b, rest, indices);
+    for (const Placement &piece : llvm::reverse(pieces))
       element = piece.buildElement(b, indices, element);
     return element;
   });
 }
 
-static LogicalResult convertInsertSlice(tensor::InsertSliceOp op,
-                                        PatternRewriter &rewriter) {
-  Placement source{op.getSource(), op.getMixedOffsets(), op.getMixedSizes(),
-                   op.getMixedStrides(), op.getDroppedDims()};
-  return replaceByElements(op, rewriter, [&](auto &b, auto indices, auto) {
-    return source.buildElement(
-        b, indices, tensor::ExtractOp::create(b, op.getDest(), indices));
-  });
+static LogicalResult convertGenerate(tensor::GenerateOp op,
+                                     PatternRewriter &rewriter) {
+  return linalg::rewriteInDestinationPassingStyle(rewriter, op);
 }
 
 /// The one of `choices` that has the number `index`.
@@ -234,10 +162,19 @@ static LogicalResult convertFromElements(tensor::FromElementsOp op,
 }
 
 void family::generalizeTensorOps(func::FuncOp function) {
-  RewritePatternSet patterns(function.getContext());
-  patterns.add(convertPad).add(convertGenerate).add(convertConcat);
-  patterns.add(convertInsertSlice).add(convertFromElements);
-  walkAndApplyPatterns(function, std::move(patterns));
+  MLIRContext *context = function.getContext();
+  RewritePatternSet toInsertions(context);
+  linalg::populateDecomposePadPatterns(toInsertions);
+  tensor::populateDecomposeTensorConcatPatterns(toInsertions);
+  walkAndApplyPatterns(function, std::move(toInsertions));
+
+  RewritePatternSet toLinalg(context);
+  toLinalg.add(convertInsertSlice).add(convertGenerate);
+  toLinalg.add(convertFromElements);
+  // Among these is the one that reads a padding value in place of its fill.
+  linalg::FillOp::getCanonicalizationPatterns(toLinalg, context);
+  memref::populateResolveRankedShapedTypeResultDimsPatterns(toLinalg);
+  (void)applyPatternsGreedily(function, std::move(toLinalg));
 }
 
 //===----------------------------------------------------------------------===//
@@ -296,38 +233,6 @@ static LogicalResult sliceBeforeTransposing(tensor::ExtractSliceOp op,
   return success();
 }
 
-/// A reshape to listed sizes is a collapse to one dimension and an expansion.
-static LogicalResult splitReshape(tensor::ReshapeOp op,
-                                  PatternRewriter &rewriter) {
-  auto list = op.getShape().getDefiningOp<tensor::FromElementsOp>();
-  auto from = dyn_cast<RankedTensorType>(op.getSource().getType());
-  auto to = dyn_cast<RankedTensorType>(op.getType());
-  if (!from || !to || from.getRank() == 0 || to.getRank() == 0 ||
-      (!list && !to.hasStaticShape()))
-    return failure();
-  ImplicitLocOpBuilder b(op.getLoc(), rewriter);
-  SmallVector<OpFoldResult> sizes;
-  for (auto [dim, size] : llvm::enumerate(to.getShape()))
-    sizes.push_back(
-        ShapedType::isStatic(size)
-            ? OpFoldResult(b.getIndexAttr(size))
-            : getValueOrCreateCastToIndexLike(b, b.getLoc(), b.getIndexType(),
-                                              list.getElements()[dim]));
-  auto all = [](RankedTensorType type) {
-    return SmallVector<ReassociationIndices>{
-        llvm::to_vector<2>(llvm::seq(type.getRank()))};
-  };
-  Value flat =
-      b.createOrFold<tensor::CollapseShapeOp>(op.getSource(), all(from));
-  flat = b.createOrFold<tensor::CastOp>(to.clone(to.hasStaticShape()
-                                                     ? to.getNumElements()
-                                                     : ShapedType::kDynamic),
-                                        flat);
-  rewriter.replaceOpWithNewOp<tensor::ExpandShapeOp>(op, to, flat, all(to),
-                                                     sizes);
-  return success();
-}
-
 namespace {
 /// Cuts off the end of an input that a window with one position never reaches.
 /// Once loops of extent 1 are dropped, the window must span its input.
@@ -369,7 +274,9 @@ struct TrimUnread : OpInterfaceRewritePattern<linalg::LinalgOp> {
 
 void family::exposeElementwiseOps(func::FuncOp function) {
   RewritePatternSet patterns(function.getContext());
-  patterns.add(stackHalves).add(sliceBeforeTransposing).add(splitReshape);
+  patterns.add(stackHalves).add(sliceBeforeTransposing);
+  linalg::GenericOp::getCanonicalizationPatterns(patterns,
+                                                 function.getContext());
   patterns.add<TrimUnread>(function.getContext());
   (void)applyPatternsGreedily(function, std::move(patterns));
 }

@@ -1,5 +1,5 @@
 // Groups linalg ops, from the last to the first, into nodes of the general
-// families: rows, reduce, argmax, histogram and map.
+// families: rows, reduce, scan, argmax, histogram and map.
 
 #include "Conversion/LinalgToFamily/General.h"
 
@@ -102,6 +102,8 @@ private:
   Value buildMap();
   Value buildRows();
   Value buildReduce();
+  void addFoldPolicies(const Reduction &fold);
+  Value buildScan(Scan scan);
   Value buildHistogram(const Reduction &sum, Count count);
   std::optional<SmallVector<NodeAxis>> nameReductionAxes(const Reduction &fold);
   Value getRootElement();
@@ -375,11 +377,7 @@ Group::nameReductionAxes(const Reduction &fold) {
   return axes;
 }
 
-Value Group::buildReduce() {
-  const Reduction &fold = stages.front().front();
-  if (std::optional<Count> count = Count::match(fold))
-    if (Value counts = buildHistogram(fold, *count))
-      return counts;
+void Group::addFoldPolicies(const Reduction &fold) {
   node.startPolicy("term", {});
   node.yield(fold.buildTerm(node));
   fold.buildIdentity(node, "identity");
@@ -387,8 +385,31 @@ Value Group::buildReduce() {
   fold.buildResult(node, node.startPolicy("epilogue", fold.type)[0]);
   node.yield(getRootElement());
   node.addResult({root, rootAxes});
+}
+
+Value Group::buildReduce() {
+  const Reduction &fold = stages.front().front();
+  if (std::optional<Count> count = Count::match(fold))
+    if (Value counts = buildHistogram(fold, *count))
+      return counts;
+  if (std::optional<Scan> scan = Scan::match(fold);
+      scan && fold.loops[scan->loop] != noAxis)
+    return buildScan(*scan);
+  addFoldPolicies(fold);
   std::optional<SmallVector<NodeAxis>> axes = nameReductionAxes(fold);
   return axes ? node.finish("reduce", *axes)[0] : nullptr;
+}
+
+Value Group::buildScan(Scan scan) {
+  // A step and the position that it reaches share an axis.
+  char along = scan.fold.loops[scan.loop];
+  llvm::replace(scan.fold.loops, row.front(), along);
+  addFoldPolicies(scan.fold);
+  Axes others = rootAxes;
+  llvm::erase(others, along);
+  SmallVector<NodeAxis> axes = node.mergeAxes(others);
+  axes.push_back({{along}});
+  return nameAxes(axes, "nmcba") ? node.finish("scan", axes)[0] : nullptr;
 }
 
 Value Group::buildHistogram(const Reduction &sum, Count count) {

@@ -4,11 +4,13 @@
 #include "Conversion/LinalgToFamily/General.h"
 #include "Conversion/LinalgToFamily/Model.h"
 #include "Conversion/LinalgToFamily/Product.h"
+#include "Conversion/LinalgToFamily/Reduction.h"
 #include "family/Conversion/LinalgToFamily/Passes.h"
 #include "family/Dialect/Family/IR/FamilyDialect.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
+#include "mlir/Dialect/Func/Extensions/InlinerExtension.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/Linalg/Transforms/Transforms.h"
 #include "mlir/Dialect/Math/IR/Math.h"
@@ -17,8 +19,10 @@
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/Dialect/Tensor/Transforms/Transforms.h"
 #include "mlir/IR/Dominance.h"
+#include "mlir/Pass/PassManager.h"
 #include "mlir/Transforms/CSE.h"
 #include "mlir/Transforms/GreedyPatternRewriteDriver.h"
+#include "mlir/Transforms/Passes.h"
 
 namespace mlir::family {
 #define GEN_PASS_DEF_CONVERTLINALGTOFAMILY
@@ -77,9 +81,13 @@ static FrozenRewritePatternSet getTidyingPatterns(MLIRContext *context) {
         Operation *source = operand->get().getDefiningOp();
         auto expand = dyn_cast<tensor::ExpandShapeOp>(source);
         auto moved = dyn_cast<LinalgOp>(expand ? operand->getOwner() : source);
-        return moved && isPointwise(moved) &&
-               (expand ? expand.getSrc().getDefiningOp<LinalgOp>() != nullptr
-                       : source->hasOneUse());
+        if (!moved || !expand)
+          return moved && isPointwise(moved) && source->hasOneUse();
+        // A reduction goes along, to keep the shape of the ops around it.
+        return expand.getSrc().getDefiningOp<LinalgOp>() &&
+               (isPointwise(moved) ||
+                (moved.getNumDpsInputs() == 1 && moved->getNumResults() > 0 &&
+                 Reduction::match(moved->getResult(0))));
       });
   return patterns;
 }
@@ -126,8 +134,18 @@ static FrozenRewritePatternSet getNormalizingPatterns(MLIRContext *context) {
   return patterns;
 }
 
+/// Whether `tensor` holds integers that take a few steps from their positions
+/// alone, as a range or a triangular mask does.
+static bool isMadeOfPositions(Value tensor) {
+  constexpr unsigned maxSteps = 16;
+  auto op = tensor.getDefiningOp<linalg::GenericOp>();
+  return op && isPointwise(op) && op.getNumDpsInputs() == 0 &&
+         getElementTypeOrSelf(tensor).isInteger() &&
+         llvm::hasNItemsOrLess(*op.getBlock(), maxSteps);
+}
+
 /// Patterns that fuse an op into its only user, across any reshape between
-/// them.
+/// them, and ranges into every user.
 static FrozenRewritePatternSet getFusingPatterns(MLIRContext *context) {
   auto hasOneUse = [](OpOperand *operand) {
     Operation *source = operand->get().getDefiningOp();
@@ -138,7 +156,12 @@ static FrozenRewritePatternSet getFusingPatterns(MLIRContext *context) {
            isSupported(operand->getOwner());
   };
   RewritePatternSet patterns(context);
-  linalg::populateElementwiseOpsFusionPatterns(patterns, hasOneUse);
+  linalg::populateElementwiseOpsFusionPatterns(
+      patterns, [=](OpOperand *operand) {
+        auto user = cast<LinalgOp>(operand->getOwner());
+        return hasOneUse(operand) ||
+               (!whyUnsupported(user) && isMadeOfPositions(operand->get()));
+      });
   // A reshape is a free view, so it is moved only from between two ops.
   linalg::populateFoldReshapeOpsByExpansionPatterns(
       patterns, [=](OpOperand *operand) {
@@ -189,11 +212,16 @@ struct ConvertLinalgToFamily
     : family::impl::ConvertLinalgToFamilyBase<ConvertLinalgToFamily> {
   using Base::Base;
 
+  void getDependentDialects(DialectRegistry &registry) const override {
+    Base::getDependentDialects(registry);
+    func::registerInlinerExtension(registry);
+  }
+
   void runOnOperation() override {
     FrozenRewritePatternSet tidying = getTidyingPatterns(&getContext());
     FrozenRewritePatternSet normalizing = getNormalizingPatterns(&getContext());
     FrozenRewritePatternSet fusing = getFusingPatterns(&getContext());
-    if (wholeModel && failed(inlineCalls(getOperation())))
+    if (wholeModel && failed(inlineCalls()))
       return signalPassFailure();
     SymbolTableCollection symbols;
     getOperation().walk<WalkOrder::PreOrder>([&](func::FuncOp function) {
@@ -206,6 +234,7 @@ struct ConvertLinalgToFamily
         eliminateCommonSubExpressions(rewriter, dominance, function);
       };
       if (wholeModel) {
+        simplifySizes(function);
         exposeElementwiseOps(function);
         numAttention += convertAttention(function);
       }
@@ -228,6 +257,17 @@ struct ConvertLinalgToFamily
       reportLeftovers(function);
       return WalkResult::skip();
     });
+  }
+
+  LogicalResult inlineCalls() {
+    ModuleOp module = getOperation();
+    if (!module.walk([](func::CallOp) { return WalkResult::interrupt(); })
+             .wasInterrupted())
+      return success();
+    OpPassManager inliner(ModuleOp::getOperationName());
+    inliner.addPass(createInlinerPass({}, [](OpPassManager &) {}));
+    return failure(failed(checkCalls(module)) ||
+                   failed(runPipeline(inliner, module)));
   }
 
   void reportLeftovers(func::FuncOp function) {

@@ -8,9 +8,13 @@
 
 namespace mlir::family {
 
-/// Inlines each call of a function of one block, and erases the private
-/// functions that this leaves unused. Fails on recursion.
-LogicalResult inlineCalls(ModuleOp module);
+/// Fails if inlining every call would not end, or would make too much.
+LogicalResult checkCalls(ModuleOp module);
+
+/// Computes each dynamic size in one way, from as few dimensions of the
+/// arguments as can be, and drops the assertions that this proves. Makes views
+/// of `tensor.reshape`s, and operands of the tensors that a body reads whole.
+void simplifySizes(func::FuncOp function);
 
 /// Rewrites the `tensor` ops that stand in the way of fusion as views and
 /// elementwise ops.

@@ -6,6 +6,7 @@
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/Matchers.h"
 #include "mlir/IR/TypeUtilities.h"
+#include "mlir/Interfaces/ValueBoundsOpInterface.h"
 #include "llvm/ADT/StringSwitch.h"
 
 using namespace mlir;
@@ -236,6 +237,67 @@ Value Extremum::buildPrecedes(ImplicitLocOpBuilder &builder, Value a,
   return arith::AndIOp::create(builder, above, isNumber);
 }
 
+/// Whether `scalar`, in the body of `op`, may change along `loop`.
+static bool variesWith(LinalgOp op, Value scalar, unsigned loop) {
+  return dependsOn(op, scalar, [&](Value value) {
+    auto argument = dyn_cast<BlockArgument>(value);
+    return argument
+               ? op.getMatchingIndexingMap(op.getMatchingOpOperand(argument))
+                     .isFunctionOfDim(loop)
+               : getLoop(value) == loop;
+  });
+}
+
+static bool haveEqualExtents(LinalgOp op, unsigned first, unsigned second) {
+  auto getExtent = [&](unsigned loop) {
+    Value tensor;
+    unsigned dim;
+    (void)op.mapIterationSpaceDimToOperandDim(loop, tensor, dim);
+    return ValueBoundsConstraintSet::Variable(tensor, dim);
+  };
+  return ValueBoundsConstraintSet::compare(
+      getExtent(first), ValueBoundsConstraintSet::EQ, getExtent(second));
+}
+
+std::optional<Scan> Scan::match(const Reduction &masked) {
+  using Predicate = arith::CmpIPredicate;
+  LinalgOp op = masked.op;
+  auto select = skipWidening(masked.term).getDefiningOp<arith::SelectOp>();
+  auto test =
+      select ? select.getCondition().getDefiningOp<arith::CmpIOp>() : nullptr;
+  // A narrow type would not hold every position.
+  if (!test || op.getNumReductionLoops() != 1 ||
+      (!test.getLhs().getType().isIndex() &&
+       !test.getLhs().getType().isInteger(64)))
+    return std::nullopt;
+  OpBuilder builder(op.getContext());
+  Attribute identity = arith::getIdentityValueAttr(
+      masked.kind, select.getType(), builder, op.getLoc());
+  auto isIdentity = [&](Value value) {
+    Attribute constant;
+    return matchPattern(value, m_Constant(&constant)) && constant == identity;
+  };
+  bool isInverted = !isIdentity(select.getFalseValue());
+  if (isInverted && !isIdentity(select.getTrueValue()))
+    return std::nullopt;
+  Predicate counts = isInverted ? arith::invertPredicate(test.getPredicate())
+                                : test.getPredicate();
+  bool stepIsLeft = counts == Predicate::sle || counts == Predicate::ule;
+  if (!stepIsLeft && counts != Predicate::sge && counts != Predicate::uge)
+    return std::nullopt;
+  std::optional<unsigned> step = getLoop(test.getOperand(!stepIsLeft)),
+                          position = getLoop(test.getOperand(stepIsLeft));
+  SmallVector<utils::IteratorType> types = op.getIteratorTypesArray();
+  Reduction fold = masked;
+  fold.term = isInverted ? select.getFalseValue() : select.getTrueValue();
+  if (!step || !position || !linalg::isReductionIterator(types[*step]) ||
+      !linalg::isParallelIterator(types[*position]) ||
+      variesWith(op, fold.term, *position) ||
+      !haveEqualExtents(op, *step, *position))
+    return std::nullopt;
+  return Scan{fold, *position};
+}
+
 std::optional<Count> Count::match(const Reduction &sum) {
   LinalgOp op = sum.op;
   if (sum.kind != Kind::addi || op.getNumParallelLoops() != 1 ||
@@ -259,18 +321,11 @@ std::optional<Count> Count::match(const Reduction &sum) {
   SmallVector<unsigned> parallel;
   op.getParallelDims(parallel);
   unsigned bin = parallel.front();
-  auto variesWithBin = [&](Value value) {
-    auto argument = dyn_cast<BlockArgument>(value);
-    return argument
-               ? op.getMatchingIndexingMap(op.getMatchingOpOperand(argument))
-                     .isFunctionOfDim(bin)
-               : getLoop(value) == bin;
-  };
   bool binIsLeft = getLoop(equal.getLhs()) == bin;
   count.key = equal->getOperand(binIsLeft);
   if (getLoop(equal->getOperand(!binIsLeft)) != bin ||
-      dependsOn(op, count.key, variesWithBin) ||
-      (count.amount && dependsOn(op, count.amount, variesWithBin)))
+      variesWith(op, count.key, bin) ||
+      (count.amount && variesWith(op, count.amount, bin)))
     return std::nullopt;
   return count;
 }

@@ -50,6 +50,17 @@ struct Extremum {
   Value buildPrecedes(ImplicitLocOpBuilder &builder, Value a, Value b) const;
 };
 
+/// A reduction to which only the steps up to the result's own position on some
+/// axis contribute.
+struct Scan {
+  /// The same fold, of the term that such a step has.
+  Reduction fold;
+  /// The loop that counts the positions.
+  unsigned loop;
+
+  static std::optional<Scan> match(const Reduction &masked);
+};
+
 /// A sum of integers to which only the steps whose key equals the result's one
 /// coordinate contribute.
 struct Count {

@@ -1,21 +1,29 @@
-"""Writes the .mlir files beside this script, exactly as torch-mlir prints them.
+"""Writes the .mlir and .npz files beside this script. Usage: [NAME...].
 
-Needs: pip install -r tools/models/requirements.txt
+A .mlir file is exactly what its importer prints. Its .npz file has PyTorch's calls of it: arrays
+named CALL.input.N and CALL.result.N. Needs: pip install -r tools/models/requirements.txt
 """
 
 import sys
 from pathlib import Path
 
+import numpy
+import operators
 import torch
+import transformers
 from timm.models.resnet import BasicBlock
 from torch import nn
-from transformers import GPT2Config, LlamaConfig
 from transformers.models.gpt2.modeling_gpt2 import GPT2Block
 from transformers.models.llama.modeling_llama import LlamaDecoderLayer
 
 HERE = Path(__file__).parent
-sys.path.insert(0, str(HERE.parents[2] / "tools" / "models"))
-from exporter import export  # noqa: E402
+sys.path.insert(0, str(HERE.parents[2] / "python"))
+from family.export import export  # noqa: E402
+
+WORDS = 16
+SMALL = {"hidden_size": 16, "intermediate_size": 32, "initializer_range": 0.2}
+BATCH_AND_TOKENS = {0: torch.export.Dim.DYNAMIC, 1: torch.export.Dim.DYNAMIC}
+TOKEN_SHAPES = [(2, 7), (1, 1), (3, 4)]
 
 
 class Call(nn.Module):
@@ -29,15 +37,32 @@ class Call(nn.Module):
         return self.call(self.layer, *arguments)
 
 
-def llama():
+def export_with_calls(name, model, calls, sizes=None, **options):
+    """`sizes` are the dynamic ones of every input."""
+    dynamic = sizes and {"arguments": tuple(sizes for _ in calls[0])}
+    export(model, calls[0], HERE / f"{name}.mlir", dynamic, **options)
+    arrays = {}
+    for call, inputs in enumerate(calls):
+        results = model.float()(*inputs)
+        results = [results] if torch.is_tensor(results) else results
+        for kind, tensors in [("input", inputs), ("result", results)]:
+            arrays |= {f"{call}.{kind}.{i}": x.detach().numpy() for i, x in enumerate(tensors)}
+    numpy.savez_compressed(HERE / f"{name}.npz", **arrays)
+
+
+def export_language_model(name, model, **options):
+    logits = Call(model, lambda f, tokens: f(tokens, use_cache=False).logits)
+    calls = [(torch.randint(WORDS, shape),) for shape in TOKEN_SHAPES]
+    export_with_calls(name, logits, calls, BATCH_AND_TOKENS, **options)
+
+
+def llama_layer():
     """Each head of keys serves two of queries. Takes the rows, cosines, sines and a mask."""
-    config = LlamaConfig(
-        hidden_size=16,
-        intermediate_size=32,
+    config = transformers.LlamaConfig(
+        **SMALL,
         num_attention_heads=4,
         num_key_value_heads=2,
         head_dim=64,
-        initializer_range=0.2,
         attn_implementation="eager",
     )
     layer = Call(
@@ -49,14 +74,14 @@ def llama():
     export(layer.to(torch.bfloat16), inputs, HERE / "llama_layer.mlir")
 
 
-def gpt2():
+def gpt2_block():
     """The number of tokens is dynamic."""
-    block = GPT2Block(GPT2Config(n_embd=16, n_head=2, n_inner=32, attn_implementation="eager"), 0)
+    config = transformers.GPT2Config(n_embd=16, n_head=2, n_inner=32, attn_implementation="eager")
     sizes = {1: torch.export.Dim("tokens", max=1024)}
-    export(block, (torch.randn(1, 5, 16),), HERE / "gpt2_block.mlir", (sizes,))
+    export(GPT2Block(config, 0), (torch.randn(1, 5, 16),), HERE / "gpt2_block.mlir", (sizes,))
 
 
-def resnet():
+def resnet_block():
     """A stem, a residual block and a classifier."""
     model = nn.Sequential(
         nn.Conv2d(3, 8, 3, stride=2, padding=1),
@@ -69,7 +94,55 @@ def resnet():
     export(model, (torch.randn(2, 3, 12, 12),), HERE / "resnet_block.mlir")
 
 
-torch.manual_seed(0)
-llama()
-gpt2()
-resnet()
+def llama_model():
+    """One layer in bf16, with the default attention. The saved results are computed in f32."""
+    config = transformers.LlamaConfig(
+        **SMALL,
+        vocab_size=WORDS,
+        num_hidden_layers=1,
+        num_attention_heads=2,
+        num_key_value_heads=1,
+        head_dim=64,
+    )
+    export_language_model("llama_model", transformers.LlamaForCausalLM(config).bfloat16())
+
+
+def gpt2_model():
+    config = transformers.GPT2Config(
+        vocab_size=WORDS, n_positions=8, n_embd=8, n_head=2, n_layer=1, initializer_range=0.2
+    )
+    export_language_model("gpt2_model", transformers.GPT2LMHeadModel(config))
+
+
+def iree_bert():
+    """Takes tokens, and a mask that hides padding."""
+    config = transformers.BertConfig(
+        **SMALL | {"hidden_size": 8},
+        vocab_size=WORDS,
+        num_hidden_layers=1,
+        num_attention_heads=2,
+        max_position_embeddings=8,
+    )
+    model = Call(transformers.BertModel(config), lambda f, tokens, mask: f(tokens, mask)[:2])
+    calls = [(torch.randint(WORDS, shape), torch.randint(2, shape)) for shape in TOKEN_SHAPES]
+    export_with_calls("iree_bert", model, calls, BATCH_AND_TOKENS, importer="iree")
+
+
+def iree_operators():
+    function, inputs = operators.join(["cumsum", "cache", "scatter_add", "topk", "hidden_row"])
+    model = Call(None, lambda _, *arguments: function(*arguments))
+    export_with_calls("iree_operators", model, [inputs], importer="iree")
+
+
+for write in [
+    llama_layer,
+    gpt2_block,
+    resnet_block,
+    llama_model,
+    gpt2_model,
+    iree_bert,
+    iree_operators,
+]:
+    if write.__name__ in sys.argv[1:] or not sys.argv[1:]:
+        torch.manual_seed(0)
+        write()

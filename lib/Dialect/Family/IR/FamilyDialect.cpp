@@ -6,6 +6,7 @@
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/IR/DialectImplementation.h"
+#include "mlir/Transforms/InliningUtils.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
@@ -15,7 +16,20 @@ using namespace mlir::family;
 #define GET_ATTRDEF_CLASSES
 #include "family/Dialect/Family/IR/BenchAttrs.cpp.inc"
 
+namespace {
+/// A function that holds nodes and launches may be inlined.
+struct Inlining : DialectInlinerInterface {
+  using DialectInlinerInterface::DialectInlinerInterface;
+
+  bool isLegalToInline(Operation *, Region *, bool, IRMapping &) const final {
+    return true;
+  }
+  bool shouldAnalyzeRecursively(Operation *) const final { return false; }
+};
+} // namespace
+
 void FamilyDialect::initialize() {
+  addInterfaces<Inlining>();
   addAttributesWithSyntax<
 #define GET_ATTRDEF_LIST
 #include "family/Dialect/Family/IR/BenchAttrs.cpp.inc"
