@@ -6,15 +6,15 @@ the bench folder beside it over, and run --step=time there.
 """
 
 import argparse
-import multiprocessing
 import os
 import sys
 from collections.abc import Callable
-from multiprocessing.connection import Connection
+from functools import partial
 from pathlib import Path
 from types import ModuleType
 
 from benchlib import chart
+from benchlib.apart import Announce, run_apart
 from benchlib.bundles import build, read_points, summarize_ptxas
 from benchlib.results import (
     Outcome,
@@ -25,12 +25,10 @@ from benchlib.results import (
     print_problems,
     print_table,
 )
-from benchlib.rows import ROWS, Row
-from benchlib.tools import Failure, make_parser
+from benchlib.rows import ROWS
+from benchlib.tools import Failure, explain, make_parser
 
-ROW_LIMIT_SECONDS = 300
-
-Action = Callable[[Path, Row, Path, Outcome], None]
+Action = Callable[[Path, Path, Outcome, Announce], None]
 
 
 def parse_rows(text: str) -> list[int]:
@@ -63,36 +61,13 @@ class Suite:
     def bundle(self, number: int) -> Path:
         return self.folder / f"{number:02}_{ROWS[number].workload}"
 
-    def attempt(self, number: int, action: Action) -> Outcome:
-        outcome, bundle = Outcome(number), self.bundle(number)
+    def attempt(self, action: Action, outcome: Outcome, announce: Announce) -> None:
+        bundle = self.bundle(outcome.number)
         try:
             outcome.points = [point for _, point in read_points(bundle)]
-            action(self.options.bin, outcome.row, bundle, outcome)
-        except (Failure, RuntimeError) as error:
-            outcome.failure = str(error)
-        return outcome
-
-    def attempt_and_send(self, number: int, action: Action, pipe: Connection) -> None:
-        pipe.send(self.attempt(number, action))
-
-    def attempt_apart(self, number: int, action: Action) -> Outcome:
-        """In a process of its own, since a kernel that faults or hangs ruins its CUDA context."""
-        context = multiprocessing.get_context("spawn")
-        reader, writer = context.Pipe(duplex=False)
-        child = context.Process(target=self.attempt_and_send, args=(number, action, writer))
-        child.start()
-        writer.close()
-        try:
-            if not reader.poll(ROW_LIMIT_SECONDS):
-                return Outcome(number, failure=f"it did not end in {ROW_LIMIT_SECONDS} s")
-            outcome: Outcome = reader.recv()
-            return outcome
-        except EOFError:
-            child.join()
-            return Outcome(number, failure=f"its process ended with {child.exitcode}")
-        finally:
-            child.kill()
-            child.join()
+            action(self.options.bin, bundle, outcome, announce)
+        except (Exception, Failure) as error:
+            outcome.failure = explain(error)
 
     def build(self) -> bool:
         flags = [
@@ -121,7 +96,8 @@ class Suite:
         print_header(["#", "Workload", "Sizes", "Point", "Relative L2 error"])
         failed = []
         for number in self.options.rows:
-            outcome = self.attempt(number, race.simulate)
+            outcome = Outcome(number)
+            self.attempt(race.simulate, outcome, lambda _: None)
             sizes = " ".join(f"{name}={size}" for name, size in outcome.row.small_sizes.items())
             errors = [f"{name} {error:.1e}" for name, error in outcome.errors.items()]
             if outcome.failure or outcome.left_out:
@@ -140,11 +116,12 @@ class Suite:
     def time(self) -> bool:
         # So that torch.compile leaves no workers running while a row is timed.
         os.environ["TORCHINDUCTOR_COMPILE_THREADS"] = "1"
+        os.environ.pop("TRITON_INTERPRET", None)
         race = import_race()
         results = Results(race.describe_gpu(), [])
         for number in self.options.rows:
             print(f"row {number}: {ROWS[number].title}", file=sys.stderr, flush=True)
-            results.outcomes.append(self.attempt_apart(number, race.measure))
+            results.outcomes.append(run_apart(partial(self.attempt, race.measure), number))
             results.write(self.results)
         return self.report()
 

@@ -14,6 +14,10 @@ class Failure(SystemExit):
     """Ends the script with its message, unless something can carry on without the result."""
 
 
+def explain(error: BaseException) -> str:
+    return str(error) if isinstance(error, Failure) else f"{type(error).__name__}: {error}"
+
+
 def make_parser(description: str | None) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("bin", type=Path, help="the folder of Family's tools, such as build/bin")
