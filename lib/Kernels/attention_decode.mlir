@@ -1,11 +1,13 @@
 // Attention for one new token of each sequence b, over a paged cache.
 //
 // Page p of a sequence is page `table[b, p]` of the cache, and has s keys; the
-// sequence has `lengths[b]` keys in all. A cache that is not paged is one whose
-// pages are whole sequences. Values past a sequence's end get no weight, but must
-// be finite. The g heads of queries that share a head h are the rows of one
-// product. `split` cubes each take a run of the keys, and then merge their peaks,
-// totals and sums.
+// sequence has `lengths[b]` keys in all. A cache that is not paged has the axis b
+// in place of `page`. Values past a sequence's end get no weight, but must be
+// finite. `score` is a policy, for an additive mask or a bias.
+//
+// The g heads of queries that share a head h are the rows of one product. `split`
+// cubes each take a run of the keys, and then merge their peaks, totals and sums:
+// in shared memory where `meet` of them form a cluster, and otherwise in a relay.
 
 !q = !family.tile<[g, d], act>
 !k = !family.tile<[s, d], act>
@@ -15,13 +17,14 @@
 !sum = !family.tile<[g, v], f32>
 
 family.kernel @attention_decode(%q: !family.view<[b, h, g, d], act>,
-                                %k: !family.view<[page, h, s, d], act>,
-                                %v: !family.view<[page, h, s, v], act>,
+                                %k: !family.view<[page, b, h, s, d], act>,
+                                %v: !family.view<[page, b, h, s, v], act>,
                                 %table: !family.view<[b, p], i32>, %lengths: !family.view<[b], i32>,
                                 %scale: !family.view<[], f32>, %o: !family.view<[b, h, g, v], act>)
     over #family.partitioning<space(b=? h=? g=? run=split p=? s=? d=head v=head)
-        leaf(g=16 s=keys) planes(g=1) walk_every(p s) filled_by(1) cubes(run g) batches(b h)>
-    defaults {act = bf16, stages = 4} {
+        leaf(g=16 s=keys) planes(g=1) walk_every(p s) filled_by(1) cubes(run g) batches(b h)
+        cluster(run=meet)>
+    defaults {act = bf16, stages = 4, split = 1, meet = 1} {
   %c0 = arith.constant 0 : index
   %c1 = arith.constant 1 : index
   %zero = arith.constant 0.0 : f32
@@ -69,11 +72,12 @@ family.kernel @attention_decode(%q: !family.view<[b, h, g, d], act>,
       %used = arith.minsi %later, %page_size : index
 
       %these_keys = family.stage %k at %step[page = %page] depth(stages)
-          : !family.view<[page, h, s, d], act> -> !k
+          : !family.view<[page, b, h, s, d], act> -> !k
       %blank = family.fill 0.0 : f32 at %step : !scores
       %products = family.contract %queries, %these_keys, %blank rows(g) : !q, !k, !scores
+      %raw = family.policy "score"(%products) at %step : (!scores) -> !scores
       %slot = family.coordinates at %step : !family.tile<[s], i32>
-      %scores = family.map %products, %slot : (!scores, !family.tile<[s], i32>) -> !scores {
+      %scores = family.map %raw, %slot : (!scores, !family.tile<[s], i32>) -> !scores {
       ^bb0(%product: f32, %j: i32):
         %limit = arith.index_cast %used : index to i32
         %seen = arith.cmpi slt, %j, %limit : i32
@@ -86,16 +90,18 @@ family.kernel @attention_decode(%q: !family.view<[b, h, g, d], act>,
         %c = arith.maxnumf %a, %b : f32
         family.yield %c : f32
       }
-      %next_peak, %shrink = family.map %peak, %highest : (!rows, !rows) -> (!rows, !rows) {
+      %next_peak, %shift, %shrink = family.map %peak, %highest : (!rows, !rows) -> (!rows, !rows, !rows) {
       ^bb0(%old: f32, %seen: f32):
         %new = arith.maxnumf %old, %seen : f32
-        %drop = arith.subf %old, %new : f32
+        %nothing_yet = arith.cmpf oeq, %new, %lowest : f32
+        %base = arith.select %nothing_yet, %zero, %new : f32
+        %drop = arith.subf %old, %base : f32
         %ratio = math.exp2 %drop : f32
-        family.yield %new, %ratio : f32, f32
+        family.yield %new, %base, %ratio : f32, f32, f32
       }
-      %powers = family.map %scores, %next_peak : (!scores, !rows) -> !scores {
-      ^bb0(%score: f32, %new: f32):
-        %exponent = arith.subf %score, %new : f32
+      %powers = family.map %scores, %shift : (!scores, !rows) -> !scores {
+      ^bb0(%score: f32, %base: f32):
+        %exponent = arith.subf %score, %base : f32
         %power = math.exp2 %exponent : f32
         family.yield %power : f32
       }
@@ -116,7 +122,7 @@ family.kernel @attention_decode(%q: !family.view<[b, h, g, d], act>,
       }
       %weights = family.cast %powers : !scores to !family.tile<[g, s], act>
       %values = family.stage %v at %step[page = %page] depth(stages)
-          : !family.view<[page, h, s, v], act> -> !v
+          : !family.view<[page, b, h, s, v], act> -> !v
       %next_sum = family.contract %weights, %values, %rescaled rows(g) : !family.tile<[g, s], act>, !v, !sum
       family.yield %next_peak, %next_total, %next_sum : !rows, !rows, !sum
     }
@@ -160,11 +166,15 @@ family.kernel @attention_decode(%q: !family.view<[b, h, g, d], act>,
   }
 }
 
-family.instance @attention_decode_64 of @attention_decode {head = 64, keys = 64, split = 1}
-family.instance @attention_decode_96 of @attention_decode {head = 96, keys = 32, split = 1}
-family.instance @attention_decode_128 of @attention_decode {head = 128, keys = 32, split = 1}
-family.instance @attention_decode_256 of @attention_decode {head = 256, keys = 16, split = 1}
+family.instance @attention_decode_64 of @attention_decode {head = 64, keys = 64}
+family.instance @attention_decode_96 of @attention_decode {head = 96, keys = 32}
+family.instance @attention_decode_128 of @attention_decode {head = 128, keys = 32}
+family.instance @attention_decode_256 of @attention_decode {head = 256, keys = 16}
 family.instance @attention_decode_64_split of @attention_decode {head = 64, keys = 64, split = 4}
 family.instance @attention_decode_96_split of @attention_decode {head = 96, keys = 32, split = 4}
 family.instance @attention_decode_128_split of @attention_decode {head = 128, keys = 32, split = 4}
 family.instance @attention_decode_256_split of @attention_decode {head = 256, keys = 16, split = 4}
+family.instance @attention_decode_64_cluster of @attention_decode {head = 64, keys = 64, split = 8, meet = 8}
+family.instance @attention_decode_96_cluster of @attention_decode {head = 96, keys = 32, split = 8, meet = 8}
+family.instance @attention_decode_128_cluster of @attention_decode {head = 128, keys = 32, split = 8, meet = 8}
+family.instance @attention_decode_256_cluster of @attention_decode {head = 256, keys = 16, split = 8, meet = 8}

@@ -39,7 +39,7 @@ func.func @decode(%q: tensor<32x8x4x128xbf16>, %cache: tensor<32x8x4096x128xbf16
   return %o : tensor<32x8x4x128xbf16>
 }
 
-// CHECK: family.launch @attention_decode_128_split ins
+// CHECK: family.launch @attention_decode_128_cluster ins
 func.func @decode_one(%q: tensor<8x4x128xbf16>, %cache: tensor<64x64x8x128xbf16>, %table: tensor<64xi32>,
                       %length: tensor<i32>, %scale: tensor<f32>) -> tensor<8x4x128xbf16> {
   %o = family.node "attention_decode"(%q, %cache, %cache, %table, %length, %scale) into %q
