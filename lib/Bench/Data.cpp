@@ -3,6 +3,7 @@
 #include "Bench/Data.h"
 
 #include "Runtime/Errors.h"
+#include "Support/Ptx.h"
 #include "family/Runtime/Trial.h"
 #include "llvm/ADT/StringExtras.h"
 
@@ -67,50 +68,6 @@ Expected<std::vector<HostTensor>> bench::makeInputs(const Workload &workload) {
 // The parameters of a PTX entry
 //===----------------------------------------------------------------------===//
 
-/// Takes the next word or sign from `ptx`, past comments; empty at its end. A
-/// dot starts a word, since `.param.u64` means `.param .u64`.
-static StringRef takeToken(StringRef &ptx) {
-  for (ptx = ptx.ltrim(); ptx.starts_with("//") || ptx.starts_with("/*");
-       ptx = ptx.ltrim())
-    ptx = ptx.drop_front(2).split(ptx[1] == '/' ? "\n" : "*/").second;
-  auto inWord = [](char c) {
-    return isAlnum(c) || is_contained({'_', '$', '%'}, c);
-  };
-  size_t length = 1;
-  if (ptx.starts_with("\""))
-    length = std::min(ptx.find_first_of("\"\n", 1), ptx.size()) + 1;
-  else if (!ptx.empty() && (ptx[0] == '.' || inWord(ptx[0])))
-    length += ptx.drop_front().take_while(inWord).size();
-  StringRef token = ptx.take_front(length);
-  ptx = ptx.substr(length);
-  return token;
-}
-
-/// The bytes of each parameter of `entry`.
-static Expected<SmallVector<uint64_t>> readParameters(StringRef ptx,
-                                                      StringRef entry) {
-  while (takeToken(ptx) != ".entry" || takeToken(ptx) != entry)
-    if (ptx.empty())
-      return makeError("there is no .entry called '{0}'", entry);
-  SmallVector<uint64_t> widths;
-  if (takeToken(ptx) != "(")
-    return widths;
-  for (StringRef token; (token = takeToken(ptx)) != ")";) {
-    uint64_t number = 0;
-    if (token == ".param")
-      widths.push_back(0);
-    else if (token.empty() || widths.empty())
-      return makeError("cannot read the parameters of '{0}'", entry);
-    else if (token == "[" && to_integer(takeToken(ptx), number))
-      widths.back() = SaturatingMultiply(widths.back(), number);
-    else if (token.starts_with(".") && token.size() > 2 &&
-             StringRef("bsuf").contains(token[1]) &&
-             to_integer(token.drop_front(2), number, 10))
-      widths.back() = number / 8;
-  }
-  return widths;
-}
-
 Error bench::checkArguments(ArrayRef<ArgSpec> args, StringRef ptx,
                             StringRef entry) {
   for (auto [index, arg] : enumerate(args))
@@ -119,10 +76,12 @@ Error bench::checkArguments(ArrayRef<ArgSpec> args, StringRef ptx,
       return makeError("argument {0} is the length of argument {1}, which is "
                        "no buffer",
                        index, arg.number);
-  FAMILY_LET(widths, readParameters(ptx, entry));
-  if (widths.size() != args.size())
+  FAMILY_LET(declared, readPtxEntry(ptx, entry));
+  auto widths = map_range(declared.parameters,
+                          std::mem_fn(&DeviceEntry::Parameter::bytes));
+  if (declared.parameters.size() != args.size())
     return makeError("'{0}' has {1} parameters, but there are {2} arguments",
-                     entry, widths.size(), args.size());
+                     entry, declared.parameters.size(), args.size());
   for (auto [index, arg, width] : enumerate(args, widths))
     if (uint64_t given = arg.kind == ArgSpec::Kind::U32 ? 4 : 8; given != width)
       return makeError("parameter {0} of '{1}' has {2} bytes, but its "

@@ -5,6 +5,7 @@
 #include "Bench/Data.h"
 #include "Runtime/Errors.h"
 #include "Runtime/JsonLimits.h"
+#include "Support/Text.h"
 #include "family/Runtime/Bundle.h"
 #include "llvm/ADT/ScopeExit.h"
 #include "llvm/ADT/StringExtras.h"
@@ -96,6 +97,9 @@ void keys(Workload &workload, auto &io) {
   io.require(all_of(workload.expected, staysInside), "expected",
              "a path must stay in the plan's folder");
   io("shape", workload.shape, Omissible);
+  io("op", workload.op, Omissible);
+  io("operands", workload.operands, Omissible);
+  io("body", workload.body, Omissible);
   io("flops", workload.flops, Omissible);
   io("bytes", workload.bytes, Omissible);
   io("peak_tflops", workload.peakTflops, Omissible);
@@ -169,6 +173,7 @@ void keys(Record &record, auto &io) {
   io("gpu_seconds", record.gpuSeconds);
   io("code_hash", record.codeHash, Omissible);
   io("checked", record.checked, Omissible);
+  io("at_fault", record.atFault, Omissible);
   io("stopped_early", record.stoppedEarly, Omissible);
 }
 
@@ -347,7 +352,7 @@ Error check(const Plan &plan) {
 
 template <typename File>
 Expected<File> bench::parseFile(StringRef text, StringRef name) {
-  text.consume_front("\xEF\xBB\xBF");
+  text = withoutByteOrderMark(text);
   if (nestsTooDeep(text))
     return makeError("{0}: it nests deeper than {1}", name, maxJsonNesting);
   Expected<json::Value> json = json::parse(text);

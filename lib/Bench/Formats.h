@@ -61,6 +61,10 @@ struct Workload {
   std::vector<std::string> expected;
   /// The extent of each axis, for evidence.
   std::map<std::string, uint64_t> shape;
+  /// For evidence too: the node's op, its operands and the hash of its
+  /// policies. Empty for a kernel that is tuned without a node.
+  std::string op, body;
+  std::vector<std::string> operands;
   /// The work, and the chip's peak rates; zero where unknown.
   double flops = 0, bytes = 0, peakTflops = 0, peakGbps = 0;
 };
@@ -120,6 +124,8 @@ struct Record {
   bool checked = false;
   /// It lost so clearly that it was given fewer samples than `repeats`.
   bool stoppedEarly = false;
+  /// It failed by a wrong answer, a fault or a hang of its own code.
+  bool atFault = false;
 };
 
 struct Results {

@@ -284,7 +284,8 @@ Expected<std::vector<double>> Sweep::ask(Entrant &entrant, Request::Kind kind,
     if (reply.status == "ok" && kind == Request::Kind::Time)
       reply = worker.ask({kind, entrant.index, 1}, options.timeoutSeconds);
   }
-  if (reply.status == "ok")
+  bool runs = reply.status == "ok";
+  if (runs)
     reply = worker.ask({kind, entrant.index, samples}, options.timeoutSeconds);
   Record &record = entrant.record;
   record.gpuSeconds += now() - before;
@@ -292,6 +293,9 @@ Expected<std::vector<double>> Sweep::ask(Entrant &entrant, Request::Kind kind,
   if (reply.status == "ok")
     return std::move(reply.timesMs);
   record.error = reply.error;
+  // Neither a full device nor a slow simulator says anything of the code.
+  record.atFault = runs && !StringRef(reply.error).contains("OUT_OF_MEMORY") &&
+                   (worker.canTime || reply.status != "timeout");
   record.timesMs.clear();
   FAMILY_TRY(finish(entrant));
   return std::vector<double>();

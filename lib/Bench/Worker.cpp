@@ -176,6 +176,10 @@ public:
     if (files && files != entry.outputs.size())
       return makeError("it has {0} results, but {1} are expected",
                        entry.outputs.size(), files);
+    for (const KernelSpec &kernel : bundle.program.kernels)
+      if (!device.gpu && kernel.nvvm.name.empty())
+        return makeError("it is code from another compiler, which the "
+                         "simulator cannot run");
     FAMILY_TRY(Executable::load(bundle, *device.driver).moveInto(executable));
     return device.gpu ? fixture->rotate(*device.gpu, call) : Error::success();
   }

@@ -2,6 +2,7 @@
 
 #include "Dialect/Family/Transforms/Instantiate.h"
 #include "Manifest/Checks.h"
+#include "Manifest/ExternalKernel.h"
 #include "family/Manifest/Manifest.h"
 #include "family/Manifest/Passes.h"
 #include "family/Support/Chip.h"
@@ -18,7 +19,7 @@ using namespace mlir::family;
 
 /// Instantiates `instance` for `chip`. Its errors are moved to the point, since
 /// it is the manifest that promises the chip.
-static void checkFit(InstanceOp instance, const Chip &chip, const Place &point,
+static void checkFit(InstanceOp instance, const Chip &chip, const Place &at,
                      RuleReporter &report) {
   SmallVector<std::pair<Location, std::string>> errors;
   {
@@ -32,7 +33,7 @@ static void checkFit(InstanceOp instance, const Chip &chip, const Place &point,
   }
   for (const auto &[loc, message] : errors)
     report
-        .error("S6", point["instance"],
+        .error("S6", at,
                "the point allows " + chip.name + ", but @" +
                    instance.getSymName() +
                    " does not compile for it: " + message)
@@ -48,13 +49,21 @@ static LogicalResult checkSources(ManifestOp op, SourceTree &tree) {
 
   bool allExist = true;
   auto checkPoint = [&](PointAttr point, const Place &at) {
-    if (!point.hasInstance())
+    if (point.hasLaunch())
+      if (auto kernel = ExternalKernel::load(point, at, tree, report);
+          succeeded(kernel))
+        checkChips(*kernel, at, report);
+    if (!point.hasInstance() && !point.hasTwin())
       return;
-    Operation *instance = tree.getInstance(point, at["instance"].getLoc());
+    Place nameAt = at[point.hasTwin() ? "twin" : "instance"];
+    Operation *instance = tree.getInstance(point, nameAt.getLoc());
     allExist &= instance != nullptr;
+    // The built-in manifest's own check covers its instances.
+    if (point.getInstanceFile().starts_with(SourceTree::builtinPrefix))
+      return;
     for (const Chip &chip : allChips())
       if (instance && point.allowsChip(chip.name))
-        checkFit(cast<InstanceOp>(instance), chip, at, report);
+        checkFit(cast<InstanceOp>(instance), chip, nameAt, report);
   };
   forEachAt(op.getManifest().getFamilies(), op.getPlace()["family"], report,
             [&](FamilyAttr family, const Place &at) {

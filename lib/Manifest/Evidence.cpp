@@ -3,7 +3,9 @@
 #include "Manifest/Evidence.h"
 
 #include "Dialect/Family/IR/ManifestRules.h"
+#include "Manifest/ExternalKernel.h"
 #include "Manifest/Toml.h"
+#include "Support/Text.h"
 #include "family/Manifest/Manifest.h"
 #include "llvm/Support/ConvertUTF.h"
 #include "llvm/Support/FileSystem.h"
@@ -17,6 +19,10 @@ using namespace mlir::family;
 static constexpr StringLiteral emptyOverlay =
     "# Times measured by fam-tune, for the built-in families.\n"
     "schema = 2\noverlay = \"builtin\"\n";
+
+std::string family::hashForEvidence(StringRef text) {
+  return llvm::utohexstr(llvm::xxh3_64bits(text), /*LowerCase=*/true, 16);
+}
 
 std::string family::hashCode(KernelOp kernel, InstanceOp instance,
                              StringRef chip) {
@@ -33,18 +39,26 @@ std::string family::hashCode(KernelOp kernel, InstanceOp instance,
                       .enableDebugInfo(false)
                       .useLocalScope()
                       .printGenericOpForm());
-  return (chip + ":" +
-          llvm::utohexstr(llvm::xxh3_64bits(text), /*LowerCase=*/true, 16))
-      .str();
+  return chip.str() + ":" + hashForEvidence(text);
 }
 
 static StringRef getChip(StringRef codeHash) {
   return codeHash.split(':').first;
 }
 
-static FailureOr<std::string> hashPoint(PointAttr point, SourceTree &sources,
-                                        StringRef chip, Location from) {
-  auto instance = cast_or_null<InstanceOp>(sources.getInstance(point, from));
+/// The hash of a launchable point, which was written at `at`.
+static FailureOr<std::string> hashPoint(PointAttr point, const Place &at,
+                                        SourceTree &sources, StringRef chip) {
+  if (point.hasLaunch()) {
+    RuleReporter report;
+    auto kernel = ExternalKernel::load(point, at, sources, report);
+    llvm::Expected<const Chip &> known = findChip(chip);
+    if (!report.check("S4", at, known.takeError()) || failed(kernel))
+      return failure();
+    return kernel->hashCode(*known);
+  }
+  auto instance = cast_or_null<InstanceOp>(
+      sources.getInstance(point, at["instance"].getLoc()));
   if (!instance)
     return failure();
   return hashCode(SymbolTable::lookupNearestSymbolFrom<KernelOp>(
@@ -57,7 +71,7 @@ static FailureOr<OpenManifest> withSources(OwningOpRef<ManifestOp> op,
                                            Location from) {
   if (!op)
     return failure();
-  if (path.empty() || (*op)->hasAttr(overlayAttributeName))
+  if (path.empty())
     return OpenManifest{std::move(op), SourceTree::builtin()};
   if (root.empty())
     root = llvm::sys::path::parent_path(path);
@@ -83,8 +97,7 @@ static FailureOr<SmallVector<Attribute>> findFreshEvidence(FamilyAttr family,
     auto point = llvm::find_if(family.getPoints(), [&](PointAttr declared) {
       return declared.getValues() == evidence.getPoint();
     });
-    // Only the code of an instance can be hashed.
-    if (!evidence.hasCodeHash() || !(*point).hasInstance()) {
+    if (!evidence.hasCodeHash() || !(*point).isLaunchable()) {
       fresh.push_back(evidence);
       continue;
     }
@@ -94,14 +107,17 @@ static FailureOr<SmallVector<Attribute>> findFreshEvidence(FamilyAttr family,
     Location loc = place["evidence"][index]["code_hash"].getLoc();
     std::string &current = hashes[*point];
     if (current.empty())
-      current = hashPoint(*point, sources, chip, loc).value_or("");
+      current =
+          hashPoint(*point, place["point"][point - family.getPoints().begin()],
+                    sources, chip)
+              .value_or("");
     if (current.empty())
       return failure();
     if (recorded == current)
       fresh.push_back(evidence);
     else if (warned.insert(*point).second)
       emitWarning(loc) << staleEvidenceWarning << "the code of point '"
-                       << (*point).getInstance() << "' is now " << current
+                       << (*point).getName() << "' is now " << current
                        << ", not " << recorded << "; run fam-tune again";
   }
   return fresh;
@@ -146,12 +162,18 @@ struct Finding {
   DictionaryAttr point;
   const Measurement *measurement;
 
-  std::string time() const {
-    return llvm::formatv("{0:F4}", measurement->timeUs);
+  /// The `key = value` of its time or its failure.
+  std::string outcome() const {
+    if (!measurement->failure.empty())
+      return "failed = " + quoteToml(measurement->failure);
+    return llvm::formatv("time_us = {0:F4}", measurement->timeUs);
+  }
+  std::string hash() const {
+    return "code_hash = " + quoteToml(measurement->codeHash);
   }
   /// Each `key = value` of its record.
   SmallVector<std::string> keys() const;
-  /// Whether it is a newer time for what `record` timed.
+  /// Whether it is a newer outcome of what `record` ran.
   bool replaces(const toml::table &record) const;
 };
 
@@ -168,7 +190,8 @@ public:
 
 private:
   size_t offsetOf(toml::source_position position) const;
-  void replace(const toml::node &value, StringRef with);
+  /// Replaces a key of `table` and its value.
+  void replace(const toml::table &table, StringRef key, StringRef with);
   /// Adds to a list or table that is written inline, and returns true.
   bool appendInline(const toml::node &container, const toml::node *last,
                     const Twine &element);
@@ -195,12 +218,22 @@ SmallVector<std::string> Finding::keys() const {
     if (axis == "m")
       rows = std::max(rows, extent);
   }
-  return {"point = " + inlineTable(values),
-          "rows = [" + std::to_string(rows) + "]",
-          "shape = " + inlineTable(extents),
-          "device = " + quoteToml(measurement->device),
-          "time_us = " + time(),
-          "code_hash = " + quoteToml(measurement->codeHash)};
+  SmallVector<std::string> keys = {"point = " + inlineTable(values),
+                                   "rows = [" + std::to_string(rows) + "]",
+                                   "shape = " + inlineTable(extents)};
+  if (!measurement->op.empty())
+    keys.push_back("op = " + quoteToml(measurement->op));
+  if (!measurement->operands.empty())
+    keys.push_back(
+        "operands = [" +
+        llvm::join(llvm::map_to_vector(measurement->operands, quoteToml),
+                   ", ") +
+        "]");
+  if (!measurement->body.empty())
+    keys.push_back("body = " + quoteToml(measurement->body));
+  keys.append(
+      {"device = " + quoteToml(measurement->device), outcome(), hash()});
+  return keys;
 }
 
 bool Finding::replaces(const toml::table &record) const {
@@ -213,7 +246,15 @@ bool Finding::replaces(const toml::table &record) const {
     return record["point"][entry.getName().strref()].value<std::string>() ==
            valueOf<StringRef>(entry.getValue());
   };
-  return shape && hash && record.contains("time_us") &&
+  std::vector<std::string> operands;
+  if (const toml::array *list = record["operands"].as_array())
+    for (const toml::node &operand : *list)
+      operands.emplace_back(operand.value_or(""));
+  return shape && hash &&
+         (record.contains("time_us") || record.contains("failed")) &&
+         record["op"].value_or("") == measurement->op &&
+         record["body"].value_or("") == measurement->body &&
+         operands == measurement->operands &&
          getChip(*hash) == getChip(measurement->codeHash) &&
          record["device"].value<std::string>() == measurement->device &&
          shape->size() == measurement->shape.size() &&
@@ -223,7 +264,7 @@ bool Finding::replaces(const toml::table &record) const {
 
 /// Columns count code points, from 1, and a byte order mark is none of them.
 size_t Editor::offsetOf(toml::source_position position) const {
-  size_t offset = StringRef(text).starts_with("\xEF\xBB\xBF") ? 3 : 0;
+  size_t offset = text.size() - withoutByteOrderMark(text).size();
   for (unsigned line = 1; line < position.line && offset < text.size(); ++line)
     offset = std::min(text.find('\n', offset), text.size() - 1) + 1;
   for (unsigned column = 1; column < position.column && offset < text.size();
@@ -232,9 +273,10 @@ size_t Editor::offsetOf(toml::source_position position) const {
   return offset;
 }
 
-void Editor::replace(const toml::node &value, StringRef with) {
-  size_t begin = offsetOf(value.source().begin);
-  text.replace(begin, offsetOf(value.source().end) - begin, with);
+void Editor::replace(const toml::table &table, StringRef key, StringRef with) {
+  auto entry = table.find(key);
+  size_t begin = offsetOf(entry->first.source().begin);
+  text.replace(begin, offsetOf(entry->second.source().end) - begin, with);
 }
 
 /// Whether `node` is written as a value, and not by headers or dotted keys.
@@ -306,16 +348,18 @@ LogicalResult Editor::add(const Finding &finding) {
 
   if (const toml::array *records = (*family)["evidence"].as_array()) {
     for (const toml::node &node : llvm::reverse(*records)) {
-      if (!finding.replaces(*node.as_table()))
+      const toml::table &old = *node.as_table();
+      if (!finding.replaces(old))
         continue;
-      std::pair time(node.as_table()->get("time_us"), finding.time());
-      std::pair hash(node.as_table()->get("code_hash"),
-                     quoteToml(finding.measurement->codeHash));
+      std::pair outcome(old.contains("failed") ? "failed" : "time_us",
+                        finding.outcome());
+      std::pair hash("code_hash", finding.hash());
       // The later one goes first, so that the other's position holds.
-      if (time.first->source().begin < hash.first->source().begin)
-        std::swap(time, hash);
-      replace(*time.first, time.second);
-      replace(*hash.first, hash.second);
+      if (old.get(outcome.first)->source().begin <
+          old.get(hash.first)->source().begin)
+        std::swap(outcome, hash);
+      replace(old, outcome.first, outcome.second);
+      replace(old, hash.first, hash.second);
       return success();
     }
     if (appendInline(*records, findLast(*records), record))
@@ -333,13 +377,15 @@ findPoints(OpenManifest &manifest, ArrayRef<Measurement> measurements) {
   for (const Measurement &measurement : measurements)
     chips.insert(getChip(measurement.codeHash));
   std::vector<Finding> findings;
-  Location loc = manifest.op->getPlace().getLoc();
-  for (FamilyAttr family : manifest.op->getManifest().getFamilies())
-    for (PointAttr point : family.getPoints())
+  Place place = manifest.op->getPlace()["family"];
+  for (auto [familyIndex, family] :
+       llvm::enumerate(manifest.op->getManifest().getFamilies()))
+    for (auto [index, point] : llvm::enumerate(family.getPoints()))
       for (StringRef chip : chips) {
-        if (!point.hasInstance())
+        if (!point.isLaunchable())
           continue;
-        auto hash = hashPoint(point, manifest.sources, chip, loc);
+        auto hash = hashPoint(point, place[familyIndex]["point"][index],
+                              manifest.sources, chip);
         if (failed(hash))
           return failure();
         for (const Measurement &measurement : measurements)

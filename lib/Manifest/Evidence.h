@@ -13,11 +13,12 @@ namespace mlir::family {
 
 /// The variable that names the overlay to use when no manifest is given.
 constexpr const char *overlayVariable = "FAMILY_OVERLAY";
-/// The unit attribute of a manifest that was read from an overlay.
-constexpr llvm::StringLiteral overlayAttributeName = "family.overlay";
 /// How each warning about stale evidence starts.
 constexpr llvm::StringLiteral staleEvidenceWarning =
     "ignoring stale evidence: ";
+
+/// Sixteen hexadecimal digits, the same in every version.
+std::string hashForEvidence(StringRef text);
 
 /// `CHIP:HASH` of a kernel's body under the bindings of `instance`, which may
 /// be null. Names of symbols, comments and layout play no part.
@@ -35,16 +36,21 @@ struct OpenManifest {
 FailureOr<OpenManifest> openManifest(StringRef path, StringRef root,
                                      StringRef chip, Location from);
 
-/// The time of one piece of code at one shape.
+/// The time of one piece of code on one node, or how it failed there.
 struct Measurement {
   std::string codeHash, device;
   std::map<std::string, uint64_t> shape;
+  /// As in a record of evidence; each may be empty.
+  std::string op, body;
+  std::vector<std::string> operands;
   double timeUs = 0;
+  /// Empty if there is a time.
+  std::string failure;
 };
 
 /// Writes each measurement as evidence for the points that have its code, into
 /// the schema 2 manifest or the overlay at `path`. A file that does not exist
-/// becomes an overlay. An earlier time for the same point, shape, device and
+/// becomes an overlay. An earlier record for the same point, node, device and
 /// chip is replaced; all other text stays as it is. Says for each measurement
 /// whether a point has its code.
 FailureOr<SmallVector<bool>> recordEvidence(StringRef path, StringRef root,

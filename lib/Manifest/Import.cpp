@@ -80,28 +80,44 @@ public:
     return schema.get(builder.getContext(), fields);
   }
 
-  /// The built-in manifest with the evidence of an overlay after its own.
+  /// The built-in manifest with what an overlay adds after its own.
   ManifestAttr readOverlay(const toml::table &table, const Place &place) {
-    checkOverlayKeys(table, {"schema", "overlay", "family"});
+    checkOverlayKeys(table, {"schema", "overlay", "vocabulary", "family"},
+                     "an overlay");
     if (table["schema"].value_exact<int64_t>() != 2 ||
         table["overlay"] != "builtin")
       report.error("S7", getTomlLoc(file, table.get("overlay")->source()),
                    "an overlay needs schema = 2 and overlay = \"builtin\"");
     ManifestAttr base = loadBuiltinManifest(file.getContext())->getManifest();
-    auto families = llvm::to_vector_of<Attribute>(base.getFamilies());
+    if (const toml::node *names = table.get("vocabulary"))
+      if (auto added = cast_or_null<DeclarationsAttr>(
+              read(*names, shapes::record<DeclarationsAttr>, "vocabulary",
+                   names->source(), place["vocabulary"])))
+        base = withField(
+            base, "vocabulary",
+            merge(base.getDeclarations(), added, place["vocabulary"]));
+
+    auto families = llvm::map_to_vector(base.getFamilies(), makeVisiting);
+    size_t builtins = families.size();
     for (const toml::table *entry : listTables(table, "family")) {
-      checkOverlayKeys(*entry, {"id", "evidence"});
       std::string id = (*entry)["id"].value_or("");
-      auto *family = llvm::find_if(families, [&](Attribute known) {
-        return cast<FamilyAttr>(known).getId() == id;
-      });
-      if (family == families.end())
+      size_t index =
+          llvm::find_if(base.getFamilies(),
+                        [&](FamilyAttr known) { return known.getId() == id; }) -
+          base.getFamilies().begin();
+      if (index < builtins) {
+        checkOverlayKeys(*entry, {"id", "evidence"}, "a built-in family");
+        families[index] = addEvidence(cast<FamilyAttr>(families[index]), *entry,
+                                      place["family"][index]);
+      } else if (entry->size() == 2 && entry->contains("evidence")) {
         emitWarning(getTomlLoc(file, entry->source()))
             << staleEvidenceWarning << "there is no built-in family '" << id
             << "'";
-      else
-        *family = addEvidence(cast<FamilyAttr>(*family), *entry,
-                              place["family"][family - families.begin()]);
+      } else {
+        families.push_back(read(*entry, shapes::record<FamilyAttr>, "family",
+                                entry->source(),
+                                place["family"][families.size()]));
+      }
     }
     return withList(base, "family", families);
   }
@@ -109,12 +125,53 @@ public:
   PlaceRecorder places;
 
 private:
-  void checkOverlayKeys(const toml::table &table, ArrayRef<StringRef> known) {
+  /// A built-in family as another tree sees it. Nothing is to be discovered.
+  static Attribute makeVisiting(FamilyAttr family) {
+    auto points = llvm::map_to_vector(family.getPoints(), [](PointAttr point) {
+      auto files = llvm::map_to_vector(point.getFiles(), [&](StringRef path) {
+        return Attribute(StringAttr::get(point.getContext(),
+                                         SourceTree::builtinPrefix + path));
+      });
+      return Attribute(withList(point, "files", files));
+    });
+    return withField(withList(family, "point", points), "discover", nullptr);
+  }
+
+  /// The names of `added`, and then those of `base` that it does not repeat.
+  DeclarationsAttr merge(DeclarationsAttr base, DeclarationsAttr added,
+                         const Place &place) {
+    for (auto [key, theirs, ours] :
+         llvm::zip(DeclarationsAttr::getRecordSchema().keys, base.getFields(),
+                   added.getFields())) {
+      Attribute merged = ours ? ours : theirs;
+      if (ours && isa_and_nonnull<ArrayAttr>(theirs)) {
+        auto names = llvm::to_vector(cast<ArrayAttr>(ours));
+        for (Attribute name : cast<ArrayAttr>(theirs))
+          if (!llvm::is_contained(cast<ArrayAttr>(ours), name))
+            names.push_back(name);
+        merged = builder.getArrayAttr(names);
+      } else if (ours && theirs) {
+        NamedAttrList entries(cast<DictionaryAttr>(ours));
+        for (NamedAttribute entry : cast<DictionaryAttr>(theirs))
+          if (Attribute own = entries.set(entry.getName(), entry.getValue());
+              own && own != entry.getValue())
+            report.error("S7", place[key.name][entry.getName()],
+                         "the built-in manifest declares '" +
+                             entry.getName().strref() + "' otherwise");
+        merged = entries.getDictionary(builder.getContext());
+      }
+      added = withField(added, key.name, merged);
+    }
+    return added;
+  }
+
+  void checkOverlayKeys(const toml::table &table, ArrayRef<StringRef> known,
+                        StringRef what) {
     for (const auto &[key, node] : table)
       if (!llvm::is_contained(known, StringRef(key.str())))
         report.error("S7", getTomlLoc(file, key.source()),
-                     "an overlay only adds evidence, and cannot have the key " +
-                         quoteToml(key.str()) + " here");
+                     what + " can have only " + llvm::join(known, ", ") +
+                         " here, and not the key " + quoteToml(key.str()));
   }
 
   SmallVector<const toml::table *> listTables(const toml::table &table,
@@ -281,20 +338,17 @@ OwningOpRef<ManifestOp> family::parseManifest(StringRef text, StringRef name,
   Location loc = FileLineColLoc::get(file, 1, 1);
   RuleReporter report;
   Importer importer(file, report);
-  bool isOverlay = table->contains("overlay");
   auto manifest =
-      isOverlay ? importer.readOverlay(*table, Place(loc))
-                : cast<ManifestAttr>(importer.readRecord(
-                      *table, ManifestAttr::getRecordSchema(), Place(loc)));
+      table->contains("overlay")
+          ? importer.readOverlay(*table, Place(loc))
+          : cast<ManifestAttr>(importer.readRecord(
+                *table, ManifestAttr::getRecordSchema(), Place(loc)));
   loc = importer.places.attachTo(loc);
   verifyManifest(manifest, Place(loc), report);
   if (failed(report.getResult()))
     return nullptr;
   OpBuilder builder(context);
-  auto op = ManifestOp::create(builder, loc, manifest);
-  if (isOverlay)
-    op->setAttr(overlayAttributeName, builder.getUnitAttr());
-  return op;
+  return ManifestOp::create(builder, loc, manifest);
 }
 
 OwningOpRef<ManifestOp> family::loadManifest(StringRef path, Location from) {

@@ -5,6 +5,7 @@
 #include "Dialect/Family/IR/ManifestGrammar.h"
 #include "Kernels/Builtin.h"
 #include "Manifest/TextLimits.h"
+#include "Support/Text.h"
 #include "family/Dialect/Family/IR/KernelOps.h"
 #include "mlir/Parser/Parser.h"
 #include "llvm/Support/Path.h"
@@ -44,11 +45,11 @@ SourceTree SourceTree::builtin() {
   for (const BuiltinFile &file : builtinFiles())
     files->addFile(root + file.path, /*ModificationTime=*/0,
                    llvm::MemoryBuffer::getMemBuffer(file.text));
-  return SourceTree(files, root, "<builtin>/");
+  return SourceTree(files, root, builtinPrefix.str());
 }
 
 std::string SourceTree::getDisplayName(StringRef path) const {
-  return displayRoot + path.str();
+  return (path.starts_with(builtinPrefix) ? "" : displayRoot) + path.str();
 }
 
 bool SourceTree::leadsOutside(StringRef path) const {
@@ -61,6 +62,12 @@ bool SourceTree::leadsOutside(StringRef path) const {
 }
 
 SourceTree::Presence SourceTree::find(StringRef path) const {
+  if (path.consume_front(builtinPrefix))
+    return builtin().findOwn(path);
+  return findOwn(path);
+}
+
+SourceTree::Presence SourceTree::findOwn(StringRef path) const {
   if (path.contains('\0'))
     return Presence::Missing;
   if (leadsOutside(path))
@@ -87,13 +94,31 @@ llvm::Error SourceTree::explain(StringRef path, Presence presence) {
 
 llvm::Expected<std::unique_ptr<llvm::MemoryBuffer>>
 SourceTree::read(StringRef path) const {
+  return readWithin(path, checkTextLimits);
+}
+
+llvm::Expected<std::unique_ptr<llvm::MemoryBuffer>>
+SourceTree::readBytes(StringRef path) const {
+  return readWithin(path, [](StringRef bytes) {
+    constexpr size_t maxBytes = 256 << 20;
+    return bytes.size() > maxBytes
+               ? createStringError("it is larger than 256 MiB")
+               : llvm::Error::success();
+  });
+}
+
+llvm::Expected<std::unique_ptr<llvm::MemoryBuffer>>
+SourceTree::readWithin(StringRef path,
+                       function_ref<llvm::Error(StringRef)> checkLimits) const {
   if (llvm::Error error = explain(path, find(path)))
     return error;
+  if (path.consume_front(builtinPrefix))
+    return builtin().readWithin(path, checkLimits);
   // A large file is mapped, not read, so it is quick to refuse. Asking for a
   // null byte at its end could force a copy.
   auto buffer = files->getBufferForFile(root + path, /*FileSize=*/-1,
                                         /*RequiresNullTerminator=*/false);
-  llvm::Error error = buffer ? checkTextLimits((*buffer)->getBuffer())
+  llvm::Error error = buffer ? checkLimits((*buffer)->getBuffer())
                              : llvm::errorCodeToError(buffer.getError());
   if (error)
     return createStringError("cannot read '" + path +
@@ -142,8 +167,7 @@ ModuleOp SourceTree::getModule(StringRef path, Location from) {
     emitError(from, llvm::toString(buffer.takeError()));
     return {};
   }
-  StringRef text = (*buffer)->getBuffer();
-  text.consume_front("\xEF\xBB\xBF");
+  StringRef text = withoutByteOrderMark((*buffer)->getBuffer());
   std::string name = getDisplayName(path);
   if (succeeded(checkNesting(text, name, from.getContext())))
     entry->second = parseSourceString<ModuleOp>(text, from.getContext(), name);
@@ -151,7 +175,8 @@ ModuleOp SourceTree::getModule(StringRef path, Location from) {
 }
 
 Operation *SourceTree::getInstance(PointAttr point, Location from) {
-  if (!point.hasInstance()) {
+  StringRef name = point.hasTwin() ? point.getTwin() : point.getInstance();
+  if (!point.hasInstance() && !point.hasTwin()) {
     emitError(from, "the point has no 'instance', so it cannot be compiled");
     return nullptr;
   }
@@ -160,13 +185,13 @@ Operation *SourceTree::getInstance(PointAttr point, Location from) {
     return nullptr;
   SmallVector<StringRef> names;
   for (auto instance : module.getOps<InstanceOp>()) {
-    if (instance.getSymName() == point.getInstance())
+    if (instance.getSymName() == name)
       return instance;
     names.push_back(instance.getSymName());
   }
   emitError(from) << "'" << point.getInstanceFile()
-                  << "' has no family.instance @" << point.getInstance()
-                  << suggestName(point.getInstance(), names);
+                  << "' has no family.instance @" << name
+                  << suggestName(name, names);
   return nullptr;
 }
 

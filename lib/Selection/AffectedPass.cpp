@@ -2,6 +2,7 @@
 
 #include "Selection/Catalog.h"
 #include "Selection/Document.h"
+#include "Support/Text.h"
 #include "family/Manifest/Manifest.h"
 #include "family/Selection/Passes.h"
 #include "mlir/IR/BuiltinOps.h"
@@ -283,8 +284,7 @@ struct FamilyAffected : family::impl::FamilyAffectedBase<FamilyAffected> {
       return LogicalResult(emitError(loc)
                            << "cannot read '" << changedList
                            << "': " << file.getError().message());
-    StringRef text = (*file)->getBuffer();
-    text.consume_front("\xEF\xBB\xBF");
+    StringRef text = withoutByteOrderMark((*file)->getBuffer());
     for (StringRef line : llvm::split(text, '\n'))
       if (!line.trim().empty())
         paths.insert(line.rtrim('\r').str());

@@ -4,15 +4,9 @@
 #define FAMILY_SELECTION_CATALOG_H
 
 #include "Selection/Graph.h"
+#include "family/Selection/Queries.h"
 
 namespace mlir::family {
-
-struct ComputeUnit {
-  StringRef compute, mma;
-
-  /// As in `tensor_core m16n8k16`.
-  std::string str() const;
-};
 
 /// The kernels, or else the emitter, that a plan gives a node.
 struct Group {
@@ -31,9 +25,6 @@ struct NodePoint {
   /// Whether `declared` equals `values` on the keys of `values`.
   bool fits(DictionaryAttr declared) const;
 };
-
-/// How two runs of a kernel, or two kernels with one tree, may be compared.
-enum class ReductionVerdict { Unknown, WithinTolerance, ByteExact };
 
 /// An index over a verified manifest. Families are numbered in file order.
 class Catalog {

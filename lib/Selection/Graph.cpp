@@ -2,6 +2,7 @@
 
 #include "Selection/Graph.h"
 
+#include "family/Dialect/Family/IR/KernelOps.h"
 #include "mlir/IR/BuiltinOps.h"
 #include "mlir/IR/TypeUtilities.h"
 #include "mlir/Interfaces/FunctionInterfaces.h"
@@ -18,10 +19,15 @@ StringRef Node::getRole() const {
 std::string Node::getLabel() const {
   if (std::optional<StringRef> site = op.getSite())
     return site->str();
-  if (auto at = op.getLoc()->findInstanceOf<FileLineColLoc>())
+  std::string label = getSourceLabel(op.getLoc());
+  return label.empty() ? name.str() : label;
+}
+
+std::string family::getSourceLabel(Location loc) {
+  if (auto at = loc->findInstanceOf<FileLineColLoc>())
     return llvm::formatv("{0}:{1}", llvm::sys::path::filename(at.getFilename()),
                          at.getLine());
-  return name.str();
+  return "";
 }
 
 StringRef Node::getProducer() const {
@@ -100,7 +106,7 @@ StringRef Graph::getName() const {
   return name ? name.getValue() : "module";
 }
 
-static Operation *getScope(NodeOp op) {
+static Operation *getScope(Operation *op) {
   Operation *scope = op->getParentOp();
   while (!isa<FunctionOpInterface, ModuleOp>(scope) && scope->getParentOp())
     scope = scope->getParentOp();
@@ -109,7 +115,10 @@ static Operation *getScope(NodeOp op) {
 
 SmallVector<Operation *> Graph::findScopes(Operation *root) {
   SetVector<Operation *> scopes;
-  root->walk([&](NodeOp op) { scopes.insert(getScope(op)); });
+  root->walk([&](Operation *op) {
+    if (isa<NodeOp, LaunchOp>(op))
+      scopes.insert(getScope(op));
+  });
   return llvm::to_vector(scopes);
 }
 

@@ -45,12 +45,21 @@ struct Node {
     uint64_t sample, limit;
   };
   std::optional<Variant> variant;
+  /// What `getBodyHash` has found.
+  mutable std::optional<std::string> bodyHash;
 
   StringRef getBase() const { return getBaseOp(name); }
   /// Empty unless the node is a `linear` with a role.
   StringRef getRole() const;
   /// The site or, for a node without one, its position in the source.
   std::string getLabel() const;
+  /// The formats of the weight and of the first input; empty if there is none.
+  StringRef getWeightFormat() const {
+    return weight ? StringRef(weight->spelling) : "";
+  }
+  StringRef getActivationFormat() const {
+    return inputs.empty() ? "" : StringRef(inputs.front()->format.spelling);
+  }
   StringRef getLayerKind() const { return op.getLayerKind().value_or(""); }
   /// The producer of the first input; empty if there is none.
   StringRef getProducer() const;
@@ -68,7 +77,18 @@ struct Node {
   std::optional<uint64_t> getStaticRows() const;
   /// The axes whose extents are known only at launch.
   SmallVector<StringRef> getDynamicAxes() const;
+
+  /// A hash of what its policies compute; empty if it needs none.
+  const std::string &getBodyHash() const;
+  /// The element type and the axes of each operand, as in `bf16[m,k]`.
+  SmallVector<std::string> spellOperands() const;
+  /// Whether `evidence` is about a node of this op, operands and policies, at
+  /// whatever extents.
+  bool isSubjectOf(EvidenceAttr evidence) const;
 };
+
+/// As in `model.mlir:12`; empty if `loc` names no file.
+std::string getSourceLabel(Location loc);
 
 /// Whether the base op `op` multiplies by a weight.
 bool readsWeight(StringRef op, const Vocabulary &vocabulary);
@@ -87,7 +107,7 @@ struct Graph {
   /// The name of the function.
   StringRef getName() const;
 
-  /// The functions under `root` that hold nodes, in order.
+  /// The functions under `root` that hold nodes or launches, in order.
   static SmallVector<Operation *> findScopes(Operation *root);
 
   /// Reads the nodes of `scope`. `settings` override those of its circuit.

@@ -22,8 +22,10 @@ void Selector::warn(const Node &node, const Twine &what, llvm::Error cause) {
 void Selector::complete(Choice &choice) {
   const Node &node = *choice.node;
   if (!choice.timeUs) {
+    bool isLaunched = choice.primary && choice.primary->point &&
+                      choice.primary->point.hasLaunch();
     if (llvm::Expected<Work> work = countWork(node, choice.run, catalog))
-      choice.timeUs = work->getUs();
+      choice.timeUs = work->getUs() + (isLaunched ? Work::startUs : 0);
     else
       warn(node, "cannot estimate the time", work.takeError());
   }

@@ -3,6 +3,7 @@
 #include "Selection/Query.h"
 
 #include "Manifest/Evidence.h"
+#include "Support/Text.h"
 #include "mlir/Parser/Parser.h"
 #include "llvm/Support/MemoryBuffer.h"
 
@@ -10,8 +11,8 @@ using namespace mlir;
 using namespace mlir::family;
 
 std::string family::describePoint(PointAttr point) {
-  return point.hasInstance() ? point.getInstance().str()
-                             : joinValues(point.getValues());
+  return point.isLaunchable() ? point.getName().str()
+                              : joinValues(point.getValues());
 }
 
 LogicalResult Query::openManifest(Location loc) {
@@ -70,7 +71,7 @@ LogicalResult Query::compareWith(StringRef path, Location loc) {
   if (!file)
     return emitError(loc) << "cannot read '" << path
                           << "': " << file.getError().message();
-  StringRef text = (*file)->getBuffer();
+  StringRef text = withoutByteOrderMark((*file)->getBuffer());
   if (failed(checkNesting(text, path, loc.getContext())))
     return failure();
   auto module = parseSourceString<ModuleOp>(text, loc.getContext(), path);
@@ -93,8 +94,8 @@ static LogicalResult checkInstanceExists(StringRef name, ManifestAttr manifest,
   SetVector<StringRef> instances;
   for (FamilyAttr family : manifest.getFamilies())
     for (PointAttr point : family.getPoints())
-      if (point.hasInstance())
-        instances.insert(point.getInstance());
+      if (point.isLaunchable())
+        instances.insert(point.getName());
   if (instances.contains(name))
     return success();
   return emitError(loc) << "no point of the manifest has the instance '" << name
@@ -158,8 +159,8 @@ InFlightDiagnostic Query::emitRefusals(const Choice &choice) {
   InFlightDiagnostic diag = emitError(choice.node->op.getLoc());
   bool forced = selector->isForced(*choice.node);
   for (const Refusal &refusal : selector->explain(choice)) {
-    if (refusal.unrelated || (forced && refusal.point &&
-                              refusal.point.getInstance() != options.point))
+    if (refusal.unrelated ||
+        (forced && refusal.point && refusal.point.getName() != options.point))
       continue;
     Diagnostic &note = diag.attachNote();
     if (refusal.point)
@@ -174,6 +175,12 @@ LogicalResult Query::check(const Choice &choice) {
   if (selector->isForced(node) && !(choice.primary && choice.primary->point))
     return emitRefusals(choice) << "point '" << options.point
                                 << "' is not eligible for this " << node.name;
+  if (selector->isForced(node))
+    if (EvidenceAttr record = selector->findFailure(
+            choice.primary->family, choice.primary->point, node))
+      emitWarning(node.op.getLoc())
+          << "point '" << options.point << "' is forced, although it failed on "
+          << record.getDevice() << ": " << record.getFailure();
   if (!options.strict || choice.getVerdict() == Verdict::Shared)
     return success();
   InFlightDiagnostic diag =

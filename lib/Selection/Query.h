@@ -7,6 +7,8 @@
 #include "family/Selection/Passes.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/Dialect/LLVMIR/NVVMDialect.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
@@ -50,17 +52,22 @@ template <typename Generated>
 struct QueryPass : Generated {
   using Generated::Generated;
 
-  std::unique_ptr<Query> openQuery() {
-    return Query::open(
-        {this->manifest, this->root, this->chip, this->point,
-         llvm::to_vector(this->rows), llvm::to_vector(this->modes),
-         llvm::to_vector(this->settings), llvm::to_vector(this->compare),
-         this->device, this->smCount, this->strict},
-        this->getOperation());
+  FamilySelectOptions getQueryOptions() {
+    return {this->manifest,
+            this->root,
+            this->chip,
+            this->point,
+            llvm::to_vector(this->rows),
+            llvm::to_vector(this->modes),
+            llvm::to_vector(this->settings),
+            llvm::to_vector(this->compare),
+            this->device,
+            this->smCount,
+            this->strict};
   }
 };
 
-/// The instance of `point` if it has one, and else its values.
+/// The name of `point` if it has one, and else its values.
 std::string describePoint(PointAttr point);
 
 } // namespace mlir::family

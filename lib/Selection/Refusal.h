@@ -3,7 +3,7 @@
 #ifndef FAMILY_SELECTION_REFUSAL_H
 #define FAMILY_SELECTION_REFUSAL_H
 
-#include "llvm/Support/Error.h"
+#include "Runtime/Errors.h"
 #include "llvm/Support/FormatAdapters.h"
 #include "llvm/Support/FormatVariadic.h"
 
@@ -15,12 +15,6 @@ bool refuse(std::string *why, const char *format, Ts &&...values) {
   if (why)
     *why = llvm::formatv(format, std::forward<Ts>(values)...);
   return false;
-}
-
-template <typename... Ts>
-llvm::Error makeError(const char *format, Ts &&...values) {
-  return llvm::createStringError(
-      llvm::formatv(format, std::forward<Ts>(values)...));
 }
 
 /// Formats as the elements of `list` with " or " between them.

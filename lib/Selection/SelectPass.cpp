@@ -1,5 +1,6 @@
 // The pass that records selections and turns nodes into launches.
 
+#include "Selection/ExternalLaunch.h"
 #include "Selection/InstanceShape.h"
 #include "Selection/Query.h"
 #include "family/Selection/SelectionAnalysis.h"
@@ -15,7 +16,8 @@ using namespace mlir;
 using namespace mlir::family;
 
 namespace {
-/// Copies instances and their kernels into modules, each at most once.
+/// Copies instances, their kernels and hand-written code into modules, each at
+/// most once.
 class Importer {
 public:
   /// The name of the copy of `shape`'s instance that `user` can refer to.
@@ -27,21 +29,45 @@ public:
     return SymbolRefAttr::get(instance);
   }
 
+  /// The name of a binary of `kernel` that suits the operands of `user`.
+  FlatSymbolRefAttr import(const ExternalKernel &kernel, const Node &node,
+                           const Chip &chip, LaunchOp user) {
+    auto module = user->getParentOfType<ModuleOp>();
+    SignatureAttr signature = getSignature(
+        kernel, llvm::cantFail(fitToNode(kernel, node, chip)), user);
+    gpu::BinaryOp &binary = binaries[{kernel.point, signature, module}];
+    if (!binary) {
+      binary = createBinary(kernel, chip, signature, user.getLoc());
+      // As any kernel of a launch, it is named after its point, with a number.
+      unsigned number = 0;
+      do
+        binary.setSymName(
+            (kernel.point.getName() + "_" + Twine(number++)).str());
+      while (tables.getSymbolTable(module).lookup(binary.getSymName()));
+      insert(binary, module);
+    }
+    return SymbolRefAttr::get(binary);
+  }
+
 private:
   Operation *copy(Operation *symbol, ModuleOp module) {
     Operation *&copy = copies[{symbol, module}];
-    if (!copy) {
-      copy = symbol->clone();
-      // Copies go in order before everything that the module had.
-      Operation *first =
-          firstOps.try_emplace(module, &module.front()).first->second;
-      tables.getSymbolTable(module).insert(copy, first->getIterator());
-    }
+    if (!copy)
+      insert(copy = symbol->clone(), module);
     return copy;
+  }
+
+  /// Imports go in order before everything that the module had.
+  void insert(Operation *symbol, ModuleOp module) {
+    Operation *first =
+        firstOps.try_emplace(module, &module.front()).first->second;
+    tables.getSymbolTable(module).insert(symbol, first->getIterator());
   }
 
   SymbolTableCollection tables;
   DenseMap<std::pair<Operation *, Operation *>, Operation *> copies;
+  DenseMap<std::tuple<Attribute, Attribute, Operation *>, gpu::BinaryOp>
+      binaries;
   DenseMap<Operation *, Operation *> firstOps;
 };
 
@@ -119,40 +145,80 @@ static void addUnitAxes(LaunchOp launch, unsigned index,
   result.replaceAllUsesExcept(collapse, collapse);
 }
 
+/// The instance of the choice's point, or its twin if that can run the node.
+static const InstanceShape *findShape(const Choice &choice,
+                                      const Selector &selector) {
+  PointAttr point = choice.primary->point;
+  const InstanceShape *shape = selector.getShape(point);
+  std::string why;
+  if (!point.hasTwin() || shape->canRun(*choice.node, selector.getChip(), &why))
+    return shape;
+  emitWarning(choice.node->op.getLoc())
+      << "the twin of point '" << point.getName() << "' is left out: " << why;
+  return nullptr;
+}
+
+/// What a launch says of the variant that is a hand-written point's twin.
+static SelectionAttr describeTwin(Choice choice) {
+  PointAttr &point = choice.primary->point;
+  Attribute name = StringAttr::get(point.getContext(), point.getTwin());
+  point = withField(withField(point, "launch", nullptr), "instance", name);
+  choice.primary->verdict = Verdict::SharedUnmeasured;
+  choice.primary->measured = false;
+  choice.timeUs.reset();
+  return choice.getAttr();
+}
+
 static void replaceWithLaunch(ArrayRef<ExtentRange> ranges,
                               const Selector &selector, Importer &importer) {
   NodeOp node = ranges.front().choice.node->op;
   OpBuilder builder(node);
-  SmallVector<Attribute> variants;
-  SmallVector<SelectionAttr> selections;
-  SmallVector<const InstanceShape *> shapes;
-  for (const auto &[choice, axis, limit] : ranges) {
-    shapes.push_back(selector.getShape(choice.primary->point));
-    variants.push_back(VariantAttr::get(
-        node.getContext(), importer.import(*shapes.back(), node),
-        limit ? builder.getStringAttr(axis) : nullptr, limit.value_or(0)));
-    selections.push_back(choice.getAttr());
-  }
   SmallVector<StringRef> policies = getNeededPolicies(node);
   auto launch = LaunchOp::create(
-      builder, node.getLoc(), node.getResultTypes(),
-      builder.getArrayAttr(variants), node.getInputs(), node.getDestinations(),
-      node.getAxesAttr(), builder.getStrArrayAttr(policies), policies.size());
+      builder, node.getLoc(), node.getResultTypes(), builder.getArrayAttr({}),
+      node.getInputs(), node.getDestinations(), node.getAxesAttr(),
+      builder.getStrArrayAttr(policies), policies.size());
   for (auto [name, body] : llvm::zip_equal(policies, launch->getRegions())) {
     IRMapping mapping;
     node.getPolicy(name)->getParent()->cloneInto(&body, mapping);
   }
-  setList<SelectionAttr>(launch, selections);
   node->replaceAllUsesWith(launch);
-  node.erase();
+  auto shapes = llvm::map_to_vector(ranges, [&](const ExtentRange &range) {
+    return findShape(range.choice, selector);
+  });
   for (unsigned index : llvm::seq(launch.getNumResults()))
-    addUnitAxes(launch, index, shapes);
+    addUnitAxes(launch, index,
+                llvm::filter_to_vector(shapes, llvm::identity()));
+
+  SmallVector<Attribute> variants;
+  SmallVector<SelectionAttr> selections;
+  for (auto [range, shape] : llvm::zip_equal(ranges, shapes)) {
+    auto add = [&](FlatSymbolRefAttr kernel, SelectionAttr selection) {
+      variants.push_back(VariantAttr::get(
+          node.getContext(), kernel,
+          range.limit ? builder.getStringAttr(range.axis) : nullptr,
+          range.limit.value_or(0)));
+      selections.push_back(selection);
+    };
+    const Choice &choice = range.choice;
+    const ExternalKernel *external =
+        selector.getExternal(choice.primary->point);
+    if (external)
+      add(importer.import(*external, *choice.node, selector.getChip(), launch),
+          choice.getAttr());
+    if (shape)
+      add(importer.import(*shape, launch),
+          external ? describeTwin(choice) : choice.getAttr());
+  }
+  launch.setVariantsAttr(builder.getArrayAttr(variants));
+  setList<SelectionAttr>(launch, selections);
+  node.erase();
 }
 
 static bool hasInstances(ManifestAttr manifest) {
   return llvm::any_of(manifest.getFamilies(), [](FamilyAttr family) {
     return llvm::any_of(family.getPoints(),
-                        [](PointAttr point) { return point.hasInstance(); });
+                        [](PointAttr point) { return point.isLaunchable(); });
   });
 }
 
@@ -171,11 +237,11 @@ FailureOr<ExtentRanges> FamilySelect::findVariants(const Choice &choice,
     if (failed(found))
       return failure();
     ranges = std::move(*found);
-  } else if (point && point.hasInstance()) {
+  } else if (point && point.isLaunchable()) {
     ranges.push_back({choice});
   }
-  bool isHandWritten = point && !point.hasInstance();
-  if (!ranges.empty() || isHandWritten ||
+  bool isOnlyListed = point && !point.isLaunchable();
+  if (!ranges.empty() || isOnlyListed ||
       !hasInstances(selector.getCatalog().getManifest()))
     return ranges;
   // Variants start at one row, so that is where a dynamic count was refused.
@@ -218,13 +284,13 @@ LogicalResult FamilySelect::selectFor(const Graph &graph, Query &query,
 }
 
 void FamilySelect::runOnOperation() {
-  std::unique_ptr<Query> query = openQuery();
+  std::unique_ptr<Query> query = Query::open(getQueryOptions(), getOperation());
   if (!query)
     return signalPassFailure();
   Launches launches;
   bool ok = true;
   for (const Graph &graph : query->getGraphs())
-    ok &= succeeded(selectFor(graph, *query, launches));
+    ok &= graph.nodes.empty() || succeeded(selectFor(graph, *query, launches));
   if (!ok || query->getSelector().hasFailedStrictly())
     return signalPassFailure();
   Importer importer;

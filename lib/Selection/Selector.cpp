@@ -2,6 +2,7 @@
 
 #include "Selection/Selector.h"
 
+#include "Selection/ExternalLaunch.h"
 #include "Selection/InstanceShape.h"
 #include "Selection/Refusal.h"
 #include "llvm/ADT/StringExtras.h"
@@ -25,7 +26,7 @@ Selector::Selector(ManifestOp manifest, SourceTree &sources,
   for (auto [index, family] :
        llvm::enumerate(catalog.getManifest().getFamilies()))
     for (PointAttr point : family.getPoints())
-      if (!forcedFamily && point.getInstance() == options.forcedInstance)
+      if (!forcedFamily && point.getName() == options.forcedInstance)
         forcedFamily = index;
 }
 
@@ -44,11 +45,20 @@ LogicalResult Selector::loadInstances(unsigned familyIndex) {
   loadedFamilies[familyIndex] = false;
   for (auto [index, point] :
        llvm::enumerate(catalog.getFamily(familyIndex).getPoints())) {
-    if (!point.hasInstance())
+    if (!point.isLaunchable())
       continue;
-    Location loc =
-        manifest.getPlace()["family"][familyIndex]["point"][index]["instance"]
-            .getLoc();
+    Place at = manifest.getPlace()["family"][familyIndex]["point"][index];
+    if (point.hasLaunch()) {
+      RuleReporter report;
+      report.setSubject(catalog.getFamily(familyIndex));
+      auto kernel = ExternalKernel::load(point, at, sources, report);
+      if (failed(kernel))
+        return failure();
+      externals[point] = std::make_unique<ExternalKernel>(std::move(*kernel));
+      if (!point.hasTwin())
+        continue;
+    }
+    Location loc = at[point.hasTwin() ? "twin" : "instance"].getLoc();
     auto instance = cast_or_null<InstanceOp>(sources.getInstance(point, loc));
     if (!instance)
       return failure();
@@ -64,6 +74,11 @@ LogicalResult Selector::loadInstances(unsigned familyIndex) {
 const InstanceShape *Selector::getShape(PointAttr point) const {
   auto found = shapes.find(point);
   return found == shapes.end() ? nullptr : found->second.get();
+}
+
+const ExternalKernel *Selector::getExternal(PointAttr point) const {
+  auto found = externals.find(point);
+  return found == externals.end() ? nullptr : found->second.get();
 }
 
 static bool meetsRequirements(RequirementsAttr needs, const Node &node,
@@ -113,8 +128,8 @@ static bool staysWithinLimits(RequirementsAttr needs, const Node &node,
   return true;
 }
 
-bool Selector::isEligible(PointAttr point, const Node &node, uint64_t rows,
-                          std::string *why) const {
+bool Selector::isEligible(FamilyAttr family, PointAttr point, const Node &node,
+                          uint64_t rows, std::string *why) const {
   if (!point.allowsChip(options.chip->name))
     return refuse(why, "it needs {0}, but the chip is {1}",
                   AnyOf(point.getRequirements().getChips()),
@@ -124,6 +139,15 @@ bool Selector::isEligible(PointAttr point, const Node &node, uint64_t rows,
        !staysWithinLimits(point.getRequirements(), node, rows, isForced(node),
                           why)))
     return false;
+  // Forcing a point is how it gets another chance.
+  if (EvidenceAttr record = findFailure(family, point, node);
+      record && !isForced(node))
+    return refuse(why, "it failed on {0}: {1}", record.getDevice(),
+                  record.getFailure());
+  if (const ExternalKernel *kernel = getExternal(point)) {
+    llvm::Error misfit = fitToNode(*kernel, node, *options.chip).takeError();
+    return !misfit || refuse(why, "{0}", llvm::toString(std::move(misfit)));
+  }
   const InstanceShape *shape = getShape(point);
   return !shape || shape->canRun(node, *options.chip, why);
 }
@@ -137,15 +161,30 @@ bool Selector::isForced(const Node &node) const {
 bool Selector::isExcluded(unsigned familyIndex, PointAttr point,
                           const Node &node) const {
   return isForced(node) && (familyIndex != *forcedFamily ||
-                            point.getInstance() != options.forcedInstance);
+                            point.getName() != options.forcedInstance);
 }
 
+/// Whether `evidence` is for this device and for such a node, of any shape.
+bool Selector::isAbout(EvidenceAttr evidence, const Node &node) const {
+  return (!evidence.hasDevice() || options.device.empty() ||
+          evidence.getDevice() == options.device) &&
+         node.isSubjectOf(evidence);
+}
+
+EvidenceAttr Selector::findFailure(FamilyAttr family, PointAttr point,
+                                   const Node &node) const {
+  for (EvidenceAttr evidence : family.getEvidence())
+    if (evidence.hasFailure() && evidence.getPoint() == point.getValues() &&
+        isAbout(evidence, node))
+      return evidence;
+  return nullptr;
+}
+
+/// Whether `evidence` vouches for its point on `node` at `rows` rows.
 bool Selector::appliesTo(EvidenceAttr evidence, const Node &node,
                          uint64_t rows) const {
-  if (!llvm::is_contained(evidence.getRows(), rows))
-    return false;
-  if (evidence.hasDevice() && !options.device.empty() &&
-      evidence.getDevice() != options.device)
+  if (evidence.hasFailure() || !llvm::is_contained(evidence.getRows(), rows) ||
+      !isAbout(evidence, node))
     return false;
   if (!evidence.hasShape())
     return true;
@@ -172,7 +211,8 @@ Selector::Timing Selector::time(FamilyAttr family, PointAttr point,
         appliesTo(evidence, node, run.rows))
       return {evidence.getTimeUs(), /*measured=*/true};
   const InstanceShape *shape = getShape(point);
-  if (!shape)
+  // A twin computes the same as a hand-written kernel, but not as fast.
+  if (!shape || point.hasLaunch())
     return {};
   std::optional<Work> work = expectedToOptional(countWork(node, run, catalog));
   if (!work)
@@ -245,8 +285,9 @@ void Selector::grade(Finding &finding, const Node &node, uint64_t rows) const {
                  return param.getKind() == "tuning";
                });
   for (EvidenceAttr evidence : family.getEvidence()) {
-    if (tuned ? evidence.getPoint() != finding.point.getValues()
-              : !own.fits(evidence.getPoint()))
+    if (evidence.hasFailure() ||
+        (tuned ? evidence.getPoint() != finding.point.getValues()
+               : !own.fits(evidence.getPoint())))
       continue;
     finding.evidence.push_back(evidence);
     if (appliesTo(evidence, node, rows))
@@ -281,7 +322,7 @@ FailureOr<std::optional<Finding>> Selector::classify(unsigned familyIndex,
   size_t fewest = SIZE_MAX;
   for (PointAttr point : family.getPoints()) {
     if ((only && point != only) || isExcluded(familyIndex, point, node) ||
-        !isEligible(point, node, run.rows))
+        !isEligible(family, point, node, run.rows))
       continue;
     size_t differing = countDifferences(own->values, point.getValues());
     if (differing < fewest) {
@@ -386,6 +427,18 @@ FailureOr<Choice> Selector::choose(const Node &node, Run run) {
   return choice;
 }
 
+Choice Selector::chooseAgain(const Choice &variant, const Node &sized) {
+  Choice choice{&sized, getOwnRun(sized, variant.run)};
+  const Finding &chosen = *variant.primary;
+  choice.primary = classify(chosen.familyIndex, sized, choice.run, chosen.point)
+                       .value_or(std::nullopt);
+  if (!choice.primary)
+    return variant;
+  choice.timeUs = choice.primary->timeUs;
+  complete(choice);
+  return choice;
+}
+
 std::string Finding::describeDifferences() const {
   SmallVector<std::string> parts;
   for (const Difference &difference : differences)
@@ -403,7 +456,9 @@ static std::string describeLoss(const Finding &loser, const Choice &choice) {
   const Finding &winner = *choice.primary;
   if (loser.isReuse() && winner.timeUs && loser.timeUs != winner.timeUs) {
     if (!loser.timeUs)
-      return "its time is not known";
+      return loser.point && loser.point.hasLaunch()
+                 ? "its time is not known; run fam-tune, or force the point"
+                 : "its time is not known";
     return llvm::formatv("it takes {0:F1} us against {1:F1} us", *loser.timeUs,
                          *winner.timeUs);
   }
@@ -433,7 +488,7 @@ void Selector::explainPoints(unsigned familyIndex, const Choice &choice,
     std::string why;
     if (isExcluded(familyIndex, point, node)) {
       why = "another point is forced";
-    } else if (isEligible(point, node, choice.run.rows, &why)) {
+    } else if (isEligible(family, point, node, choice.run.rows, &why)) {
       Timing timing = time(family, point, node, choice.run);
       if (!timing.us)
         continue;
@@ -491,7 +546,7 @@ SelectionAttr Choice::getAttr() const {
       node->op.getContext(), getSpelling(getVerdict()),
       primary ? primary->family.getId() : "", unlessEmpty(getPointValues()),
       primary ? unlessEmpty(primary->nodePoint.runtime) : nullptr,
-      point ? point.getInstance() : "", run.mode, run.rows,
+      point ? point.getName() : "", run.mode, run.rows,
       timeUs ? std::optional(toNanoseconds(*timeUs)) : std::nullopt,
       point && primary->measured, unit ? unit->str() : "",
       pipeline ? pipeline->str() : "");

@@ -11,6 +11,7 @@
 
 namespace mlir::family {
 
+struct ExternalKernel;
 struct InstanceShape;
 
 /// The classes of a node, best first.
@@ -127,7 +128,7 @@ struct Refusal {
 
 struct SelectorOptions {
   const Chip *chip = nullptr;
-  /// If set, only the point with this instance is eligible for the ops of its
+  /// If set, only the point with this name is eligible for the ops of its
   /// family.
   std::string forcedInstance;
   /// If set, evidence from another device is ignored.
@@ -153,6 +154,10 @@ public:
   /// Classifies `node` and picks its point.
   FailureOr<Choice> choose(const Node &node, Run run);
 
+  /// The point of `variant` on `sized`, which is its node with the extents of a
+  /// call that the variant serves.
+  Choice chooseAgain(const Choice &variant, const Node &sized);
+
   /// Chooses for every node in every run, and works out units, pipelines,
   /// workspaces and flags.
   FailureOr<GraphSelection> select(const Graph &graph, ArrayRef<Run> runs);
@@ -174,9 +179,17 @@ public:
   /// Whether the family of the forced point has a spec for the node's op.
   bool isForced(const Node &node) const;
 
-  /// What the source says of a point that was considered; null if it names no
-  /// instance.
+  /// What the source says of the instance or the twin of a point that was
+  /// considered; null if it has neither.
   const InstanceShape *getShape(PointAttr point) const;
+  /// The code of such a point; null if it has no launch.
+  const ExternalKernel *getExternal(PointAttr point) const;
+  const Chip &getChip() const { return *options.chip; }
+  uint64_t getMultiprocessors() const;
+
+  /// A record that the point failed on such a node, or null.
+  EvidenceAttr findFailure(FamilyAttr family, PointAttr point,
+                           const Node &node) const;
 
 private:
   struct Timing {
@@ -186,12 +199,12 @@ private:
 
   class AxisSplitter;
 
-  /// Reads the instances of a family's points, the first time it is considered.
+  /// Reads the code of a family's points, the first time it is considered.
   LogicalResult loadInstances(unsigned familyIndex);
-  uint64_t getMultiprocessors() const;
 
-  bool isEligible(PointAttr point, const Node &node, uint64_t rows,
-                  std::string *why = nullptr) const;
+  bool isEligible(FamilyAttr family, PointAttr point, const Node &node,
+                  uint64_t rows, std::string *why = nullptr) const;
+  bool isAbout(EvidenceAttr evidence, const Node &node) const;
   bool appliesTo(EvidenceAttr evidence, const Node &node, uint64_t rows) const;
   /// Whether a forced point rules this one out.
   bool isExcluded(unsigned familyIndex, PointAttr point,
@@ -223,6 +236,7 @@ private:
   /// Whether the instances of each family considered so far could be read.
   DenseMap<unsigned, bool> loadedFamilies;
   DenseMap<PointAttr, std::unique_ptr<InstanceShape>> shapes;
+  DenseMap<PointAttr, std::unique_ptr<ExternalKernel>> externals;
   /// By family and base op, the first usage at each point.
   DenseMap<std::pair<unsigned, StringRef>, llvm::MapVector<Attribute, Usage>>
       usages;

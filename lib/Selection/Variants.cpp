@@ -18,6 +18,8 @@ static constexpr uint64_t typicalExtent = 4096;
 static constexpr double rowsWeight = 2;
 /// What a further variant must save, as a share of the time at one sample.
 static constexpr double variantCost = 0.1;
+/// Ranks a hand-written kernel without evidence after every point with a time.
+static constexpr double untimedUs = 1e12;
 static constexpr double infinity = std::numeric_limits<double>::infinity();
 
 namespace {
@@ -159,9 +161,11 @@ LogicalResult Selector::AxisSplitter::addContender(unsigned familyIndex,
                    : std::min(end, mostSampled),
         end);
     bool serves = (!splitsRows || takes(end)) &&
-                  selector.isEligible(point, variant, run.rows);
+                  selector.isEligible(family, point, variant, run.rows);
     contender.times.push_back(
-        serves ? *selector.time(family, point, variant, run).us : infinity);
+        serves
+            ? selector.time(family, point, variant, run).us.value_or(untimedUs)
+            : infinity);
   }
   return success();
 }
@@ -173,7 +177,7 @@ LogicalResult Selector::AxisSplitter::run() {
   findIntervals();
   for (unsigned index : families)
     for (PointAttr point : catalog.getFamily(index).getPoints())
-      if (point.hasInstance() && failed(addContender(index, point)))
+      if (point.isLaunchable() && failed(addContender(index, point)))
         return failure();
 
   Cover cover = findCover(contenders, ends.size(), maxVariants);
@@ -191,11 +195,12 @@ LogicalResult Selector::AxisSplitter::run() {
     if (splitsRows)
       stated = expectedRows.value_or(stated);
     auto [variant, run] = sample(std::clamp(stated, first, end), end);
-    Choice choice{&node, run};
+    Choice choice{&variant, run};
     choice.primary = *selector.classify(contender->familyIndex, variant, run,
                                         contender->point);
     choice.timeUs = choice.primary->timeUs;
     selector.complete(choice);
+    choice.node = &node;
     ranges.push_back(
         {choice, axis, limited ? std::optional(end) : std::nullopt});
     first = end + 1;

@@ -5,7 +5,9 @@
 #include "Bench/Data.h"
 #include "Dialect/Family/IR/KernelVerifiers.h"
 #include "Manifest/Evidence.h"
+#include "Selection/ExternalLaunch.h"
 #include "Selection/InstanceShape.h"
+#include "Support/Text.h"
 #include "Tune/Slices.h"
 #include "family/Conversion/LinalgToFamily/Passes.h"
 #include "family/Dialect/Family/IR/BenchAttrs.h"
@@ -251,6 +253,7 @@ namespace {
 /// One node of a model, alone in a function.
 struct Problem {
   ModuleOp linalg;
+  Operation *reference;
   const Node &node;
   uint64_t rows;
   bench::Workload workload;
@@ -275,12 +278,14 @@ public:
 private:
   LogicalResult draftKernel(KernelOp kernel);
   FailureOr<std::vector<OwnedModule>> listStaticModels(ModuleOp model);
-  LogicalResult draftNode(ModuleOp linalg, bool isAlone);
+  LogicalResult draftNode(const Slice &slice, bool isAlone);
   void draftConfigurations(const Problem &problem, ArrayRef<PointAttr> points,
                            bool isAlone);
   OwnedModule select(const Problem &problem, PointAttr point,
                      std::vector<bench::Objection> &objections);
   void complete(Draft &draft, const Problem &problem, ModuleOp selected);
+  void completeExternal(Draft &draft, const Problem &problem, PointAttr point,
+                        ModuleOp selected);
 
   const PlanOptions &options;
   const Space *space;
@@ -343,7 +348,7 @@ OwnedModule Drafter::select(const Problem &problem, PointAttr point,
   OwnedModule module = ModuleOp(problem.linalg).clone();
   PassManager pm(context);
   buildSelectionPipeline(
-      pm, {options.chip, options.manifest, point.getInstance().str()});
+      pm, {options.chip, options.manifest, point.getName().str()});
   if (failed(tryOrObject(context, "eligibility", objections,
                          [&] { return pm.run(*module); }))) {
     // The last note is about the point; those before it only lead up to that.
@@ -355,7 +360,37 @@ OwnedModule Drafter::select(const Problem &problem, PointAttr point,
   return module;
 }
 
-/// Estimates the one instance in `selected`, and gives the function its twin.
+/// Makes `selected` the draft's source, with a reference for its function.
+static void setSource(Draft &draft, const Problem &problem, ModuleOp selected) {
+  auto twin = cast<func::FuncOp>(problem.reference->clone());
+  twin.setSymName(twinName);
+  twin.setPrivate();
+  selected.push_back(twin);
+  selected.lookupSymbol(entryName)->setAttr(referenceAttributeName,
+                                            SymbolRefAttr::get(twin));
+  draft.source = print(selected, /*withLocations=*/true);
+}
+
+/// A hand-written kernel has no estimate but the roofline. Its twin is dropped,
+/// so that nothing else can pass the check in its place.
+void Drafter::completeExternal(Draft &draft, const Problem &problem,
+                               PointAttr point, ModuleOp selected) {
+  selected.walk([&](LaunchOp launch) {
+    launch.setVariantsAttr(
+        ArrayAttr::get(context, launch.getVariants().getValue().take_front()));
+  });
+  RuleReporter report;
+  // Selection has read the same files, and found nothing wrong.
+  auto kernel = ExternalKernel::load(point, manifest.op->getPlace(),
+                                     manifest.sources, report);
+  if (succeeded(kernel))
+    draft.candidate.sourceHash =
+        kernel->hashCode(llvm::cantFail(findChip(options.chip)));
+  draft.candidate.estimate = problem.work.getUs();
+  setSource(draft, problem, selected);
+}
+
+/// Estimates the one instance in `selected`.
 void Drafter::complete(Draft &draft, const Problem &problem,
                        ModuleOp selected) {
   InstanceOp instance = *selected.getOps<InstanceOp>().begin();
@@ -373,15 +408,8 @@ void Drafter::complete(Draft &draft, const Problem &problem,
         problem.node, problem.rows, problem.work, getMultiprocessors());
     return success();
   };
-  if (failed(tryOrObject(context, "limits", draft.objections, fits)))
-    return;
-  auto twin = cast<func::FuncOp>(ModuleOp(problem.linalg).front().clone());
-  twin.setSymName(twinName);
-  twin.setPrivate();
-  selected.push_back(twin);
-  selected.lookupSymbol(entryName)->setAttr(referenceAttributeName,
-                                            SymbolRefAttr::get(twin));
-  draft.source = print(selected, /*withLocations=*/true);
+  if (succeeded(tryOrObject(context, "limits", draft.objections, fits)))
+    setSource(draft, problem, selected);
 }
 
 /// Binds the space over the first of `points` that is of its kernel and runs
@@ -390,7 +418,8 @@ void Drafter::draftConfigurations(const Problem &problem,
                                   ArrayRef<PointAttr> points, bool isAlone) {
   for (PointAttr point : points) {
     std::vector<bench::Objection> ignored;
-    OwnedModule base = select(problem, point, ignored);
+    OwnedModule base =
+        point.hasInstance() ? select(problem, point, ignored) : nullptr;
     auto kernel = base ? base->lookupSymbol<KernelOp>(space->entry) : nullptr;
     if (!kernel)
       continue;
@@ -412,7 +441,8 @@ void Drafter::draftConfigurations(const Problem &problem,
   }
 }
 
-LogicalResult Drafter::draftNode(ModuleOp linalg, bool isAlone) {
+LogicalResult Drafter::draftNode(const Slice &slice, bool isAlone) {
+  ModuleOp linalg = *slice.module;
   OwnedModule converted = linalg.clone();
   if (failed(runPass(createConvertLinalgToFamily(), *converted)))
     return failure();
@@ -428,6 +458,7 @@ LogicalResult Drafter::draftNode(ModuleOp linalg, bool isAlone) {
     return skip("it is not one node when it stands alone");
   const Node &node = graph->nodes.front();
   Problem problem{linalg,
+                  slice.reference ? *slice.reference : &linalg.front(),
                   node,
                   node.getStaticRows().value_or(1),
                   {.name = node.name.str()}};
@@ -438,6 +469,9 @@ LogicalResult Drafter::draftNode(ModuleOp linalg, bool isAlone) {
     workload.shape[axis.str()] = extent;
     workload.name += llvm::formatv(" {0}={1}", axis, extent);
   }
+  workload.op = node.name;
+  workload.body = node.getBodyHash();
+  llvm::append_range(workload.operands, node.spellOperands());
   if (unsigned count = ++names[workload.name]; count > 1)
     workload.name += llvm::formatv(" ({0})", count);
   if (llvm::Error error =
@@ -453,7 +487,7 @@ LogicalResult Drafter::draftNode(ModuleOp linalg, bool isAlone) {
     if (catalog.isCandidate(catalog.getFamily(index), node, problem.rows))
       llvm::copy_if(catalog.getFamily(index).getPoints(),
                     std::back_inserter(points),
-                    [](PointAttr point) { return point.hasInstance(); });
+                    [](PointAttr point) { return point.isLaunchable(); });
   if (space) {
     draftConfigurations(problem, points, isAlone);
     return success();
@@ -462,10 +496,13 @@ LogicalResult Drafter::draftNode(ModuleOp linalg, bool isAlone) {
     return skip("no family has an instance for it");
   for (PointAttr point : points) {
     Draft &draft = drafts.emplace_back(
-        workload.name, Configuration{{"point", {point.getInstance().str()}}},
+        workload.name, Configuration{{"point", {point.getName().str()}}},
         nullptr);
     draft.workload = workload;
-    if (OwnedModule selected = select(problem, point, draft.objections))
+    OwnedModule selected = select(problem, point, draft.objections);
+    if (selected && point.hasLaunch())
+      completeExternal(draft, problem, point, *selected);
+    else if (selected)
       complete(draft, problem, *selected);
   }
   return success();
@@ -504,9 +541,12 @@ FailureOr<std::vector<OwnedModule>> Drafter::listStaticModels(ModuleOp model) {
         return LogicalResult(
             emitError(function.getLoc(), llvm::toString(shapes.takeError())));
       fixShapes(function, *shapes);
+      if (func::FuncOp twin = findTwin(function))
+        fixShapes(twin, *shapes);
     }
     if (failed(runPass(createCanonicalizerPass(), copy)))
       return failure();
+    copy.walk(takeStaticOperands);
   }
   return models;
 }
@@ -532,18 +572,18 @@ LogicalResult Drafter::draft(ModuleOp module) {
   auto models = listStaticModels(module);
   if (failed(models))
     return failure();
-  std::vector<OwnedModule> nodes;
+  std::vector<Slice> nodes;
   llvm::StringSet<> seen;
   for (OwnedModule &model : *models) {
     auto parts = cutIntoNodes(*model);
     if (failed(parts))
       return failure();
-    for (OwnedModule &part : *parts)
-      if (seen.insert(print(*part, /*withLocations=*/false)).second)
+    for (Slice &part : *parts)
+      if (seen.insert(print(*part.module, /*withLocations=*/false)).second)
         nodes.push_back(std::move(part));
   }
-  for (OwnedModule &node : nodes)
-    if (failed(draftNode(*node, nodes.size() == 1)))
+  for (const Slice &node : nodes)
+    if (failed(draftNode(node, nodes.size() == 1)))
       return failure();
   if (space && drafts.empty() && !configurations.empty())
     return emitError(space->entryLoc)
@@ -562,8 +602,7 @@ FailureOr<std::vector<Draft>> tune::draftCandidates(const PlanOptions &options,
   if (!contents)
     return LogicalResult(
         emitError(nowhere, llvm::toString(contents.takeError())));
-  StringRef text = *contents;
-  text.consume_front("\xEF\xBB\xBF");
+  StringRef text = withoutByteOrderMark(*contents);
   if (failed(checkNesting(text, options.source, context)))
     return failure();
   OwnedModule module =

@@ -85,8 +85,9 @@ describePlainly(const Program &program, const Call &call, const Draft &draft) {
   const KernelSpec &kernel = program.kernels[step->variants[0].kernel];
   Extents space = call[step->variants[0].space];
   int64_t cubes = countCubes(kernel, space);
-  if (kernel.grid != KernelSpec::Grid::Exact || kernel.cluster != 1 ||
-      kernel.sharedBytes != 0 || cubes < 1 || cubes > INT32_MAX)
+  if (kernel.nvvm.name.empty() || kernel.grid != KernelSpec::Grid::Exact ||
+      kernel.cluster != 1 || kernel.sharedBytes != 0 || cubes < 1 ||
+      cubes > INT32_MAX)
     return std::nullopt;
   const std::string &folder = draft.candidate.bundle;
   bench::PlainLaunch launch{folder + "/" + kernel.ptx.name,
@@ -406,6 +407,8 @@ Error Planner::compileAll() {
 }
 
 Error Planner::finish() {
+  llvm::raw_null_ostream silent;
+  raw_ostream &log = options.log ? *options.log : silent;
   plan.kernel =
       space ? space->name : llvm::sys::path::stem(options.source).str();
   plan.entry = entries.size() == 1 ? entries.begin()->getKey() : "";
@@ -431,12 +434,11 @@ Error Planner::finish() {
     if (!draft.isRefused())
       groups[draft.workload.name].emplace(candidate.estimate, candidate);
     for (const bench::Objection &objection : draft.objections)
-      llvm::outs() << bench::printable(
-                          llvm::formatv("refused {0} {1}: {2} [{3}]",
-                                        candidate.id, candidate.config,
-                                        objection.reason, objection.rule)
-                              .str())
-                   << "\n";
+      log << bench::printable(llvm::formatv("refused {0} {1}: {2} [{3}]",
+                                            candidate.id, candidate.config,
+                                            objection.reason, objection.rule)
+                                  .str())
+          << "\n";
   }
   for (auto &[name, candidates] : groups)
     llvm::append_range(plan.candidates, llvm::make_second_range(candidates));
@@ -446,7 +448,7 @@ Error Planner::finish() {
                                     : "every candidate was refused");
   FAMILY_TRY(writeFile("verdicts.json", bench::printFile(verdicts)));
   FAMILY_TRY(writeFile("plan.json", bench::printFile(plan)));
-  llvm::outs() << llvm::formatv(
+  log << llvm::formatv(
       "{0} candidates admitted and {1} refused; {2}/plan.json is a {3}\n",
       plan.candidates.size(), drafts.size() - plan.candidates.size(), folder,
       plan.schema());

@@ -23,10 +23,12 @@ struct PlanOptions {
   uint64_t integerLimit = InputOptions().integerLimit;
   /// Zero for one on each core.
   unsigned threads = 0;
+  /// Receives the refusals and a summary; may be null.
+  raw_ostream *log = nullptr;
 };
 
 /// Compiles the candidates into `folder`, writes its `plan.json` and
-/// `verdicts.json`, and lists the refusals on standard output. It fails, with a
+/// `verdicts.json`. It fails, with a
 /// diagnostic, if no candidate is admitted.
 LogicalResult writePlan(const PlanOptions &options, StringRef folder,
                         MLIRContext *context);

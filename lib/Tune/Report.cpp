@@ -136,45 +136,79 @@ std::string Standing::remarks() const {
 // Evidence
 //===----------------------------------------------------------------------===//
 
-LogicalResult Report::record(StringRef manifest, StringRef root,
-                             Location from) const {
+/// What a manifest may learn from `standing`.
+static std::optional<Measurement> measure(const Standing &standing,
+                                          StringRef device) {
+  const bench::Workload &work = standing.workload;
+  if (!standing.judgement.isAdmitted() || standing.sourceHash.empty() ||
+      work.shape.empty() || !standing.record)
+    return std::nullopt;
+  Measurement measurement{standing.sourceHash, device.str(),
+                          work.shape,          work.op,
+                          work.body,           work.operands};
+  if (standing.record->atFault)
+    measurement.failure =
+        standing.status() + ": " +
+        StringRef(standing.record->error).split('\n').first.str();
+  else if (standing.isTimed() && standing.record->checked &&
+           getMedian(standing) > 0)
+    measurement.timeUs = 1000 * getMedian(standing);
+  else
+    return std::nullopt;
+  return measurement;
+}
+
+bool Report::hasEvidence() const {
+  return llvm::any_of(rankings, [&](const Ranking &ranking) {
+    return llvm::any_of(ranking.standings, [&](const Standing &standing) {
+      return measure(standing, device).has_value();
+    });
+  });
+}
+
+LogicalResult Report::record(StringRef manifest, StringRef root, Location from,
+                             raw_ostream *log) const {
   std::vector<Measurement> measurements;
   SmallVector<const Standing *> measured;
   for (const Ranking &ranking : rankings)
-    for (const Standing &standing : ranking.standings) {
-      if (!standing.judgement.isAdmitted() || standing.sourceHash.empty())
-        continue;
-      double timeUs = 1000 * getMedian(standing);
-      if (standing.isTimed() && standing.record->checked && timeUs > 0 &&
-          !standing.workload.shape.empty()) {
-        measurements.push_back(
-            {standing.sourceHash, device, standing.workload.shape, timeUs});
+    for (const Standing &standing : ranking.standings)
+      if (std::optional<Measurement> measurement = measure(standing, device)) {
+        measurements.push_back(std::move(*measurement));
         measured.push_back(&standing);
-      } else if (standing.status() != "ok") {
+      } else if (standing.judgement.isAdmitted() &&
+                 !standing.sourceHash.empty() && standing.status() != "ok") {
         emitWarning(from)
             << printable(ranking.name + ": " + standing.judgement.config)
             << " gets no evidence, so selection goes on estimating it: "
             << printable(standing.remarks());
       }
-    }
-  if (measurements.empty())
-    return emitError(
-        from, "there is nothing to record: no candidate was both checked "
-              "against a reference and timed on a GPU");
   FailureOr<SmallVector<bool>> recorded =
       recordEvidence(manifest, root, measurements, from);
   if (failed(recorded))
     return failure();
-  for (auto [standing, isRecorded] : llvm::zip(measured, *recorded))
+  size_t times = 0, recordedTimes = 0;
+  for (auto [standing, isRecorded] : llvm::zip(measured, *recorded)) {
+    times += standing->isTimed();
+    recordedTimes += standing->isTimed() && isRecorded;
+    std::string node = printable(standing->workload.name),
+                config = printable(standing->judgement.config);
+    if (isRecorded && !standing->isTimed())
+      emitWarning(from) << config << " failed on " << node
+                        << ", so selection will not use it for such a node: "
+                        << printable(standing->remarks());
     if (!isRecorded && standing->place == Outcome::Chosen)
-      emitWarning(from)
-          << "the fastest for " << printable(standing->workload.name) << ", "
-          << printable(standing->judgement.config)
-          << ", is not a point of the manifest; declare an instance and a "
-             "point for it, and record again";
-  llvm::outs() << formatv("recorded {0} of {1} times in {2}\n",
-                          llvm::count(*recorded, true), measurements.size(),
-                          manifest);
+      emitWarning(from) << "the fastest for " << node << ", " << config
+                        << ", is not a point of the manifest; declare an "
+                           "instance and a point for it, and record again";
+  }
+  if (times == 0 && !llvm::is_contained(*recorded, true))
+    return emitError(
+        from, "there is nothing to record: no candidate was both checked "
+              "against a reference and timed on a GPU, and no point failed");
+  if (log)
+    *log << formatv("recorded {0} of {1} times and {2} failures in {3}\n",
+                    recordedTimes, times,
+                    llvm::count(*recorded, true) - recordedTimes, manifest);
   return success();
 }
 

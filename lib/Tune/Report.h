@@ -52,9 +52,13 @@ struct Report {
   /// One page that needs no other file, and has no script.
   void printHtml(raw_ostream &os) const;
 
-  /// Writes the time of each admitted and checked candidate into a manifest or
-  /// an overlay, and says on standard output what it wrote.
-  LogicalResult record(StringRef manifest, StringRef root, Location from) const;
+  /// Whether `record` has anything to write.
+  bool hasEvidence() const;
+  /// Writes into a manifest or an overlay the time of each admitted and checked
+  /// candidate, and the failure of each that was at fault. `log`, if given, is
+  /// told how many.
+  LogicalResult record(StringRef manifest, StringRef root, Location from,
+                       raw_ostream *log = nullptr) const;
 
   std::string kernel, device;
   bool gated = true, budgetExhausted = false;

@@ -4,7 +4,7 @@
 
 #include "family/Conversion/LinalgToFamily/Passes.h"
 #include "family/Dialect/Family/IR/KernelOps.h"
-#include "family/Dialect/Family/IR/NodeOps.h"
+#include "family/Target/Bundle/Export.h"
 #include "mlir/Analysis/TopologicalSortUtils.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
@@ -54,10 +54,54 @@ static OwnedModule cutOut(Value root, function_ref<bool(Value)> isInput) {
   return module;
 }
 
-/// The conversion itself says where
-/// the nodes are: each op gets its number in its location, and a node's
-/// location includes that of the op whose result it replaces.
-FailureOr<std::vector<OwnedModule>> tune::cutIntoNodes(ModuleOp model) {
+func::FuncOp tune::findTwin(func::FuncOp function) {
+  auto name =
+      function->getAttrOfType<FlatSymbolRefAttr>(referenceAttributeName);
+  return name ? SymbolTable::lookupNearestSymbolFrom<func::FuncOp>(function,
+                                                                   name)
+              : nullptr;
+}
+
+/// Whether `op` is work for a kernel, and not for the host.
+static bool computes(Operation *op) {
+  return isa<NodeOp, LaunchOp, func::CallOp, linalg::LinalgOp>(op) &&
+         !isa<linalg::FillOp>(op);
+}
+
+/// Moves out of `model` each function that is one node and has a twin, and
+/// erases the twins, which are not part of the model.
+static std::vector<Slice> takeWrittenNodes(ModuleOp model) {
+  std::vector<Slice> slices;
+  SetVector<Operation *> taken;
+  for (auto function : model.getOps<func::FuncOp>()) {
+    func::FuncOp twin = findTwin(function);
+    if (!twin)
+      continue;
+    taken.insert(twin);
+    auto work = llvm::filter_to_vector(
+        llvm::make_pointer_range(function.getOps()), computes);
+    if (work.size() != 1 || !isa<NodeOp>(work.front()))
+      continue;
+    taken.insert(function);
+    func::FuncOp copy = function.clone();
+    copy.setSymName(entryName);
+    copy.setPublic();
+    slices.push_back({ModuleOp::create(work.front()->getLoc()), twin.clone()});
+    slices.back().module->push_back(copy);
+  }
+  for (auto function : model.getOps<func::FuncOp>())
+    function->removeAttr(referenceAttributeName);
+  for (Operation *function : taken)
+    if (SymbolTable::symbolKnownUseEmpty(function, model))
+      function->erase();
+  return slices;
+}
+
+/// The conversion itself says where the nodes are: each op gets its number in
+/// its location, and a node's location includes that of the op whose result it
+/// replaces.
+FailureOr<std::vector<Slice>> tune::cutIntoNodes(ModuleOp model) {
+  std::vector<Slice> parts = takeWrittenNodes(model);
   SmallVector<Operation *> ops;
   model.walk([&](Operation *op) { ops.push_back(op); });
   OwnedModule converted = model.clone();
@@ -71,8 +115,7 @@ FailureOr<std::vector<OwnedModule>> tune::cutIntoNodes(ModuleOp model) {
   SetVector<Operation *> roots;
   DenseSet<Operation *> computed;
   converted->walk([&](Operation *op) {
-    if (!isa<NodeOp, LaunchOp, func::CallOp, linalg::LinalgOp>(op) ||
-        isa<linalg::FillOp>(op))
+    if (!computes(op))
       return;
     uintptr_t last = 0;
     op->getLoc()->walk([&](Location loc) {
@@ -84,7 +127,8 @@ FailureOr<std::vector<OwnedModule>> tune::cutIntoNodes(ModuleOp model) {
     if (isa<NodeOp>(op) &&
         (isa<NodeOp>(ops[last]) || !ops[last]->getNumResults()))
       emitWarning(op->getLoc(), "this node is not tuned, since it has no "
-                                "linalg to be checked against");
+                                "linalg to be checked against; put it alone "
+                                "in a function with a family.reference");
     else if (isa<NodeOp>(op))
       roots.insert(ops[last]);
   });
@@ -94,10 +138,24 @@ FailureOr<std::vector<OwnedModule>> tune::cutIntoNodes(ModuleOp model) {
            (matchPattern(value, m_Constant(&constant)) && !constant.isSplat() &&
             constant.size() > largestKeptConstant);
   };
-  std::vector<OwnedModule> parts;
   for (Operation *root : roots)
-    parts.push_back(cutOut(root->getResult(0), isInput));
+    parts.push_back({cutOut(root->getResult(0), isInput)});
   return parts;
+}
+
+void tune::takeStaticOperands(NodeOp node) {
+  (void)tensor::foldTensorCast(node);
+  OpBuilder builder(node.getContext());
+  builder.setInsertionPointAfter(node);
+  for (auto [result, destination] :
+       llvm::zip(node.getResults(), node.getDestinations())) {
+    if (result.getType() == destination.getType())
+      continue;
+    auto loose = tensor::CastOp::create(builder, node.getLoc(),
+                                        result.getType(), result);
+    result.replaceAllUsesExcept(loose, loose);
+    result.setType(destination.getType());
+  }
 }
 
 void tune::fixShapes(func::FuncOp function, ArrayRef<Extents> shapes) {

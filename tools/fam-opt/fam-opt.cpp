@@ -1,6 +1,7 @@
 // fam-opt: MLIR's optimiser driver with Family's dialect and passes. It also
 // reads and writes manifests as TOML.
 
+#include "Support/Text.h"
 #include "family/Manifest/Manifest.h"
 #include "family/Manifest/SourceTree.h"
 #include "family/Pipelines/Registration.h"
@@ -24,9 +25,12 @@ using namespace mlir;
 using namespace mlir::family;
 using Buffer = std::unique_ptr<llvm::MemoryBuffer>;
 
-static llvm::cl::opt<bool>
-    emitToml("emit-toml",
-             llvm::cl::desc("Write the module's manifest as TOML, not as IR"));
+namespace {
+/// Which ends of a run are TOML and not IR.
+struct Toml {
+  bool in = false, out = false;
+};
+} // namespace
 
 static OwningOpRef<ModuleOp> readToml(const llvm::MemoryBuffer &buffer,
                                       MLIRContext &context) {
@@ -50,7 +54,7 @@ static LogicalResult writeToml(ModuleOp module, raw_ostream &os) {
 }
 
 /// Reads the main buffer of `sources`, runs the passes and writes the result.
-static LogicalResult transform(llvm::SourceMgr &sources, bool isToml,
+static LogicalResult transform(llvm::SourceMgr &sources, Toml toml,
                                MLIRContext &context,
                                const MlirOptMainConfig &config,
                                raw_ostream &os) {
@@ -60,7 +64,7 @@ static LogicalResult transform(llvm::SourceMgr &sources, bool isToml,
 
   TimingScope reading = timing.nest("Parser");
   OwningOpRef<ModuleOp> module =
-      isToml
+      toml.in
           ? readToml(*sources.getMemoryBuffer(sources.getMainFileID()), context)
           : parseSourceFile<ModuleOp>(sources, &context);
   reading.stop();
@@ -76,7 +80,7 @@ static LogicalResult transform(llvm::SourceMgr &sources, bool isToml,
     return failure();
 
   TimingScope writing = timing.nest("Output");
-  if (emitToml)
+  if (toml.out)
     return writeToml(*module, os);
   if (config.shouldEmitBytecode())
     return writeBytecodeToFile(*module, os);
@@ -87,7 +91,7 @@ static LogicalResult transform(llvm::SourceMgr &sources, bool isToml,
 
 /// What MlirOptMain does with one chunk of input. It has no way to plug in
 /// another reader or writer.
-static LogicalResult processToml(Buffer chunk, bool isToml,
+static LogicalResult processToml(Buffer chunk, Toml toml,
                                  DialectRegistry &registry,
                                  const MlirOptMainConfig &config,
                                  raw_ostream &os) {
@@ -98,20 +102,22 @@ static LogicalResult processToml(Buffer chunk, bool isToml,
   tracing::InstallDebugHandler debugging(context, config.getDebugConfig());
   if (!config.shouldVerifyDiagnostics()) {
     SourceMgrDiagnosticHandler printer(sources, &context);
-    return transform(sources, isToml, context, config, os);
+    return transform(sources, toml, context, config, os);
   }
   context.printOpOnDiagnostic(false);
   SourceMgrDiagnosticVerifierHandler verifier(sources, &context,
                                               config.verifyDiagnosticsLevel());
-  (void)transform(sources, isToml, context, config, os);
+  (void)transform(sources, toml, context, config, os);
   return verifier.verify();
 }
 
-static LogicalResult process(Buffer input, DialectRegistry &registry,
+static LogicalResult process(Buffer input, bool emitToml,
+                             DialectRegistry &registry,
                              const MlirOptMainConfig &config, raw_ostream &os) {
   bool isToml = input->getBufferIdentifier().ends_with_insensitive(".toml");
   if (!isToml && !isBytecode(*input)) {
-    if (StringRef text = input->getBuffer(); text.consume_front("\xEF\xBB\xBF"))
+    if (StringRef text = withoutByteOrderMark(input->getBuffer());
+        text.size() != input->getBufferSize())
       input = llvm::MemoryBuffer::getMemBufferCopy(
           text, input->getBufferIdentifier());
     MLIRContext context(MLIRContext::Threading::DISABLED);
@@ -124,7 +130,8 @@ static LogicalResult process(Buffer input, DialectRegistry &registry,
   return splitAndProcessBuffer(
       std::move(input),
       [&](Buffer chunk, raw_ostream &chunkOs) {
-        return processToml(std::move(chunk), isToml, registry, config, chunkOs);
+        return processToml(std::move(chunk), {isToml, emitToml}, registry,
+                           config, chunkOs);
       },
       os, config.inputSplitMarker(), config.outputSplitMarker());
 }
@@ -146,6 +153,9 @@ static int fail(const Twine &message) {
 }
 
 int main(int argc, char **argv) {
+  llvm::cl::opt<bool> emitToml(
+      "emit-toml",
+      llvm::cl::desc("Write the module's manifest as TOML, not as IR"));
   DialectRegistry registry;
   registerFamilyDialects(registry);
   registerFamilyPasses();
@@ -173,7 +183,7 @@ int main(int argc, char **argv) {
   llvm::raw_string_ostream buffered(result);
   raw_ostream &os =
       outputName == "-" ? static_cast<raw_ostream &>(llvm::outs()) : buffered;
-  if (failed(process(std::move(input), registry, config, os)))
+  if (failed(process(std::move(input), emitToml, registry, config, os)))
     return EXIT_FAILURE;
   std::unique_ptr<llvm::ToolOutputFile> output =
       openOutputFile(outputName, &message);

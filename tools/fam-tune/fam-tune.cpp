@@ -51,7 +51,8 @@ struct PlanFlags {
                               .manifest = manifest,
                               .entry = entry,
                               .integerLimit = integerLimit,
-                              .threads = threads};
+                              .threads = threads,
+                              .log = &outs()};
     if (ptxas != "none")
       options.ptxas = ptxas.empty() ? findPtxas() : ptxas.getValue();
     options.sizes.resize(std::max<size_t>(sizes.size(), 1));
@@ -305,9 +306,9 @@ LogicalResult Tool::recordTimes() {
   if (failed(parse()))
     return failure();
   auto report = check(tune::Report::load(paths[0]));
-  return failed(report)
-             ? failure()
-             : report->record(flags.getTarget(paths[0]), flags.root, nowhere);
+  return failed(report) ? failure()
+                        : report->record(flags.getTarget(paths[0]), flags.root,
+                                         nowhere, &outs());
 }
 
 LogicalResult Tool::doAll() {
@@ -342,15 +343,21 @@ LogicalResult Tool::doAll() {
                                                  folder + "/report.html"))))
     return failure();
   report->printText(outs() << "\n");
-  if (!times)
+  // The simulator gives no times, but what it finds wrong is evidence too.
+  if (!times && (recording.into.empty() || !report->hasEvidence()))
     return success();
   if (recording.into.empty())
     recording.into = options->manifest;
   std::string target = recording.getTarget(folder);
-  if (failed(report->record(target, recording.root, nowhere)))
+  if (failed(report->record(target, recording.root, nowhere, &outs())))
     return failure();
   outs() << "compile with --manifest=" << target << " to use them\n";
-  return success();
+  for (const tune::Ranking &ranking : report->rankings)
+    if (llvm::any_of(ranking.standings, [](const tune::Standing &standing) {
+          return standing.status() == "ok";
+        }))
+      return success();
+  return check(makeError("no candidate passed its check"));
 }
 
 int main(int argc, char **argv) {

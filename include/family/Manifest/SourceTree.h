@@ -11,9 +11,11 @@
 namespace mlir::family {
 
 /// A folder on disk, or the embedded files. No path or symbolic link can lead
-/// out of it.
+/// out of it, but one that starts with `builtinPrefix` names an embedded file.
 class SourceTree {
 public:
+  static constexpr llvm::StringLiteral builtinPrefix = "<builtin>/";
+
   /// The folder `root`, or an error if there is none.
   static llvm::Expected<SourceTree> open(StringRef root);
   /// The sources of the built-in manifest.
@@ -24,8 +26,12 @@ public:
   /// Why `path` cannot be read, given what `find` said of it.
   static llvm::Error explain(StringRef path, Presence presence);
 
+  /// A text file, within the limits on its size and on that of its lines.
   llvm::Expected<std::unique_ptr<llvm::MemoryBuffer>>
   read(StringRef path) const;
+  /// Any file of at most 256 MiB.
+  llvm::Expected<std::unique_ptr<llvm::MemoryBuffer>>
+  readBytes(StringRef path) const;
 
   /// The paths of all files under `folder` ("" for the root), in no order.
   /// Links to folders are not followed, and `.git` is left out.
@@ -39,8 +45,8 @@ public:
   /// Inside a pass, the dialects that the file uses must be loaded already.
   ModuleOp getModule(StringRef path, Location from);
 
-  /// The op that `point.instance` names, in `getModule` of the point's file; or
-  /// null after a diagnostic at `from`.
+  /// The op that the `instance` or the `twin` of `point` names, in `getModule`
+  /// of the point's file; or null after a diagnostic at `from`.
   Operation *getInstance(PointAttr point, Location from);
 
 private:
@@ -48,6 +54,10 @@ private:
              std::string root, std::string displayRoot);
 
   bool leadsOutside(StringRef path) const;
+  Presence findOwn(StringRef path) const;
+  llvm::Expected<std::unique_ptr<llvm::MemoryBuffer>>
+  readWithin(StringRef path,
+             function_ref<llvm::Error(StringRef)> checkLimits) const;
 
   llvm::IntrusiveRefCntPtr<llvm::vfs::FileSystem> files;
   /// Absolute, free of links, and ending in `/`.

@@ -13,7 +13,7 @@ defvar QueryOptions = [
          "The folder that the manifest's paths start from; its own by default">,
   Option<"chip", "chip", "std::string", "\"sm_90a\"", "The chip to select for">,
   Option<"point", "point", "std::string", "\"\"",
-         "The instance of a point to force; an error where it is not eligible">,
+         "The instance or launch of a point to force; an error where it is not eligible">,
   ListOption<"rows", "rows", "int64_t", "The row counts; 1 by default">,
   ListOption<"modes", "mode", "std::string",
              "The modes; by default decode for one row and multi_seq for more">,
@@ -36,7 +36,8 @@ defvar FormatOption = Option<"format", "format", "std::string", "\"text\"",
 class QueryPass<string name> : Pass<name, "::mlir::ModuleOp"> {
   let dependentDialects = [
     "::mlir::arith::ArithDialect", "::mlir::family::FamilyDialect",
-    "::mlir::func::FuncDialect", "::mlir::math::MathDialect",
+    "::mlir::func::FuncDialect", "::mlir::gpu::GPUDialect",
+    "::mlir::math::MathDialect", "::mlir::NVVM::NVVMDialect",
     "::mlir::scf::SCFDialect", "::mlir::tensor::TensorDialect"
   ];
 }
@@ -51,7 +52,8 @@ def FamilySelect : QueryPass<"family-select"> {
 
     A node on tensors whose point names an instance becomes a `family.launch`.
     The instance and its kernel are copied into the module, renamed if their
-    names are taken. With dynamic extents the launch gets up to three variants
+    names are taken. A point with a `launch` comes as a `gpu.binary`, and its
+    twin as the variant after it. With dynamic extents the launch gets up to three variants
     on one axis; `rows` says what row count to expect. If the manifest has
     instances and none is eligible for such a node, that is an error with a note
     for each reason.
@@ -74,9 +76,16 @@ def FamilyReport : QueryPass<"family-report"> {
     Selects as `--family-select` does, leaves the IR alone, and prints to
     standard output each node's family, point, class, evidence and share of the
     estimated time, then the flags and the workspaces.
+
+    It takes linalg too, and converts a copy as the pipelines do. A function on
+    tensors is also compiled, short of PTX, and its report has the kernels that
+    one call launches, the memory that the call needs, and what fell to a
+    general family or to a fallback kernel.
   }];
   let options = !listconcat(QueryOptions, [
     FormatOption,
+    ListOption<"sizes", "sizes", "std::string",
+               "NAME=EXTENT for a model's dynamic sizes; the row count by default">,
     ListOption<"explain", "explain", "std::string",
                "Sites for which to say why each other family lost, or all">
   ]);

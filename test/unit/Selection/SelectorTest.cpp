@@ -3,7 +3,7 @@
 #include "Selection/Selector.h"
 #include "family/Dialect/Family/IR/KernelOps.h"
 #include "family/Manifest/Manifest.h"
-#include "family/Selection/Passes.h"
+#include "family/Selection/Queries.h"
 #include "family/Selection/SelectionAnalysis.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Parser/Parser.h"
@@ -62,14 +62,16 @@ TEST_F(SelectorTest, LookUpsByKernel) {
     kernel_compute."mv::tile" = { compute = "tensor_core", mma = "m16n8k16" }
     reduction = { "mv::one" = "fixed", "mv::tile" = "racy" }
     op = [{ op = "linear" }]
+    pipeline.linear = { in = ["bf16"], act = "bf16", weight = "bf16->bf16", mma = "bf16*bf16", accumulate = "f32", scale = "none", out = ["f32"] }
     point = [{ values = {}, how = "copy", files = ["f"] }])",
                                                    "m.toml", &context);
   ASSERT_TRUE(manifest);
-  Catalog catalog(manifest->getManifest());
+  ManifestIndex catalog(manifest->getManifest());
   // W17.
-  EXPECT_EQ(catalog.computeOf("mv::tile")->str(), "tensor_core m16n8k16");
-  EXPECT_EQ(catalog.computeOf("mv::one")->str(), "cuda_core");
-  EXPECT_FALSE(catalog.computeOf("x::y"));
+  EXPECT_EQ(catalog.computeOf({"mv::one", "mv::tile"})->str(),
+            "tensor_core m16n8k16");
+  EXPECT_EQ(catalog.computeOf({"mv::one"})->str(), "cuda_core");
+  EXPECT_FALSE(catalog.computeOf({"x::y"}));
 
   EXPECT_EQ(catalog.getReductionVerdict("mv::one"),
             ReductionVerdict::ByteExact);
@@ -77,6 +79,28 @@ TEST_F(SelectorTest, LookUpsByKernel) {
             ReductionVerdict::WithinTolerance);
   EXPECT_EQ(catalog.getReductionVerdict("mv::other"),
             ReductionVerdict::Unknown);
+
+  EXPECT_EQ(catalog.ofGroup({"x::y", "mv::one"}, "", "linear:q").getId(), "mv");
+  EXPECT_FALSE(catalog.ofGroup({"mv::one"}, "", "rope"));
+  auto graph = parseSourceString<ModuleOp>(R"(
+    func.func @f(%x: !family.edge<"bf16", 8>) {
+      %y = family.node "linear:q"(%x) weight "bf16" kernels ["mv::one"]
+          : (!family.edge<"bf16", 8>) -> !family.edge<"f32", 8>
+      return
+    })",
+                                           &context);
+  NodeOp node = *cast<func::FuncOp>(graph->front()).getOps<NodeOp>().begin();
+  EXPECT_TRUE(StringRef(*catalog.resolvePipeline(node)).ends_with("-> f32"));
+}
+
+TEST_F(SelectorTest, SelectsWithoutAPass) {
+  OwningOpRef<ModuleOp> module = makeLinear(256, 256, 256);
+  auto selections = selectNodes(*module, {.point = "linear_64x64"});
+  ASSERT_TRUE(succeeded(selections));
+  ASSERT_EQ(selections->size(), 1U);
+  auto [node, runs] = selections->front();
+  EXPECT_EQ(runs.front().getInstance(), "linear_64x64");
+  EXPECT_TRUE(getSelections(node).empty());
 }
 
 /// On every chip, the chosen point is eligible, no point that can be forced is

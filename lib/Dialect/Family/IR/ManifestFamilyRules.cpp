@@ -1,9 +1,7 @@
 // The rules that apply to each family of a manifest.
 
-#include "Dialect/Family/IR/ManifestRules.h"
+#include "Dialect/Family/IR/ManifestLaunch.h"
 #include "family/Support/Chip.h"
-
-#include <cmath>
 
 using namespace mlir;
 using namespace mlir::family;
@@ -291,6 +289,19 @@ void FamilyVerifier::verifyPoint(PointAttr point, const Place &at) {
         .note(at["files"], "the files are here");
   if (point.hasRequirements())
     verifyRequirements(point.getRequirements(), at["requires"]);
+  verifyLaunch(point, at, report);
+  if (point.getName().empty())
+    return;
+  // Instances of different files may share a name, but a launch has its own.
+  Place nameAt = point.hasLaunch() ? at["launch"]["name"] : at["instance"];
+  auto [first, isNew] =
+      scope.pointNames.try_emplace(point.getName(), nameAt, point.hasLaunch());
+  if (!isNew && (point.hasLaunch() || first->second.second))
+    report
+        .error("S8", nameAt,
+               "two points are called '" + point.getName() +
+                   "'; give the launch a 'name' of its own")
+        .note(first->second.first, "the first is here");
 }
 
 void FamilyVerifier::verifyRequirements(RequirementsAttr requirements,
@@ -323,34 +334,7 @@ void FamilyVerifier::verifyEvidence(EvidenceAttr evidence, const Place &at) {
                "the evidence is for " + describeValues(point) +
                    ", which is not a declared point")
         .note(place["point"], "the points start here");
-  if (evidence.getRows().empty() || llvm::is_contained(evidence.getRows(), 0u))
-    report.error("M28", at["rows"],
-                 "evidence needs at least one row count, and none may be 0");
-
-  if (evidence.hasMeasurement() && evidence.hasMicrobench())
-    report
-        .error("M29", at["microbench"],
-               "evidence has both 'measurement' and 'microbench'")
-        .note(at["measurement"], "the other is here");
-  else if (!evidence.hasMeasurement() && !evidence.hasMicrobench() &&
-           !evidence.hasTimeUs())
-    report.error(
-        "M29", at,
-        scope.schema < 2
-            ? "evidence needs 'measurement' or 'microbench'"
-            : "evidence needs 'measurement', 'microbench' or 'time_us'");
-
-  report.checkSchema(evidence, at, scope.schema);
-  if (!evidence.hasTimeUs() || scope.schema < 2)
-    return;
-  if (!std::isfinite(evidence.getTimeUs()) || evidence.getTimeUs() <= 0)
-    report.error("S5", at["time_us"], "'time_us' must be finite and above 0");
-  if (evidence.getShape().empty())
-    report.error("S5", at["shape"],
-                 "a time needs the 'shape' it was measured at");
-  if (isBlank(evidence.getDevice()))
-    report.error("S5", at["device"],
-                 "a time needs the 'device' it was measured on");
+  verifyEvidenceRecord(evidence, at, scope.schema, report);
 }
 
 void FamilyVerifier::verifyDiscoveryRule(DiscoveryRuleAttr rule,

@@ -356,6 +356,53 @@ static void verifyBundle(AtomBundleAttr bundle, const Place &place,
                     bundle.getAccumulator(), {"registers", "tensor_memory"});
 }
 
+void family::verifyEvidenceRecord(EvidenceAttr evidence, const Place &at,
+                                  uint64_t schema, RuleReporter &report) {
+  if (evidence.getRows().empty() || llvm::is_contained(evidence.getRows(), 0u))
+    report.error("M28", at["rows"],
+                 "evidence needs at least one row count, and none may be 0");
+  bool wasRun = evidence.hasTimeUs() || evidence.hasFailure();
+  if (evidence.hasMeasurement() && evidence.hasMicrobench())
+    report
+        .error("M29", at["microbench"],
+               "evidence has both 'measurement' and 'microbench'")
+        .note(at["measurement"], "the other is here");
+  else if (!evidence.hasMeasurement() && !evidence.hasMicrobench() && !wasRun)
+    report.error("M29", at,
+                 schema < 2 ? "evidence needs 'measurement' or 'microbench'"
+                            : "evidence needs 'measurement', 'microbench', "
+                              "'time_us' or 'failed'");
+
+  report.checkSchema(evidence, at, schema);
+  if (schema < 2)
+    return;
+  if (evidence.hasBody() && evidence.getOperands().empty())
+    report.error("S5", at["body"], "'body' needs 'operands'");
+  forEachAt(evidence.getOperands(), at["operands"], report,
+            [&](StringRef operand, const Place &operandAt) {
+              if (operand.starts_with("[") || operand.count('[') != 1 ||
+                  !operand.ends_with("]"))
+                report.error("S5", operandAt,
+                             "'" + operand +
+                                 "' is not a type and axes, as in bf16[m,k]");
+            });
+  if (!wasRun)
+    return;
+  if (evidence.hasTimeUs() && evidence.hasFailure())
+    report.error("S5", at["failed"],
+                 "evidence has both 'time_us' and 'failed'");
+  else if (evidence.hasTimeUs() &&
+           (!std::isfinite(evidence.getTimeUs()) || evidence.getTimeUs() <= 0))
+    report.error("S5", at["time_us"], "'time_us' must be finite and above 0");
+  StringRef what = evidence.hasTimeUs() ? "a time" : "a failure";
+  if (evidence.getShape().empty())
+    report.error("S5", at["shape"],
+                 what + " needs the 'shape' it was measured at");
+  if (isBlank(evidence.getDevice()))
+    report.error("S5", at["device"],
+                 what + " needs the 'device' it was measured on");
+}
+
 void family::verifyManifest(ManifestAttr manifest, const Place &place,
                             RuleReporter &report) {
   constexpr uint64_t newestSchema = 2;

@@ -117,10 +117,15 @@ struct ManifestScope {
   Vocabulary vocabulary;
   Vocabulary::Names reductions, bundles;
   llvm::DenseMap<StringRef, Place> kernels, emitters;
+  /// Where each name of a point was first given, and whether to a launch.
+  llvm::DenseMap<StringRef, std::pair<Place, bool>> pointNames;
   /// Bytes of pipeline text that may still be substituted.
   int64_t substitutionBudget = int64_t(1) << 28;
 };
 
+/// Applies M28, M29 and S5.
+void verifyEvidenceRecord(EvidenceAttr evidence, const Place &at,
+                          uint64_t schema, RuleReporter &report);
 void verifyFamily(FamilyAttr family, const Place &place, ManifestScope &scope,
                   RuleReporter &report);
 void verifyManifest(ManifestAttr manifest, const Place &place,

@@ -78,14 +78,19 @@ struct RecordSchema {
   std::string describeUnknownKey(StringRef name) const;
 };
 
+/// `record` with `value` under `key`; without the key if that is null.
+template <typename RecordAttr>
+RecordAttr withField(RecordAttr record, StringRef key, Attribute value) {
+  SmallVector<Attribute> fields(record.getFields());
+  fields[*RecordAttr::getRecordSchema().find(key)] = value;
+  return RecordAttr::get(record.getContext(), fields);
+}
+
 /// `record` with `elements` as the list under `key`.
 template <typename RecordAttr>
 RecordAttr withList(RecordAttr record, StringRef key,
                     ArrayRef<Attribute> elements) {
-  SmallVector<Attribute> fields(record.getFields());
-  fields[*RecordAttr::getRecordSchema().find(key)] =
-      ArrayAttr::get(record.getContext(), elements);
-  return RecordAttr::get(record.getContext(), fields);
+  return withField(record, key, ArrayAttr::get(record.getContext(), elements));
 }
 
 } // namespace mlir::family

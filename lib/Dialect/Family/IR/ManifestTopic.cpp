@@ -365,6 +365,19 @@ StringRef PointAttr::getInstanceFile() const {
   return {};
 }
 
+SmallVector<StringRef> PointAttr::getCodeFiles() const {
+  return llvm::filter_to_vector(getFiles(), [](StringRef file) {
+    return file.ends_with(".ptx") || file.ends_with(".cubin");
+  });
+}
+
+StringRef PointAttr::getName() const {
+  EntryLaunchAttr launch = getLaunch();
+  if (!launch)
+    return getInstance();
+  return launch.hasName() ? launch.getName() : launch.getEntry();
+}
+
 bool PointAttr::allowsChip(StringRef chip) const {
   if (!hasRequirements())
     return true;

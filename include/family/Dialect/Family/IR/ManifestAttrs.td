@@ -157,6 +157,8 @@ def Family_PointAttr : Family_Record<"Point", "point",
   Omissible<"mma", "Mma", TextKey, "The instruction of that unit.">,
   Omissible<"pipeline", "Pipeline", PipelineKey, "Overrides the family's pipelines.">,
   Schema2<"instance", "Instance", TextKey, "The symbol of its `family.instance`, in the first `.mlir` file of `files`.">,
+  Schema2<"launch", "Launch", RecordKey<"EntryLaunch">, "In place of `instance`: an entry of its `.ptx` and `.cubin` files.">,
+  Schema2<"twin", "Twin", TextKey, "With `launch`: a `family.instance` that computes the same, for the simulator.">,
   Schema2<"requires", "Requirements", RecordKey<"Requirements">, "When it may be chosen.">,
 ], [{
     ```mlir
@@ -165,9 +167,75 @@ def Family_PointAttr : Family_Record<"Point", "point",
                   requires = requirements<chips = ["sm_90a"]>>
     ```
   }], [{
-    /// The file that defines `instance`: the first that ends in `.mlir`, or empty.
+    /// The file that defines `instance` or `twin`: the first that ends in
+    /// `.mlir`, or empty.
     ::llvm::StringRef getInstanceFile() const;
+    /// The files that end in `.ptx` or `.cubin`.
+    ::llvm::SmallVector<::llvm::StringRef> getCodeFiles() const;
+    /// Whether a node on tensors can become a launch of it.
+    bool isLaunchable() const { return hasInstance() || hasLaunch(); }
+    /// Its instance, or the name of its launch; empty if it has neither.
+    ::llvm::StringRef getName() const;
     bool allowsChip(::llvm::StringRef chip) const;
+  }]>;
+
+def Family_EntryLaunchAttr : Family_Record<"EntryLaunch", "entry_launch",
+    "How to launch a kernel from another compiler", [
+  Required<"entry", "Entry", TextKey, "The entry's name in the point's `.ptx` and `.cubin` files.">,
+  Omissible<"name", "Name", TextKey, "What options and reports call the point; the entry by default.">,
+  Required<"operands", "Operands", Records<"EntryOperand">, "The node's inputs, then its destinations.">,
+  Required<"args", "Arguments", Records<"EntryArgument">, "One for each parameter of the entry.">,
+  Required<"grid", "Grid", ListKey<ValueKey>, "Expressions for the cubes along x, y and z.">,
+  Required<"block", "Block", ListKey<ValueKey>, "Expressions for a cube's threads along x, y and z.">,
+  Omissible<"shared_bytes", "SharedBytes", ValueKey, "An expression for the dynamic shared memory.">,
+  Omissible<"cluster", "Cluster", UintKey, "The cubes along x that form a cluster.">,
+  Omissible<"body", "Body", TextKey, "The hash of the policies that the kernel has built in.">,
+], [{
+    An expression has `+ - * /` and parentheses over whole numbers, the
+    operands' axes and the point's values; `/` rounds up. Those of `block` and
+    `shared_bytes` may use only extents that are static.
+
+    ```mlir
+    #family.entry_launch<entry = "fill", grid = ["n / 256"], block = ["256"],
+      operands = [entry_operand<name = "y", type = "f32", axes = ["n"], access = "out">],
+      args = [entry_argument<pointer = "y">, entry_argument<i32 = "n">]>
+    ```
+  }], [{
+    static constexpr int64_t largestGrid[] = {INT32_MAX, 65535, 65535};
+    static constexpr int64_t largestBlock[] = {1024, 1024, 64};
+    uint64_t getClusterSize() const { return hasCluster() ? getCluster() : 1; }
+  }]>;
+
+def Family_EntryOperandAttr : Family_Record<"EntryOperand", "entry_operand",
+    "A dense row-major tensor that an entry takes", [
+  Required<"name", "Name", TextKey, "What arguments call it.">,
+  Required<"type", "Type", TextKey, "The element type, as MLIR spells it.">,
+  Required<"axes", "Axes", Texts, "The node's axes for it, in storage order.">,
+  Omissible<"access", "Access", TextKey, "`in` (the default), `out`, or `in_place` if the kernel reads it or writes only a part.">,
+], "", [{
+    bool isWritten() const { return hasAccess() && getAccess() != "in"; }
+  }]>;
+
+def Family_EntryArgumentAttr : Family_Record<"EntryArgument", "entry_argument",
+    "What fills one parameter of an entry", [
+  Omissible<"pointer", "Pointer", TextKey, "The address of this operand.">,
+  Omissible<"tensor_map", "TensorMap", TextKey, "A tiled `CUtensorMap` of this operand, by value.">,
+  Omissible<"workspace", "Workspace", ValueKey, "The address of scratch memory; an expression for its bytes.">,
+  Omissible<"i32", "I32", ValueKey, "An expression whose value fits a signed 32-bit integer.">,
+  Omissible<"i64", "I64", ValueKey, "The same in 64 bits.">,
+  Omissible<"f32", "F32", FloatKey, "A constant.">,
+  Omissible<"f64", "F64", FloatKey, "A constant.">,
+  Omissible<"bool", "Bool", BoolKey, "A constant of one byte.">,
+  Omissible<"box", "Box", ListKey<UintKey>, "With `tensor_map`: the tile, in the operand's order of axes.">,
+  Omissible<"swizzle", "Swizzle", UintKey, "With `tensor_map`: 0, 32, 64 or 128 bytes.">,
+  Omissible<"zeroed", "Zeroed", BoolKey, "With `workspace`: it starts as zeros, and the kernel leaves it so.">,
+], [{
+    It has exactly one of the keys from `pointer` to `bool`.
+  }], [{
+    /// The operand that it passes, or empty.
+    ::llvm::StringRef getOperandName() const {
+      return hasPointer() ? getPointer() : getTensorMap();
+    }
   }]>;
 
 def Family_RequirementsAttr : Family_Record<"Requirements", "requirements",
@@ -179,12 +247,16 @@ def Family_RequirementsAttr : Family_Record<"Requirements", "requirements",
 ]>;
 
 def Family_EvidenceAttr : Family_Record<"Evidence", "evidence",
-    "A record that a point was timed", [
+    "A record that a point was timed, or failed", [
   Required<"point", "Point", Values, "The `values` of the point.">,
   Required<"rows", "Rows", ListKey<UintKey>, "The exact row counts that were timed.">,
   Omissible<"measurement", "Measurement", TextKey, "A key of the measurements file.">,
   Omissible<"microbench", "Microbench", TextKey, "In place of `measurement`: free text.">,
   Schema2<"time_us", "TimeUs", FloatKey, "The time measured, in microseconds.">,
+  Schema2<"failed", "Failure", TextKey, "In place of a time: how it failed its check. The point is then not eligible for such a node of any shape.">,
+  Schema2<"op", "Op", TextKey, "The op of the node that was run; any by default.">,
+  Schema2<"operands", "Operands", Texts, "The element type and axes of each of its operands, as in `bf16[m,k]`; any by default.">,
+  Schema2<"body", "Body", TextKey, "With `operands`: the hash of its policies, if it has any.">,
   Schema2<"shape", "Shape", Extents, "The extents, by axis, at which it was measured.">,
   Schema2<"device", "Device", TextKey, "The device that it was measured on.">,
   Schema2<"code_hash", "CodeHash", TextKey, "A hash of the code that was measured.">,

@@ -1,0 +1,107 @@
+// What tells a node on tensors from another of the same op and extents.
+
+#include "Manifest/Evidence.h"
+#include "Selection/InstanceShape.h"
+#include "mlir/IR/TypeUtilities.h"
+#include "mlir/Support/DebugStringHelper.h"
+#include "llvm/ADT/StringExtras.h"
+
+using namespace mlir;
+using namespace mlir::family;
+
+namespace {
+/// Hashes what a block yields, by the ops that lead to it. Their order, their
+/// names and the order of commutative operands play no part.
+class BlockHasher {
+public:
+  std::string hash(Block &block, unsigned depth = 0) {
+    for (BlockArgument argument : block.getArguments())
+      values[argument] = llvm::formatv(
+          "{0}.{1}:{2}", depth, argument.getArgNumber(), argument.getType());
+    std::string last;
+    for (Operation &op : block) {
+      last = hash(op, depth);
+      for (OpResult result : op.getResults())
+        values[result] = llvm::formatv(
+            "{0}#{1}:{2}", last, result.getResultNumber(), result.getType());
+    }
+    return last;
+  }
+
+private:
+  std::string hash(Operation &op, unsigned depth) {
+    auto parts = llvm::map_to_vector(op.getOperands(), [&](Value operand) {
+      return values.lookup(operand);
+    });
+    if (op.hasTrait<OpTrait::IsCommutative>())
+      llvm::sort(parts);
+    parts.push_back(op.getName().getStringRef().str());
+    if (Attribute properties = op.getPropertiesAsAttribute())
+      parts.push_back(debugString(properties));
+    for (Region &region : op.getRegions())
+      for (Block &block : region)
+        parts.push_back(hash(block, depth + 1));
+    return hashForEvidence(llvm::join(parts, " "));
+  }
+
+  DenseMap<Value, std::string> values;
+};
+} // namespace
+
+const std::string &Node::getBodyHash() const {
+  if (bodyHash)
+    return *bodyHash;
+  SmallVector<StringRef> names = getNeededPolicies(op);
+  llvm::sort(names);
+  std::string text;
+  for (StringRef name : names)
+    text += (name + "=" + BlockHasher().hash(*op.getPolicy(name)) + " ").str();
+  return bodyHash.emplace(names.empty() ? "" : hashForEvidence(text));
+}
+
+SmallVector<std::string> Node::spellOperands() const {
+  SmallVector<std::string> operands;
+  for (auto [index, operand] : llvm::enumerate(op.getOperands())) {
+    auto axes = llvm::to_vector_of<StringRef>(op.getOperandAxes(index));
+    operands.push_back(debugString(getElementTypeOrSelf(operand)) + "[" +
+                       llvm::join(axes, ",") + "]");
+  }
+  return operands;
+}
+
+/// Whether `spelt`, as in `f32[m,n]`, has the type and the axes of operand
+/// `index`, apart from those that `matters` rules out.
+static bool isOperand(StringRef spelt, const Node &node, unsigned index,
+                      function_ref<bool(StringRef axis)> matters) {
+  auto [type, rest] = spelt.split('[');
+  SmallVector<StringRef> axes;
+  llvm::SplitString(rest, axes, ",] ");
+  return type.trim() ==
+             debugString(getElementTypeOrSelf(node.op.getOperand(index))) &&
+         llvm::equal(
+             llvm::make_filter_range(axes, matters),
+             llvm::filter_to_vector(node.op.getOperandAxes(index), matters));
+}
+
+bool Node::isSubjectOf(EvidenceAttr evidence) const {
+  if (evidence.hasOp() && evidence.getOp() != name &&
+      evidence.getOp() != getBase())
+    return false;
+  AttrList<StringRef> operands = evidence.getOperands();
+  if (operands.empty())
+    return true;
+  if (!op.isOnTensors())
+    return !evidence.hasBody() && !inputs.empty() &&
+           operands[0].split('[').first == inputs.front()->format.spelling;
+  // Where an axis of extent 1 stands makes no difference, nor whether it does.
+  auto matters = [&](StringRef axis) {
+    return valueOf<uint64_t>(evidence.getShape().get(axis)) > 1;
+  };
+  return operands.size() == op.getNumOperands() &&
+         llvm::all_of(llvm::seq(op.getNumOperands()),
+                      [&](unsigned index) {
+                        return isOperand(operands[index], *this, index,
+                                         matters);
+                      }) &&
+         evidence.getBody() == getBodyHash();
+}
