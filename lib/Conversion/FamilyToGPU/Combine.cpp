@@ -3,6 +3,7 @@
 #include "Conversion/FamilyToGPU/Combine.h"
 #include "Conversion/FamilyToGPU/Parts.h"
 
+#include "family/Support/Chip.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 
 using namespace mlir;
@@ -13,7 +14,7 @@ namespace {
 
 /// Merges from the narrowest scope outward. After each stage one worker of
 /// those merged, the leader, has their total; the others go on only to the
-/// barriers.
+/// barriers. In a combine for all, every worker is a leader.
 class CombineEmitter {
 public:
   CombineEmitter(CombineOp combine, Value present, const RegionState &state,
@@ -35,9 +36,11 @@ private:
   LogicalResult findSplits();
   LogicalResult addShare(const Share &share);
   LogicalResult checkReachedTogether();
+  LogicalResult checkReachesAll();
 
   void mergeAll();
   void mergeUnits(const Split &split);
+  bool mustAwaitReaders(BarrierScope scope);
   void mergeThroughShared(const Split &split);
   void mergeCubes();
   void relay(const Split &split);
@@ -45,6 +48,12 @@ private:
   void mergePortions();
   void arrive(Slots &slots, Value counters, Count counter, Count holders,
               Count own, function_ref<Count(Count)> slotOf);
+
+  SmallVector<int64_t> findTwinDistances(int64_t holders);
+  Values mergeRun(Count end, function_ref<Values(Count)> read);
+  Values mergeHolders(Count holders, ArrayRef<int64_t> twins,
+                      function_ref<Values(Count)> read);
+  Values shuffle(ShuffleKind kind, ValueRange values, Count operand);
 
   void append(Numbered &number, Count digit, AffineExpr radix);
   Numbered numberResult();
@@ -133,7 +142,8 @@ LogicalResult CombineEmitter::checkReachedTogether() {
 
   // A workspace has a slot for each region, not for each time round some loop.
   Block *own = combine.getAt().getParentBlock();
-  for (Operation *op = combine; crossesCubes && op->getBlock() != own;)
+  for (Operation *op = combine;
+       crossesCubes && !combine.isForAll() && op->getBlock() != own;)
     if (op = op->getParentOp(); isa<LoopLikeOpInterface>(op))
       return combine
                  .emitOpError("merges across cubes, so it must run once for "
@@ -143,14 +153,33 @@ LogicalResult CombineEmitter::checkReachedTogether() {
   return success();
 }
 
+/// Checks that the cubes of a combine for all can meet in their cluster.
+LogicalResult CombineEmitter::checkReachesAll() {
+  auto leavesCluster = [](const Split &split) {
+    return split.cut->bundle == 1 || (isa<AffineConstantExpr>(split.workers) &&
+                                      split.workers != split.cut->bundle);
+  };
+  if (combine.isForAll() &&
+      (cubeShare || llvm::any_of(cubeSplits, leavesCluster) ||
+       (state.uneven && !cubeSplits.empty())))
+    return combine.emitOpError(
+        "gives every worker the totals, so the cubes that it merges must be "
+        "those of one cluster, and reach it together; use 'then' for others");
+  return success();
+}
+
+Values CombineEmitter::shuffle(ShuffleKind kind, ValueRange values,
+                               Count operand) {
+  Value index = operand.asIndex(b);
+  return llvm::map_to_vector(values, [&](Value own) -> Value {
+    return ShuffleOp::create(b, own.getType(), kind, own, index);
+  });
+}
+
 void CombineEmitter::mergeUnits(const Split &split) {
   int64_t count = constantOf(split.workers);
   for (int64_t offset = 1; offset < count; offset *= 2) {
-    Value distance = Count(offset * split.stride).asIndex(b);
-    Values later = llvm::map_to_vector(registers, [&](Value own) -> Value {
-      return ShuffleOp::create(b, own.getType(), ShuffleKind::Down, own,
-                               distance);
-    });
+    Values later = shuffle(ShuffleKind::Down, registers, offset * split.stride);
     Values merged = parts.merge(registers, later);
     // In a full tree, nothing that reaches the leader comes from past the end.
     if (!llvm::isPowerOf2_64(count))
@@ -159,7 +188,27 @@ void CombineEmitter::mergeUnits(const Split &split) {
                        merged, registers);
     registers = merged;
   }
-  leader = both(leader, isEqual(split.position, 0));
+  if (combine.isForAll())
+    registers = shuffle(ShuffleKind::Index, registers,
+                        workers.lane - split.position * split.stride);
+  else
+    leader = both(leader, isEqual(split.position, 0));
+}
+
+/// Whether a barrier must follow the reads of parts in shared memory. Nobody
+/// may overwrite its part, or leave the cluster, before it is read.
+bool CombineEmitter::mustAwaitReaders(BarrierScope scope) {
+  if (combine->getParentOfType<LoopLikeOpInterface>())
+    return true;
+  // A cluster meets at the kernel's end if it has to, but then waits for its
+  // stores too. It is better off meeting here, unless it will again anyway.
+  if (scope != BarrierScope::Cluster || workers.partitioning.fillers())
+    return false;
+  for (Operation *op = combine->getNextNode(); op; op = op->getNextNode())
+    if (auto next = dyn_cast<CombineOp>(op);
+        next && next.getAxes() == combine.getAxes())
+      return false;
+  return true;
 }
 
 /// Merges planes, or the cubes of a cluster, in the order of their positions.
@@ -172,20 +221,28 @@ void CombineEmitter::mergeThroughShared(const Split &split) {
               });
   workers.when(leader, [&] { slots.write(registers, 0, workers.unit); });
   barrier(scope);
-  leader = both(leader, isEqual(split.position, 0));
-  auto mergeNext = [&](Count position, ValueRange earlier) {
+  // How far this worker lies behind the first of those that it merges.
+  Count behind = 0;
+  if (combine.isForAll())
+    behind = split.position * split.stride;
+  else
+    leader = both(leader, isEqual(split.position, 0));
+  auto read = [&](Count position) {
     Count distance = position * split.stride;
     if (!inCluster)
-      return parts.merge(earlier, slots.read(0, workers.unit + distance));
-    Count rank = workers.builtin(Builtin::CubeInCluster) + distance;
-    return parts.merge(earlier, slots.read(0, workers.unit, rank.asIndex(b)));
+      return slots.read(0, workers.unit - behind + distance);
+    Count rank = workers.builtin(Builtin::CubeInCluster) - behind + distance;
+    return slots.read(0, workers.unit, rank.asIndex(b));
   };
   registers = workers.when(leader, registers, [&] {
-    return workers.repeat(1, constantOf(split.workers), 1, registers,
-                          mergeNext);
+    return workers.repeat(1, constantOf(split.workers), 1,
+                          combine.isForAll() ? read(0) : registers,
+                          [&](Count position, ValueRange earlier) {
+                            return parts.merge(earlier, read(position));
+                          });
   });
-  // Nobody may overwrite its part, or leave the cluster, before it is read.
-  barrier(scope);
+  if (mustAwaitReaders(scope))
+    barrier(scope);
 }
 
 void CombineEmitter::append(Numbered &number, Count digit, AffineExpr radix) {
@@ -255,6 +312,79 @@ void CombineEmitter::relay(const Split &split) {
   leader = both(leader, isEqual(next, turns));
 }
 
+/// The powers of two by which the units of a plane that hold the very same
+/// parts differ, as far as `holders` parts are worth sharing out among such
+/// twins.
+SmallVector<int64_t> CombineEmitter::findTwinDistances(int64_t holders) {
+  bool isElementwise =
+      llvm::all_of(combine.getMerge().front(), [](Operation &op) {
+        return isa<MapOp, CastOp, YieldOp, arith::ConstantOp>(op);
+      });
+  if (!isElementwise || workers.partitioning.planeWidth() != Chip::planeSize ||
+      workers.partitioning.levelDistributed(Scope::Unit) ||
+      !llvm::all_of(combine.getParts().getTypes(), llvm::IsaPred<TileType>))
+    return {};
+  int64_t distinct = 0;
+  for (Type type : combine.getParts().getTypes()) {
+    int64_t weight = 1;
+    for (const Digit &digit :
+         cast<LayoutAttr>(cast<TileType>(type).getLayout()).getUnits()) {
+      distinct |= digit.axis ? (digit.size - 1) * weight : 0;
+      weight *= digit.size;
+    }
+  }
+  SmallVector<int64_t> distances;
+  for (int64_t distance = 1; distance < Chip::planeSize; distance *= 2)
+    if (!(distinct & distance) && (int64_t{4} << distances.size()) <= holders)
+      distances.push_back(distance);
+  return distances;
+}
+
+/// Merges parts 0 to `end - 1` in order, reading several at once.
+Values CombineEmitter::mergeRun(Count end, function_ref<Values(Count)> read) {
+  // Small parts must not cost the kernel its occupancy, nor large ones a spill.
+  constexpr int64_t fewRegisters = 32, manyRegisters = 96, mostAtOnce = 16;
+  int64_t size = parts.registerTypes().size();
+  int64_t atOnce = std::clamp<int64_t>(
+      std::min(std::clamp(3 * size, fewRegisters, manyRegisters) / size,
+               end.most() - 1),
+      1, mostAtOnce);
+  return workers.repeat(
+      1, end, atOnce, read(0), [&](Count next, ValueRange earlier) {
+        SmallVector<Values> batch = {read(next)};
+        for (int64_t i = 1; i < atOnce; ++i)
+          batch.push_back(read(lesser(next + i, end - 1)));
+        Values total = parts.merge(earlier, batch[0]);
+        for (int64_t i = 1; i < atOnce; ++i)
+          total = parts.select(isLess(next + i, end).asCondition(b),
+                               parts.merge(total, batch[i]), total);
+        return total;
+      });
+}
+
+/// Merges the parts of all `holders`. Each twin takes a run of them, and a tree
+/// joins the runs, so that the order still depends on nothing but their number.
+Values CombineEmitter::mergeHolders(Count holders, ArrayRef<int64_t> twins,
+                                    function_ref<Values(Count)> read) {
+  Count position = 0, original = workers.lane;
+  for (auto [bit, distance] : llvm::enumerate(twins)) {
+    Count digit = workers.lane / distance % 2;
+    position = position + digit * (int64_t{1} << bit);
+    original = original - digit * distance;
+  }
+  Count run = ceilDiv(holders, int64_t{1} << twins.size());
+  Count first = lesser(position * run, holders - 1);
+  Values total = mergeRun(lesser(run, holders - first),
+                          [&](Count index) { return read(first + index); });
+  for (auto [bit, distance] : llvm::enumerate(twins)) {
+    Count hasLater = isLess((position + (int64_t{1} << bit)) * run, holders);
+    Values later = shuffle(ShuffleKind::Xor, total, distance);
+    total =
+        parts.select(hasLater.asCondition(b), parts.merge(total, later), total);
+  }
+  return twins.empty() ? total : shuffle(ShuffleKind::Index, total, original);
+}
+
 /// LastArrival: each of `holders` cubes leaves its part in slot `slotOf(own)`
 /// and counts itself in. The last to do so merges the slots in order. Nobody
 /// waits.
@@ -264,9 +394,15 @@ void CombineEmitter::arrive(Slots &slots, Value counters, Count counter,
   Type i32 = b.getI32Type();
   Value index = counter.asIndex(b), zero = Count(0).as(i32, b);
   Count isShared = isLess(1, holders);
+  // Of twins, only the first leaves its part.
+  SmallVector<int64_t> twins = findTwinDistances(holders.most());
+  Count original = workers.unit;
+  for (int64_t distance : twins)
+    original = original - workers.lane / distance % 2 * distance;
   Values arrivals = workers.when(isShared, zero, [&]() -> Values {
-    workers.when(leader,
-                 [&] { slots.write(registers, slotOf(own), workers.unit); });
+    workers.when(twins.empty() ? leader
+                               : both(leader, isEqual(original, workers.unit)),
+                 [&] { slots.write(registers, slotOf(own), original); });
     barrier(BarrierScope::Cube);
     Values before = workers.when(isFirstUnit(), zero, [&]() -> Values {
       return {AtomicOp::create(b, i32, Combiner::Add, Count(1).as(i32, b),
@@ -281,12 +417,9 @@ void CombineEmitter::arrive(Slots &slots, Value counters, Count counter,
     workers.when(isFirstUnit(),
                  [&] { WriteOp::create(b, zero, counters, index, true); });
     return workers.when(leader, registers, [&] {
-      return workers.repeat(1, holders, 1, slots.read(slotOf(0), workers.unit),
-                            [&](Count holder, ValueRange earlier) {
-                              return parts.merge(
-                                  earlier,
-                                  slots.read(slotOf(holder), workers.unit));
-                            });
+      return mergeHolders(holders, twins, [&](Count holder) {
+        return slots.read(slotOf(holder), original);
+      });
     });
   });
   leader = both(leader, isLast);
@@ -334,7 +467,7 @@ void CombineEmitter::mergeCubes() {
       !state.uneven && llvm::all_of(cubeSplits, [](const Split &split) {
         return split.workers == split.cut->bundle;
       });
-  if (inOneCluster) {
+  if (inOneCluster || combine.isForAll()) {
     for (const Split &split : cubeSplits)
       mergeThroughShared(split);
     return;
@@ -362,7 +495,8 @@ void CombineEmitter::mergeAll() {
 }
 
 LogicalResult CombineEmitter::emit() {
-  if (failed(findSplits()) || failed(checkReachedTogether()))
+  if (failed(findSplits()) || failed(checkReachesAll()) ||
+      failed(checkReachedTogether()))
     return failure();
   Values totals = combine.getParts();
   if (cubeShare || !unitSplits.empty() || !planeSplits.empty() ||
@@ -372,14 +506,14 @@ LogicalResult CombineEmitter::emit() {
     totals = parts.fromRegisters(registers);
   }
 
-  Block &then = combine.getThen().front();
-  for (auto [argument, total] : llvm::zip_equal(then.getArguments(), totals))
-    argument.replaceAllUsesWith(total);
-  workers.when(leader, [&] {
-    b.getInsertionBlock()->getOperations().splice(
-        b.getInsertionPoint(), then.getOperations(), then.begin(),
-        std::prev(then.end()));
-  });
+  for (auto [stated, total] : llvm::zip_equal(combine.getTotals(), totals))
+    stated.replaceAllUsesWith(total);
+  for (Block &then : combine.getThen())
+    workers.when(leader, [&] {
+      b.getInsertionBlock()->getOperations().splice(
+          b.getInsertionPoint(), then.getOperations(), then.begin(),
+          std::prev(then.end()));
+    });
   combine.erase();
   return success();
 }

@@ -136,6 +136,13 @@ FailureOr<Value> distribution::gatherParts(CombineOp combine,
       &loops.planOf(own), mergedAxes(combine, workers.partitioning));
   if (chain.empty())
     return Value();
+  if (combine.isForAll())
+    return combine
+               .emitOpError("gives every worker the totals, so each must have "
+                            "exactly one part; carry the parts through the "
+                            "loop, or use 'then'")
+               .attachNote(chain.front()->loop->getLoc())
+           << "in this loop a worker can have several, or none";
   if (failed(checkOneResult(combine, chain, workers.partitioning)))
     return failure();
 

@@ -124,11 +124,22 @@ void Emitter::when(Int condition, function_ref<void()> then) {
   branch(condition, then, [] {});
 }
 
-void Emitter::loop(Int from, Int to, Int step, function_ref<void(Int)> body) {
+void Emitter::loop(Int from, Int to, Int step, function_ref<void(Int)> body,
+                   bool mayUnroll) {
   auto op = scf::ForOp::create(*this, from, to, step);
+  if (!mayUnroll)
+    forbidUnrolling(op);
   InsertionGuard guard(*this);
   setInsertionPointToStart(op.getBody());
   body({*this, op.getInductionVar()});
+}
+
+void Emitter::forbidUnrolling(Operation *loop) {
+  auto never = LLVM::LoopUnrollAttr::get(getContext(), getBoolAttr(true), {},
+                                         {}, {}, {}, {}, {});
+  loop->setAttr("loop_annotation", LLVM::LoopAnnotationAttr::get(
+                                       getContext(), {}, {}, {}, never, {}, {},
+                                       {}, {}, {}, {}, {}, {}, {}, {}, {}));
 }
 
 void Emitter::repeatUntil(function_ref<Int()> attempt) {

@@ -95,7 +95,10 @@ public:
   SmallVector<Value> choose(Int condition, TypeRange types,
                             function_ref<SmallVector<Value>()> then,
                             function_ref<SmallVector<Value>()> otherwise);
-  void loop(Int from, Int to, Int step, function_ref<void(Int)> body);
+  void loop(Int from, Int to, Int step, function_ref<void(Int)> body,
+            bool mayUnroll = true);
+  /// Keeps LLVM from unrolling an `scf.for`.
+  void forbidUnrolling(Operation *loop);
   void repeatUntil(function_ref<Int()> attempt);
 
   /// An i32 of each unit's own that starts at zero.

@@ -28,18 +28,19 @@ using namespace mlir::family;
 static bool canDeliver(ProduceOp produce, const KernelGeometry &geometry,
                        const Chip &chip) {
   auto ring = produce.getRing().getDefiningOp<RingOp>();
-  return llvm::all_of_zip(produce.getViews().getTypes(),
-                          ring.getTiles().getAsValueRange<TypeAttr>(),
-                          [&](Type from, Type to) {
-                            auto view = cast<ViewType>(from);
-                            auto tile = cast<TileType>(to);
-                            if (ring.getDelivery() == Delivery::Tma)
-                              return chip.hasTma &&
-                                     geometry.partitioning().fillers() > 0 &&
-                                     findTmaBox(view, tile);
-                            return ring.getDelivery() == Delivery::Loads ||
-                                   getCpAsyncBytes(view, tile) != 0;
-                          });
+  return llvm::all_of_zip(
+      produce.getViews().getTypes(),
+      ring.getTiles().getAsValueRange<TypeAttr>(), [&](Type from, Type to) {
+        auto view = cast<ViewType>(from);
+        auto tile = cast<TileType>(to);
+        if (ring.getDelivery() == Delivery::Tma)
+          return chip.hasTma && geometry.partitioning().fillers() > 0 &&
+                 findTmaBox(view, tile);
+        if (ring.getDelivery() == Delivery::Realigned)
+          return fitsRealignedLoads(view, tile, geometry.partitioning());
+        return ring.getDelivery() == Delivery::Loads ||
+               getCpAsyncBytes(view, tile) != 0;
+      });
 }
 
 /// Whether `op` is as `--family-pipeline-stages` could have left it for `chip`.

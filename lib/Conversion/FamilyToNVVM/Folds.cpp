@@ -2,6 +2,9 @@
 
 #include "Conversion/FamilyToNVVM/KernelLowering.h"
 
+#include "Dialect/Family/Transforms/Layouts.h"
+#include "mlir/Interfaces/LoopLikeInterface.h"
+
 using namespace mlir;
 using namespace mlir::family;
 
@@ -50,34 +53,23 @@ LogicalResult KernelLowering::passBetweenPlanes(
                           wordOf(source * Chip::planeSize + lane, i, part)));
     return parts;
   });
-  barrier(scope);
+  // Only another run of this op could overwrite what is still being read.
+  if (isa<ScanOp>(fold) || fold->getParentOfType<LoopLikeOpInterface>())
+    barrier(scope);
   return success();
 }
 
-/// The values that the digits without their axis in `kept` add to a worker's
-/// index.
-static SmallVector<int64_t> listFolded(ArrayRef<Digit> digits, TileType kept) {
-  SmallVector<int64_t> steps = {0};
+/// The digits whose axis `kept` lacks, each with the step that it makes in a
+/// worker's index for a stride.
+static SmallVector<Digit> findFolded(ArrayRef<Digit> digits, TileType kept) {
+  SmallVector<Digit> folded;
   int64_t weight = 1;
   for (const Digit &digit : digits) {
     if (digit.axis && !kept.hasAxis(digit.axis))
-      for (int64_t count = steps.size(), i = count; i < count * digit.size; ++i)
-        steps.push_back(steps[i - count] + weight);
+      folded.push_back({digit.axis, digit.size, weight});
     weight *= digit.size;
   }
-  return steps;
-}
-
-/// `index` with zero for each digit that `listFolded` counts.
-static Int clearFolded(Int index, ArrayRef<Digit> digits, TileType kept) {
-  Int first = index;
-  int64_t weight = 1;
-  for (const Digit &digit : digits) {
-    if (digit.axis && !kept.hasAxis(digit.axis))
-      first = first - index / weight % digit.size * weight;
-    weight *= digit.size;
-  }
-  return first;
+  return folded;
 }
 
 LogicalResult KernelLowering::lower(ReduceOp op) {
@@ -94,7 +86,8 @@ LogicalResult KernelLowering::lower(ReduceOp op) {
   }
 
   // Unit digits have powers of two for sizes, so partners differ in one bit.
-  for (int64_t distance : listFolded(layout.getUnits(), first.type)) {
+  for (int64_t distance :
+       listMoves(findFolded(layout.getUnits(), first.type))) {
     if (!llvm::isPowerOf2_64(distance))
       continue;
     for (Parts &total : totals)
@@ -105,10 +98,13 @@ LogicalResult KernelLowering::lower(ReduceOp op) {
   }
 
   auto addPlanes = [&](function_ref<Parts(size_t, Int)> read) {
-    Int leader = clearFolded(plane, layout.getPlanes(), first.type);
+    SmallVector<Digit> folded = findFolded(layout.getPlanes(), first.type);
+    Int leader = plane;
+    for (const Digit &digit : folded)
+      leader = leader - plane / digit.stride % digit.size * digit.stride;
     for (auto [i, total] : llvm::enumerate(totals)) {
       Parts sum;
-      for (int64_t step : listFolded(layout.getPlanes(), first.type))
+      for (int64_t step : listMoves(folded))
         sum = merge(op, sum, read(i, leader + step));
       total = sum;
     }

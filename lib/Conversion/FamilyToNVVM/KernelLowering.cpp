@@ -211,35 +211,37 @@ void KernelLowering::bindFlattened(ValueRange values, ValueRange flat) {
   }
 }
 
+/// The steps of a loop that fillers make ahead: the first of an outer one, and
+/// of an innermost one enough to fill its rings. It is 0 if `op` is no loop or
+/// fills nothing.
+static int64_t countStepsAhead(Operation *op) {
+  int64_t steps = 0;
+  bool isOuter = false;
+  if (isa<scf::ForOp>(op))
+    op->walk([&](ProduceOp produce) {
+      isOuter |= produce->getParentOfType<scf::ForOp>() != op;
+      steps = std::max<int64_t>(
+          steps, produce.getRing().getDefiningOp<RingOp>().getDepth());
+    });
+  return isOuter ? 1 : steps;
+}
+
 /// Copies an scf op with each of its tiles spelt out as registers.
 LogicalResult KernelLowering::lowerControlFlow(Operation *op) {
   OperationState state(op->getLoc(), op->getName(), flatten(op->getOperands()),
                        flattenTypes(op->getResultTypes()), op->getAttrs());
-  if (auto loop = dyn_cast<scf::ForOp>(op); loop && role == Role::Prefetching) {
-    // Only the first steps of the first tile.
-    constexpr int64_t prefetchedSteps = 4;
-    bool isOuter =
-        loop.getBody()
-            ->walk([](scf::ForOp) { return WalkResult::interrupt(); })
-            .wasInterrupted();
-    Int end = b.asInt(state.operands[0]) +
-              b.asInt(state.operands[2]) * (isOuter ? 1 : prefetchedSteps);
+  if (int64_t steps = role == Role::Prefetching ? countStepsAhead(op) : 0) {
+    Int end = b.asInt(state.operands[0]) + b.asInt(state.operands[2]) * steps;
     state.operands[1] = b.createOrFold<arith::MinSIOp>(
         state.operands[1], b.convert(end, state.operands[1].getType()));
   }
   for (size_t i = 0; i < op->getNumRegions(); ++i)
     state.addRegion();
+  Operation *copy = b.insert(Operation::create(state));
   // Unrolled, the fillers' loops would spill out of their few registers.
   if (isa<scf::ForOp>(op) &&
-      (role == Role::Filling || role == Role::Prefetching)) {
-    auto never = LLVM::LoopUnrollAttr::get(b.getContext(), b.getBoolAttr(true),
-                                           {}, {}, {}, {}, {}, {});
-    state.addAttribute("loop_annotation",
-                       LLVM::LoopAnnotationAttr::get(b.getContext(), {}, {}, {},
-                                                     never, {}, {}, {}, {}, {},
-                                                     {}, {}, {}, {}, {}, {}));
-  }
-  Operation *copy = b.insert(Operation::create(state));
+      (role == Role::Filling || role == Role::Prefetching))
+    b.forbidUnrolling(copy);
   bindFlattened(op->getResults(), copy->getResults());
   OpBuilder::InsertionGuard guard(b);
   for (auto [from, to] : llvm::zip(op->getRegions(), copy->getRegions())) {
@@ -264,10 +266,10 @@ LogicalResult KernelLowering::lower(Operation *op) {
   return llvm::TypeSwitch<Operation *, LogicalResult>(op)
       .Case<ArrayOp, AtomicOp, AwaitOp, BarrierOp, BroadcastOp, CastOp,
             ConsumeOp, ContractOp, CoordinatesOp, DecodeOp, ExtractOp, FillOp,
-            GatherOp, LoadOp, MapOp, MaskOp, PackOp, PlaneReduceOp, PlaneScanOp,
-            ProduceOp, ReadOp, ReduceOp, RelayoutOp, ReleaseOp, RetireOp,
-            RingOp, RolesOp, ScanOp, ScatterOp, ShuffleOp, SplatOp, StoreOp,
-            UnpackOp, WorkspaceOp, WriteOp>(
+            GatherOp, InsertOp, LoadOp, MapOp, MaskOp, PackOp, PlaneReduceOp,
+            PlaneScanOp, ProduceOp, ReadOp, ReduceOp, RelayoutOp, ReleaseOp,
+            RetireOp, RingOp, RolesOp, ScanOp, ScatterOp, ShuffleOp, SliceOp,
+            SplatOp, StoreOp, UnpackOp, WorkspaceOp, WriteOp>(
           [&](auto typed) { return lower(typed); })
       .Case<scf::ForOp, scf::IfOp, scf::WhileOp, scf::YieldOp,
             scf::ConditionOp>([&](auto) { return lowerControlFlow(op); })
@@ -370,7 +372,7 @@ FailureOr<SignatureAttr> KernelLowering::run() {
           })
           .wasInterrupted())
     NVVM::CpAsyncBulkWaitGroupOp::create(b, 0, b.getUnitAttr());
-  if (levels.clusterSize() > 1)
+  if (mustMeetBeforeExit())
     syncCluster();
   LLVM::ReturnOp::create(b, ValueRange());
   shieldAccumulators();

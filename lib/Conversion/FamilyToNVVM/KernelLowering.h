@@ -77,6 +77,9 @@ struct RingCursor {
   Value slot, lap;
   /// The `empty` barriers of the slots consumed last and retired; 0 for none.
   Value consumed, retired;
+  /// How many of the next slots got their constant tiles while the launch
+  /// before this one still ran.
+  Value begun;
 };
 
 /// Builds the `llvm.func` of one distributed kernel. Each file of this folder
@@ -93,6 +96,7 @@ private:
   /// Whether the kernel may start while the one before it still runs.
   bool overlapsLaunches() const { return chip.capability >= 90; }
   void emitPrologue();
+  void awaitEarlierLaunch();
   LogicalResult lower(Block &block);
   LogicalResult lower(Operation *op);
   LogicalResult lowerControlFlow(Operation *op);
@@ -118,6 +122,7 @@ private:
   Int planeMask();
   void barrier(BarrierScope scope);
   void syncCluster();
+  bool mustMeetBeforeExit();
   void meetComputingRolesOfCluster();
   void waitForPhase(Int barrier, Int parity, bool acrossCluster = false);
   void fenceAsyncProxy();
@@ -144,6 +149,8 @@ private:
   LogicalResult lower(MapOp op);
   LogicalResult lower(MaskOp op);
   LogicalResult lower(RelayoutOp op);
+  LogicalResult lower(SliceOp op);
+  LogicalResult lower(InsertOp op);
   LogicalResult lower(DecodeOp op);
   LogicalResult lower(UnpackOp op);
   LogicalResult lower(PackOp op);
@@ -168,8 +175,10 @@ private:
 
     /// Whether the element at `offsets` from the position is inside the view.
     Int contains(const Offsets &offsets) const;
-    /// How many of `width` elements along `axis` are inside.
-    Int countInside(StringAttr axis, int64_t width) const;
+    /// How many of `width` elements along `axis` come before its edge.
+    Int countToEdge(StringAttr axis, int64_t width) const;
+    /// How far the element lies from the view's first, as an i64.
+    Int byteOffset(const Offsets &offsets) const;
     /// The element's address if `valid`, else the view's.
     Value pointer(const Offsets &offsets, Int valid) const;
     /// A line that is wholly inside, or else zeros.
@@ -179,8 +188,8 @@ private:
     Emitter &b;
     const Memory &memory;
     Int first;
-    /// Whether the position is not before the view's start.
-    Int started;
+    /// The coordinate on each pinned axis, where it may be negative.
+    SmallVector<std::pair<StringAttr, Int>, 1> pinnedStarts;
     /// The distance to the edge on each axis that overhangs.
     SmallVector<std::pair<StringAttr, Int>> limits;
   };
@@ -199,24 +208,41 @@ private:
   LogicalResult lower(WriteOp op);
   LogicalResult lower(AtomicOp op);
 
-  // Rings.cpp: roles, rings and asynchronous copies.
+  // Copies.cpp: into and out of shared memory.
+  /// One tile of a slot that is being filled.
+  struct Filling {
+    Value view;
+    Start start;
+    TileType tile;
+    Int address;
+  };
   Int stagedOffset(TileType tile, Int row, Int column);
-  Int slotAddress(RingOp ring);
-  Int ringBarrier(RingOp ring, bool empty);
-  void advance(RingOp ring);
-  void initializeBarriers();
-  bool canFetchAhead();
-  void awaitEarlierLaunch();
-  void emitRegisterBudget(bool filling);
+  Access accessLine(const Filling &filling, Int row, Int column);
+  Value linePointer(const Filling &filling, Int row, Int column);
   Value getTensorMap(Value view, TileType tile, TmaBox box);
   SmallVector<Value> tmaCoordinates(Value view, const Start &start,
                                     TileType tile, Int row, Int column);
-  void copyByTma(ProduceOp op, Int slot, Int full);
-  void copyByUnits(ProduceOp op, Int slot, Int self, int64_t units);
-  Start getStart(ProduceOp op);
-  void awaitCpAsync();
+  void copyByTma(const Filling &filling, bool multicast, Int full);
+  void copyElements(const Filling &filling, Int row, Int column, int64_t width);
+  void copyLines(const Filling &filling, bool async, Int self, int64_t units);
+  class Realigner;
+  void copyRealigned(const Filling &filling, Int self, int64_t units);
   void drainRows(StoreOp op, Int address, Int firstRow, Int firstColumn);
   LogicalResult lowerBufferedStore(StoreOp op);
+
+  // Rings.cpp: roles and rings.
+  Int slotAddress(RingOp ring, Int slot);
+  Int ringBarrier(RingOp ring, Int slot, bool empty);
+  void advance(RingOp ring);
+  void initializeBarriers();
+  bool canFetchAhead();
+  bool fillsAhead(RingOp ring);
+  void emitRegisterBudget(bool filling);
+  void awaitCpAsync();
+  Filling describeFilling(ProduceOp op, size_t index, Int slot);
+  void fillTiles(ProduceOp op, Int slot, bool early);
+  void fetchAhead(ProduceOp op);
+  Int takesPartInFilling(RingOp ring);
   LogicalResult lower(RolesOp op);
   LogicalResult lower(RingOp op);
   LogicalResult lower(ProduceOp op);
@@ -265,8 +291,8 @@ private:
   enum class Role { All, Prefetching, Filling, Computing } role = Role::All;
   /// Whether a single unit runs the filling role.
   bool fillsAlone = false;
-  /// Whether the fillers warm the L2 while the launch before this one still
-  /// runs.
+  /// Whether the fillers start on their first slots while the launch before
+  /// this one still runs.
   bool fetchesAhead = false;
 };
 
@@ -276,6 +302,10 @@ void populateFloat8Patterns(RewritePatternSet &patterns);
 /// The f16 bits of the f8E4M3FN values in the low byte of each half of `bytes`,
 /// divided by 256.
 Int spreadFloat8(Int bytes);
+
+/// Adds the expansions of the f32 functions for which MLIR has none that is
+/// accurate for all operands.
+void populateFunctionPatterns(RewritePatternSet &patterns);
 
 /// Rewrites the math ops of `kernel` into those that PTX has.
 LogicalResult expandMath(gpu::GPUFuncOp kernel);

@@ -5,6 +5,7 @@
 #include "mlir/Dialect/Arith/Transforms/Passes.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/Math/Transforms/Passes.h"
+#include "mlir/IR/Matchers.h"
 #include "mlir/Transforms/GreedyPatternRewriteDriver.h"
 
 #include <numbers>
@@ -24,10 +25,15 @@ static Value constant(PatternRewriter &rewriter, Location loc, float value) {
                                    rewriter.getF32FloatAttr(value));
 }
 
-/// Computes a math op on f16 or bf16 in f32.
+static bool isMath(Operation *op) {
+  return isa<math::MathDialect>(op->getDialect()) || isa<arith::RemFOp>(op);
+}
+
+/// Computes a math op on f16 or bf16 in f32. An FMA has instructions of its
+/// own.
 static LogicalResult widen(Operation *op, PatternRewriter &rewriter) {
   Type type = op->getResult(0).getType();
-  if (!isa<math::MathDialect>(op->getDialect()) ||
+  if (!isMath(op) || isa<math::FmaOp>(op) ||
       !isa<Float16Type, BFloat16Type>(type))
     return failure();
   IRMapping wide;
@@ -41,6 +47,22 @@ static LogicalResult widen(Operation *op, PatternRewriter &rewriter) {
   return success();
 }
 
+static constexpr llvm::StringLiteral exp2Name = "llvm.nvvm.ex2.approx.ftz.f32";
+
+/// Whether `value` is one plus an exponential, as a sigmoid's divisor is.
+static bool isSigmoidDivisor(Value value) {
+  auto sum = value.getDefiningOp<arith::AddFOp>();
+  auto isOne = [](Value term) { return matchPattern(term, m_OneFloat()); };
+  auto isExponential = [](Value term) {
+    auto call = term.getDefiningOp<LLVM::CallIntrinsicOp>();
+    return call ? call.getIntrin() == exp2Name
+                : isa_and_nonnull<math::ExpOp, math::Exp2Op>(
+                      term.getDefiningOp());
+  };
+  return sum && llvm::any_of(sum->getOperands(), isOne) &&
+         llvm::any_of(sum->getOperands(), isExponential);
+}
+
 static LogicalResult useInstruction(Operation *op, PatternRewriter &rewriter) {
   if (!op->getResult(0).getType().isF32())
     return failure();
@@ -51,15 +73,16 @@ static LogicalResult useInstruction(Operation *op, PatternRewriter &rewriter) {
       power = arith::MulFOp::create(
           rewriter, loc, power,
           constant(rewriter, loc, std::numbers::log2e_v<float>));
-    rewriter.replaceOp(
-        op,
-        callIntrinsic(rewriter, loc, "llvm.nvvm.ex2.approx.ftz.f32", power));
+    rewriter.replaceOp(op, callIntrinsic(rewriter, loc, exp2Name, power));
     return success();
   }
-  if (!isa<arith::DivFOp>(op) || !op->getParentOfType<MapOp>())
+  if (!isa<arith::DivFOp, math::RsqrtOp>(op) || !op->getParentOfType<MapOp>())
     return failure();
-  rewriter.replaceOp(op, callIntrinsic(rewriter, loc, "llvm.nvvm.div.full",
-                                       op->getOperands()));
+  StringRef name = "llvm.nvvm.rsqrt.approx.f";
+  if (isa<arith::DivFOp>(op))
+    name = isSigmoidDivisor(op->getOperand(1)) ? "llvm.nvvm.div.approx.ftz.f"
+                                               : "llvm.nvvm.div.full";
+  rewriter.replaceOp(op, callIntrinsic(rewriter, loc, name, op->getOperands()));
   return success();
 }
 
@@ -136,19 +159,19 @@ LogicalResult family::expandMath(gpu::GPUFuncOp kernel) {
   patterns.add<OwnExpansions>(kernel.getContext());
   populateMathAlgebraicSimplificationPatterns(patterns);
   math::populateExpansionPatterns(patterns, {"fpowi", "clampf"});
+  populateFunctionPatterns(patterns);
   populateMathPolynomialApproximationPatterns(patterns, [](StringRef name) {
     return llvm::is_contained<StringRef>({"math.erf", "math.erfc", "math.expm1",
                                           "math.log", "math.log1p", "math.log2",
-                                          "math.tanh", "math.sin", "math.cos"},
+                                          "math.tanh", "math.acos"},
                                          name);
   });
   arith::populateCeilFloorDivExpandOpsPatterns(patterns);
 
   SmallVector<Operation *> ops;
   kernel.walk([&](Operation *op) {
-    if (isa<math::MathDialect>(op->getDialect()) ||
-        isa<arith::DivFOp, arith::CeilDivSIOp, arith::CeilDivUIOp,
-            arith::FloorDivSIOp>(op))
+    if (isMath(op) || isa<arith::DivFOp, arith::CeilDivSIOp, arith::CeilDivUIOp,
+                          arith::FloorDivSIOp>(op))
       ops.push_back(op);
   });
   GreedyRewriteConfig config;
@@ -160,8 +183,7 @@ LogicalResult family::expandMath(gpu::GPUFuncOp kernel) {
     if (computesInFloat8(op))
       return op->emitOpError("cannot compute in f8E4M3FN, which can only be "
                              "moved, widened and contracted");
-    if ((isa<math::MathDialect>(op->getDialect()) && !isNative(op)) ||
-        isa<arith::RemFOp>(op))
+    if (isMath(op) && !isNative(op))
       return op->emitOpError() << "on " << op->getOperand(0).getType()
                                << " has no PTX instruction and no expansion "
                                   "that is accurate for all operands";

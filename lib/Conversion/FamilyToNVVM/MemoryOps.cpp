@@ -14,15 +14,14 @@ static constexpr int64_t maxEagerLoadBytes = 128;
 KernelLowering::Access::Access(KernelLowering &lowering, Value view,
                                const Start &start,
                                function_ref<Int(StringAttr)> positionOf)
-    : b(lowering.b), memory(lowering.getMemory(view)), first(b.i64(0)),
-      started(b.i1(true)) {
+    : b(lowering.b), memory(lowering.getMemory(view)), first(b.i64(0)) {
   for (auto [axis, extent, stride] :
        llvm::zip(memory.type.getAxes(), memory.extents, memory.strides)) {
     Int origin = lowering.getOrigin(start, axis), position = positionOf(axis);
     bool pinned = llvm::is_contained(llvm::make_first_range(start.pins), axis);
     first = first + (origin + position.to(64)) * stride;
     if (pinned)
-      started = started & (origin + position.to(64) > -1);
+      pinnedStarts.emplace_back(axis, origin + position.to(64));
     if (pinned || lowering.geometry.overhangs(axis))
       limits.emplace_back(axis, (extent - origin).clamp(0, INT32_MAX).to(32) -
                                     position);
@@ -37,26 +36,31 @@ static int64_t offsetOn(const Offsets &offsets, StringAttr axis) {
 }
 
 Int KernelLowering::Access::contains(const Offsets &offsets) const {
-  Int inside = started;
+  Int inside = b.i1(true);
+  for (auto [axis, start] : pinnedStarts)
+    inside = inside & (start > -1 - offsetOn(offsets, axis));
   for (auto [axis, limit] : limits)
     inside = inside & (limit > offsetOn(offsets, axis));
   return inside;
 }
 
-Int KernelLowering::Access::countInside(StringAttr axis, int64_t width) const {
-  Int count = b.i32(width);
+Int KernelLowering::Access::countToEdge(StringAttr axis, int64_t width) const {
   for (auto [name, limit] : limits)
     if (name == axis)
-      count = limit.clamp(0, width);
-  return contains({}).select(count, b.i32(0));
+      return limit.clamp(0, width);
+  return b.i32(width);
 }
 
-Value KernelLowering::Access::pointer(const Offsets &offsets, Int valid) const {
+Int KernelLowering::Access::byteOffset(const Offsets &offsets) const {
   Int element = first;
   for (auto [axis, stride] : llvm::zip(memory.type.getAxes(), memory.strides))
     element = element + stride * offsetOn(offsets, axis);
-  return b.offsetBytes(memory.pointer, valid.select(element, b.i64(0)) *
-                                           memory.type.getElementBytes());
+  return element * memory.type.getElementBytes();
+}
+
+Value KernelLowering::Access::pointer(const Offsets &offsets, Int valid) const {
+  return b.offsetBytes(memory.pointer,
+                       valid.select(byteOffset(offsets), b.i64(0)));
 }
 
 /// What `load` gives if `inside`, else zeros. It must then read the view's

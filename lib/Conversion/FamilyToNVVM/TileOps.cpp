@@ -215,18 +215,41 @@ LogicalResult KernelLowering::lower(RelayoutOp op) {
   return success();
 }
 
-/// The coordinates on `axis` at which the units of a team have their first
-/// register.
-static SmallVector<int64_t> listFirstCoordinates(LayoutAttr layout,
-                                                 StringAttr axis) {
-  SmallVector<int64_t> firsts = {0};
-  for (const Digit &digit :
-       llvm::concat<const Digit>(layout.getUnits(), layout.getPlanes()))
-    if (digit.axis == axis)
-      for (int64_t count = firsts.size(), i = count; i < count * digit.size;
-           ++i)
-        firsts.push_back(firsts[i - count] + digit.stride);
-  return firsts;
+/// Where the element at `offsets` of part `number` lies in the whole.
+static Offsets placeInWhole(const Slicing &slicing, Offsets offsets,
+                            int64_t number) {
+  for (StringAttr &axis : llvm::make_first_range(offsets))
+    if (axis == slicing.partAxis)
+      axis = slicing.axis;
+  return shifted(offsets, slicing.axis, number * slicing.length);
+}
+
+LogicalResult KernelLowering::lower(SliceOp op) {
+  Slicing slicing(op);
+  Fragment &whole = fragment(op.getSource()), &part = define(op);
+  Int number =
+      b.asInt(scalars.lookup(op.getPart())).clamp(0, slicing.count - 1);
+  for (int64_t n = 0; n < slicing.count; ++n)
+    for (auto [i, value] : llvm::enumerate(part.registers)) {
+      Value element = whole.at(placeInWhole(slicing, part.offsetsOf(i), n));
+      value = value ? b.select(number.equals(n), element, value) : element;
+    }
+  return success();
+}
+
+LogicalResult KernelLowering::lower(InsertOp op) {
+  Slicing slicing(op);
+  Fragment &part = fragment(op.getSlice()), &whole = define(op);
+  llvm::copy(fragment(op.getWhole()).getAll(), whole.registers.begin());
+  Int number =
+      b.asInt(scalars.lookup(op.getPart())).clamp(0, slicing.count - 1);
+  for (int64_t n = 0; n < slicing.count; ++n)
+    for (int64_t i = 0; i < part.size(); ++i) {
+      Value &value = whole.registers[whole.indexOf(
+          placeInWhole(slicing, part.offsetsOf(i), n))];
+      value = b.select(number.equals(n), part.get(i), value);
+    }
+  return success();
 }
 
 LogicalResult KernelLowering::lower(DecodeOp op) {
@@ -253,7 +276,10 @@ LogicalResult KernelLowering::lower(DecodeOp op) {
   Int start = source.address + coordinate(result.layout(), rows) * rowBytes,
       shift = b.i32(0);
   int64_t alignment = std::gcd<int64_t>(rowBytes, 16) * 8;
-  for (int64_t first : listFirstCoordinates(result.layout(), axis)) {
+  auto workers = llvm::to_vector_of<Digit>(llvm::concat<const Digit>(
+      result.layout().getUnits(), result.layout().getPlanes()));
+  llvm::erase_if(workers, [&](Digit digit) { return digit.axis != axis; });
+  for (int64_t first : listMoves(workers)) {
     int64_t distance = firstBits[first] - firstBits[0];
     alignment = std::gcd(alignment, distance);
     shift = coordinate(result.layout(), axis)

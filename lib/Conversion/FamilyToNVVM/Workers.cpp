@@ -113,6 +113,25 @@ void KernelLowering::syncCluster() {
   NVVM::ClusterWaitOp::create(b, UnitAttr());
 }
 
+/// Whether a cluster barrier follows `op` on every path to the kernel's end.
+static bool precedesClusterBarrier(Operation *op) {
+  for (; !isa<gpu::GPUFuncOp>(op); op = op->getParentOp())
+    for (Operation *next = op->getNextNode(); next; next = next->getNextNode())
+      if (auto barrier = dyn_cast<BarrierOp>(next);
+          barrier && barrier.getScope() == BarrierScope::Cluster)
+        return true;
+  return false;
+}
+
+/// Whether a cube could exit while a peer still uses its shared memory.
+bool KernelLowering::mustMeetBeforeExit() {
+  auto isGuarded = [](ReadOp read) -> WalkResult {
+    return success(!read.getCube() || precedesClusterBarrier(read));
+  };
+  return levels.clusterSize() > 1 &&
+         (levels.fillers() > 0 || kernel.walk(isGuarded).wasInterrupted());
+}
+
 /// The hardware's cluster barrier would wait for the fillers too. Two mbarriers
 /// take turns, so that a fast cube's next arrival cannot count towards this
 /// one.

@@ -244,6 +244,11 @@ LogicalResult ConvergenceChecker::check(Operation *op) {
       .Case([&](SplatOp splat) {
         return checkAgreement(op, splat.getValue(), splat.getAt());
       })
+      .Case<SliceOp, InsertOp>([&](auto slicing) {
+        auto loop = op->getParentOfType<ForOp>();
+        return loop ? checkAgreement(op, slicing.getPart(), loop.getVariable())
+                    : success();
+      })
       .Case<StageOp, ProduceOp>([&](auto stage) {
         return checkAgreement(op, stage.getPins(), stage.getAt());
       })

@@ -286,10 +286,12 @@ bool UniformityAnalysis::mergesInCluster(CombineOp combine) {
   if (!depth || levels.clusterSize() == 1 ||
       !splitsOf(combine).sourceOf(Among::Cubes))
     return false;
-  return llvm::all_of(levels.level(*depth).cuts, [&](const Cut &cut) {
-    std::optional<int64_t> workers = levels.workers(*depth, cut);
-    return !merges(combine, levels, cut) || (workers && *workers <= cut.bundle);
-  });
+  return combine.isForAll() ||
+         llvm::all_of(levels.level(*depth).cuts, [&](const Cut &cut) {
+           std::optional<int64_t> workers = levels.workers(*depth, cut);
+           return !merges(combine, levels, cut) ||
+                  (workers && *workers <= cut.bundle);
+         });
 }
 
 Variation UniformityAnalysis::controlAround(ForOp loop, CombineOp combine) {
@@ -332,6 +334,8 @@ Variation UniformityAnalysis::controlOf(Operation *op) {
         return get(loop.getConditionOp().getCondition());
       })
       .Case([&](CombineOp combine) {
+        if (combine.isForAll())
+          return Variation();
         // Only one of the workers that were merged goes on.
         Variation splits = splitsOf(combine), result;
         for (Among among : everyAmong)
@@ -450,9 +454,8 @@ void UniformityAnalysis::visitControlFlow(Operation *op) {
         size_t count = combine.getParts().size();
         for (ValueRange from : {ValueRange(combine.getParts()),
                                 ValueRange(yielded(combine.getMerge()))})
-          for (ValueRange to :
-               {merged.take_front(count), merged.drop_front(count),
-                ValueRange(combine.getThen().getArguments())})
+          for (ValueRange to : {merged.take_front(count),
+                                merged.drop_front(count), combine.getTotals()})
             flow(from, to, control);
       })
       .Case([&](scf::IfOp) {

@@ -30,9 +30,11 @@ static Value leaderOf(Value value) {
     return owner->getResult(0);
   if (auto result = dyn_cast<OpResult>(value); result && isa<ForOp>(owner))
     return cast<ForOp>(owner).getCarried()[result.getResultNumber()];
-  if (auto combine = dyn_cast<CombineOp>(owner))
-    return combine.getThen().getArgument(
-        cast<BlockArgument>(value).getArgNumber() % combine.getParts().size());
+  if (auto argument = dyn_cast<BlockArgument>(value);
+      argument && isa<CombineOp>(owner)) {
+    ValueRange totals = cast<CombineOp>(owner).getTotals();
+    return totals[argument.getArgNumber() % totals.size()];
+  }
   return value;
 }
 
@@ -49,7 +51,9 @@ static Value modelOf(OpOperand &use) {
   if (auto loop = dyn_cast<ForOp>(user))
     return loop.getCarried()[index];
   if (auto combine = dyn_cast<CombineOp>(user))
-    return combine.getThen().getArgument(index);
+    return combine.getTotals()[index];
+  if (auto insert = dyn_cast<InsertOp>(user))
+    return &use == &insert.getWholeMutable() ? insert.getResult() : Value();
   if (isa<ReduceOp, ScatterOp>(user))
     return user->getOperand(0);
   if (auto contract = dyn_cast<ContractOp>(user))
@@ -70,12 +74,14 @@ private:
   void readStagesIntoRegisters();
   void collect();
   LogicalResult seedContraction(ContractOp contract);
+  LineNeeds findLineNeeds(TileType tile, StringAttr inner);
   LogicalResult seedWithLines(Value tile);
   bool assign(Value tile, LayoutAttr layout);
   void propagate();
   void layOutStage(StageOp stage);
   void transposeAccess(Operation *op);
   void reconcile(OpOperand &use, LayoutAttr wanted);
+  LogicalResult reconcileSlicing(Operation *op);
   BarrierScope teamAround(Value tile);
 
   LayoutAttr layoutOf(Value tile) { return layouts.lookup(leaderOf(tile)); }
@@ -85,11 +91,13 @@ private:
   /// The tiles in registers, and the uses of them that have a model.
   SmallVector<Value> tiles;
   SmallVector<OpOperand *> modelledUses;
+  /// The slices and inserts.
+  SmallVector<Operation *> slicings;
   /// What each contraction needs of a row operand in registers.
   llvm::MapVector<OpOperand *, LayoutAttr> rowOperands;
   DenseMap<Value, LayoutAttr> layouts;
   DenseMap<std::pair<Value, Attribute>, Value> copies;
-  bool hasContractions = false;
+  bool hasContractions = false, hasScans = false;
   unsigned relayouts = 0;
 };
 
@@ -128,6 +136,9 @@ void LayoutSolver::collect() {
   };
   kernel->walk<WalkOrder::PreOrder>([&](Operation *op) {
     add(op->getResults());
+    hasScans |= isa<ScanOp>(op);
+    if (isa<SliceOp, InsertOp>(op))
+      slicings.push_back(op);
     for (Region &region : op->getRegions())
       add(region.getArguments());
     for (OpOperand &use : op->getOpOperands())
@@ -138,10 +149,14 @@ void LayoutSolver::collect() {
 
 /// Gives `tile` its part of `layout`, unless it has a layout already.
 bool LayoutSolver::assign(Value tile, LayoutAttr layout) {
-  return layout && layouts
-                       .try_emplace(leaderOf(tile),
-                                    layout.project(tileOf(tile).getAxes()))
-                       .second;
+  if (!layout)
+    return false;
+  layout = layout.project(tileOf(tile).getAxes());
+  if (auto insert = tile.getDefiningOp<InsertOp>()) {
+    Slicing slicing(insert);
+    layout = slicing.widen(slicing.narrow(layout));
+  }
+  return layouts.try_emplace(leaderOf(tile), layout).second;
 }
 
 void LayoutSolver::propagate() {
@@ -158,6 +173,14 @@ void LayoutSolver::propagate() {
       changed |= offer(model, use->get()) || offer(use->get(), model);
       if (isa<ReduceOp>(use->getOwner()))
         changed |= assign(use->getOwner()->getResult(0), layoutOf(model));
+    }
+    for (Operation *op : slicings) {
+      Slicing slicing(op);
+      LayoutAttr whole = layoutOf(slicing.whole), part = layoutOf(slicing.part);
+      if (whole && !slicing.part.getDefiningOp<ReduceOp>())
+        changed |= assign(slicing.part, slicing.narrow(whole));
+      if (part && !slicing.whole.getDefiningOp<ReduceOp>())
+        changed |= assign(slicing.whole, slicing.widen(part));
     }
   }
 }
@@ -217,6 +240,39 @@ static std::pair<Value, Value> findAccess(Value tile) {
   return {};
 }
 
+/// The elements that the alignment of `view` lets one access move along
+/// `inner`; 0 if it sets no limit.
+static int64_t getAlignedWidth(ViewType view, StringAttr inner) {
+  bool isContiguous = view.getRank() > 0 && view.getAxes().back() == inner &&
+                      view.getStrides().back() == 1;
+  return isContiguous && view.getAlignment() < lineBytes
+             ? view.getAlignment() / view.getElementBytes()
+             : 0;
+}
+
+/// Lines are as long as the narrowest elements of this shape need them, but no
+/// longer than an unaligned view can move at once: neighbouring units then
+/// still take neighbouring bytes. A scan would pay for that in shuffles.
+LineNeeds LayoutSolver::findLineNeeds(TileType tile, StringAttr inner) {
+  int64_t elementBytes = tile.getElementBytes(), aligned = 0;
+  for (Value other : tiles) {
+    Value view = findAccess(other).first;
+    if (!view || tileOf(other).getAxes().size() != tile.getAxes().size())
+      continue;
+    elementBytes = std::min(elementBytes, tileOf(other).getElementBytes());
+    aligned = std::gcd(aligned,
+                       getAlignedWidth(cast<ViewType>(view.getType()), inner));
+  }
+  LineNeeds needs{inner,
+                  std::gcd(lineBytes / elementBytes, hasScans ? 0 : aligned)};
+  for (Operation *op : slicings)
+    if (Slicing slicing(op);
+        tile.getExtent(slicing.axis) == slicing.length * slicing.count)
+      needs.parts[slicing.axis] =
+          std::gcd(needs.parts.lookup(slicing.axis), slicing.length);
+  return needs;
+}
+
 LogicalResult LayoutSolver::seedWithLines(Value tile) {
   Operation *op = ownerOf(tile);
   auto [view, region] = findAccess(tile);
@@ -224,21 +280,15 @@ LogicalResult LayoutSolver::seedWithLines(Value tile) {
       view ? cast<ViewType>(view.getType()).getAxes() : tileOf(tile).getAxes();
   if (!region && isa<FillOp, SplatOp, CoordinatesOp>(op))
     region = op->getOperands().back();
-  // Lines are as long as the narrowest view of this shape needs them.
-  TileType shape = tileOf(tile);
-  for (Value other : tiles)
-    if (findAccess(other).first &&
-        tileOf(other).getAxes().size() == shape.getAxes().size() &&
-        tileOf(other).getElementBytes() < shape.getElementBytes())
-      shape = shape.withElementType(tileOf(other).getElementType());
   if (!region)
     region = geometry.findRegion(op, tileOf(tile));
   if (!region)
     return op->emitOpError() << "gives " << tile.getType()
                              << ", which is not the box of any loop around it";
+  LineNeeds needs =
+      findLineNeeds(tileOf(tile), order.empty() ? StringAttr() : order.back());
   return success(
-      assign(tile, getLineLayout(op, geometry, region, shape,
-                                 order.empty() ? StringAttr() : order.back())));
+      assign(tile, getLineLayout(op, geometry, region, tileOf(tile), needs)));
 }
 
 /// Rows follow the view's innermost axis, in panels that every reader can take.
@@ -297,8 +347,11 @@ void LayoutSolver::transposeAccess(Operation *op) {
           sectorBytes ||
       geometry.partitioning().levelDistributed(Scope::Unit))
     return;
+  StringAttr inner = view.getAxes().back();
   LayoutAttr lines =
-      getLineLayout(op, geometry, region, type, view.getAxes().back());
+      getLineLayout(op, geometry, region, type,
+                    {inner, std::gcd(lineBytes / type.getElementBytes(),
+                                     getAlignedWidth(view, inner))});
   if (!lines)
     return;
   OpBuilder builder(op);
@@ -342,6 +395,19 @@ void LayoutSolver::reconcile(OpOperand &use, LayoutAttr wanted) {
   use.set(copy);
 }
 
+/// Brings the operand of a slice or insert into line with its result.
+LogicalResult LayoutSolver::reconcileSlicing(Operation *op) {
+  Slicing slicing(op);
+  auto result = cast<LayoutAttr>(tileOf(op->getResult(0)).getLayout());
+  bool cuts = isa<SliceOp>(op);
+  LayoutAttr whole = cuts ? slicing.widen(result) : result;
+  if (failed(
+          verifyRegisterCount(op, tileOf(slicing.whole).withLayout({}), whole)))
+    return failure();
+  reconcile(op->getOpOperand(0), cuts ? whole : slicing.narrow(whole));
+  return success();
+}
+
 FailureOr<unsigned> LayoutSolver::run() {
   readStagesIntoRegisters();
   collect();
@@ -380,6 +446,9 @@ FailureOr<unsigned> LayoutSolver::run() {
     reconcile(*use, cast<LayoutAttr>(tileOf(modelOf(*use)).getLayout()));
   for (auto [use, layout] : rowOperands)
     reconcile(*use, layout);
+  for (Operation *op : slicings)
+    if (failed(reconcileSlicing(op)))
+      return failure();
   return relayouts;
 }
 

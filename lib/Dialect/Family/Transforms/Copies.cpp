@@ -56,6 +56,15 @@ int64_t family::getCpAsyncBytes(ViewType view, TileType tile) {
   return bytes < 4 ? 0 : bytes;
 }
 
+bool family::fitsRealignedLoads(ViewType view, TileType tile,
+                                const Partitioning &levels) {
+  return hasContiguousRows(view, tile) &&
+         levels.planeWidth() == Chip::planeSize &&
+         tile.getExtent(getInnerAxis(tile)) * tile.getElementBytes() %
+                 lineBytes ==
+             0;
+}
+
 int64_t family::countSharers(const Partitioning &levels, ViewType view,
                              TileType tile) {
   int64_t size = levels.clusterSize();

@@ -22,6 +22,11 @@ std::optional<TmaBox> findTmaBox(ViewType view, TileType tile,
 /// The bytes that one `cp.async` can move from `view` into `tile`; 0 if none.
 int64_t getCpAsyncBytes(ViewType view, TileType tile);
 
+/// Whether whole planes can fill `tile` from `view` with aligned loads of 16
+/// bytes, wherever its rows start.
+bool fitsRealignedLoads(ViewType view, TileType tile,
+                        const Partitioning &levels);
+
 /// The cubes among which a multicast ring's `tile` of `view` is shared: the
 /// whole cluster if they all need the same elements, else 1.
 int64_t countSharers(const Partitioning &levels, ViewType view, TileType tile);

@@ -116,14 +116,19 @@ LayoutAttr LayoutBuilder::finish() {
       return {};
     }
   }
-  if (countValues(registers) > maxRegistersPerTile) {
-    op->emitError() << tile << " takes " << countValues(registers)
-                    << " registers of each unit, but the limit is "
-                    << maxRegistersPerTile
-                    << "; use a smaller tile or more planes, or open a walk";
-    return {};
-  }
-  return LayoutAttr::getCanonical(op->getContext(), registers, units, planes);
+  auto layout =
+      LayoutAttr::getCanonical(op->getContext(), registers, units, planes);
+  return succeeded(verifyRegisterCount(op, tile, layout)) ? layout : nullptr;
+}
+
+LogicalResult family::verifyRegisterCount(Operation *op, TileType tile,
+                                          LayoutAttr layout) {
+  if (layout.getRegisterCount() <= maxRegistersPerTile)
+    return success();
+  return op->emitError()
+         << tile << " takes " << layout.getRegisterCount()
+         << " registers of each unit, but the limit is " << maxRegistersPerTile
+         << "; use a smaller tile or more planes, or open a walk";
 }
 
 LayoutAttr family::getMatrixLayout(Operation *op,
@@ -154,7 +159,7 @@ LayoutAttr family::getMatrixLayout(Operation *op,
 
 LayoutAttr family::getLineLayout(Operation *op, const KernelGeometry &geometry,
                                  Value region, TileType tile,
-                                 StringAttr inner) {
+                                 const LineNeeds &needs) {
   LayoutBuilder layout{op, tile};
   if (failed(layout.addLevels(geometry, region)))
     return {};
@@ -165,14 +170,15 @@ LayoutAttr family::getLineLayout(Operation *op, const KernelGeometry &geometry,
   SmallVector<Room> rooms;
   int64_t elements = 1;
   for (StringAttr axis : llvm::reverse(tile.getAxes())) {
-    rooms.insert(axis == inner ? rooms.begin() : rooms.end(),
-                 {axis, layout.getRun(axis)});
-    elements *= layout.getRun(axis);
+    int64_t run = std::gcd(layout.getRun(axis), needs.parts.lookup(axis));
+    rooms.insert(axis == needs.inner ? rooms.begin() : rooms.end(),
+                 {axis, run});
+    elements *= run;
   }
-  // Each unit takes a line of up to 16 bytes, if that leaves none of them idle.
+  // Each unit takes a whole line, if that leaves none of them idle.
   if (!rooms.empty())
     rooms[0].taken = std::gcd(
-        std::gcd(rooms[0].run, 16 / tile.getElementBytes()),
+        std::gcd(rooms[0].run, needs.width),
         elements / std::gcd(elements, layout.freeUnits * layout.freePlanes));
   auto spread = [&](int64_t workers, SmallVectorImpl<Digit> &digits) {
     for (Room &room : rooms) {
@@ -188,6 +194,78 @@ LayoutAttr family::getLineLayout(Operation *op, const KernelGeometry &geometry,
   return layout.finish();
 }
 
+Slicing::Slicing(Operation *op) {
+  if (auto slice = dyn_cast<SliceOp>(op)) {
+    whole = slice.getSource();
+    part = slice;
+    axis = slice.getAxisAttr();
+  } else {
+    auto insert = cast<InsertOp>(op);
+    whole = insert;
+    part = insert.getSlice();
+    axis = insert.getAxisAttr();
+  }
+  auto wholeType = cast<TileType>(whole.getType()),
+       partType = cast<TileType>(part.getType());
+  partAxis = getSlicedAxis(partType, wholeType, axis);
+  length = partType.getExtent(partAxis);
+  count = wholeType.getExtent(axis) / length;
+}
+
+LayoutAttr Slicing::narrow(LayoutAttr layout) const {
+  std::map<int64_t, int64_t> keptSizes;
+  auto cutWorkers = [&](ArrayRef<Digit> digits) {
+    SmallVector<Digit> result;
+    for (const Digit &digit : digits) {
+      if (digit.axis != axis) {
+        result.push_back(digit);
+        continue;
+      }
+      int64_t size = length % digit.stride == 0
+                         ? std::gcd(digit.size, length / digit.stride)
+                         : 1;
+      result.append({{partAxis, size, digit.stride}, {{}, digit.size / size}});
+      if (size > 1)
+        keptSizes[digit.stride] = size;
+    }
+    return result;
+  };
+  SmallVector<Digit> units = cutWorkers(layout.getUnits()),
+                     planes = cutWorkers(layout.getPlanes());
+  SmallVector<Digit> registers = llvm::filter_to_vector(
+      layout.getRegisters(), [&](Digit digit) { return digit.axis != axis; });
+  keptSizes[length] = 1;
+  int64_t covered = 1;
+  for (auto [stride, size] : keptSizes) {
+    registers.push_back({partAxis, stride / covered, covered});
+    covered = stride * size;
+  }
+  return LayoutAttr::getCanonical(layout.getContext(), registers, units,
+                                  planes);
+}
+
+LayoutAttr Slicing::widen(LayoutAttr layout) const {
+  auto rename = [&](ArrayRef<Digit> digits) {
+    return llvm::map_to_vector(digits, [&](Digit digit) {
+      return digit.axis == partAxis ? Digit{axis, digit.size, digit.stride}
+                                    : digit;
+    });
+  };
+  SmallVector<Digit> registers = rename(layout.getRegisters());
+  registers.push_back({axis, count, length});
+  return LayoutAttr::getCanonical(layout.getContext(), registers,
+                                  rename(layout.getUnits()),
+                                  rename(layout.getPlanes()));
+}
+
+SmallVector<int64_t> family::listMoves(ArrayRef<Digit> digits) {
+  SmallVector<int64_t> moves = {0};
+  for (const Digit &digit : digits)
+    for (int64_t count = moves.size(), i = count; i < count * digit.size; ++i)
+      moves.push_back(moves[i - count] + digit.stride);
+  return moves;
+}
+
 int64_t family::getPlaneRun(TileType tile, StringAttr axis) {
   int64_t run = tile.getExtent(axis);
   for (const Digit &digit : cast<LayoutAttr>(tile.getLayout()).getPlanes())
@@ -199,7 +277,7 @@ int64_t family::getPlaneRun(TileType tile, StringAttr axis) {
 int64_t family::getLineWidth(TileType tile, StringAttr axis) {
   for (const Digit &digit : cast<LayoutAttr>(tile.getLayout()).getRegisters())
     if (digit.axis == axis && digit.stride == 1)
-      return std::gcd(digit.size, 16 / tile.getElementBytes());
+      return std::gcd(digit.size, lineBytes / tile.getElementBytes());
   return 1;
 }
 
@@ -295,6 +373,13 @@ static bool hasValidLayouts(Operation *op) {
   };
   if (!llvm::all_of(tiles, suitsShuffles))
     return false;
+  if (isa<SliceOp, InsertOp>(op)) {
+    Slicing slicing(op);
+    return getRegisterLayout(operands.back()) ==
+               getRegisterLayout(slicing.whole) &&
+           getRegisterLayout(slicing.whole) ==
+               slicing.widen(getRegisterLayout(slicing.part));
+  }
   if (!isa<MapOp, CastOp, GatherOp, ReduceOp, ScanOp, ScatterOp>(op))
     return true;
   LayoutAttr whole = getRegisterLayout(

@@ -57,8 +57,10 @@ Delivery RingBuilder::chooseDelivery(StageOp stage) {
   if (hasFillers && chip.hasTma && findTmaBox(view, stage.getType()))
     return Delivery::Tma;
   bool ownedByPlane = geometry.teamOf(stage.getAt()).scope == Scope::Plane;
-  return !ownedByPlane && getCpAsyncBytes(view, stage.getType())
-             ? Delivery::CpAsync
+  if (!ownedByPlane && getCpAsyncBytes(view, stage.getType()))
+    return Delivery::CpAsync;
+  return fitsRealignedLoads(view, stage.getType(), geometry.partitioning())
+             ? Delivery::Realigned
              : Delivery::Loads;
 }
 
@@ -155,7 +157,24 @@ LogicalResult RingBuilder::makeRing(MutableArrayRef<StageOp> stages) {
   return success();
 }
 
+/// Moves each small load of an input above the reductions of its block, whose
+/// barriers would keep it from starting until they are done.
+static void loadAheadOfReductions(KernelOp kernel) {
+  constexpr int64_t maxBytesPerUnit = 32;
+  kernel.walk([&](LoadOp load) {
+    TileType tile = load.getType();
+    if (isWritten(load.getView()) ||
+        tile.getRegisterCount() * tile.getElementBytes() > maxBytesPerUnit)
+      return;
+    for (Operation &op :
+         llvm::make_range(load->getBlock()->begin(), load->getIterator()))
+      if (auto reduce = dyn_cast<ReduceOp>(op); reduce && crossesPlanes(reduce))
+        return load->moveBefore(reduce);
+  });
+}
+
 FailureOr<unsigned> RingBuilder::run() {
+  loadAheadOfReductions(kernel);
   kernel.walk([&](ContractOp op) {
     op.setAsync(chip.hasWgmma && fitsWgmma(op, geometry));
   });
