@@ -1,4 +1,8 @@
 // The C API of the compiler and the simulator. Runtime.h has the conventions.
+//
+// Each struct of options starts with its own size, so that later versions can
+// add fields: `FamilyCompileOptions options = {.size = sizeof options}`. Any
+// other field may be zero or null, and so may the pointer to the options.
 
 #ifndef FAMILY_C_COMPILER_H
 #define FAMILY_C_COMPILER_H
@@ -18,16 +22,20 @@ typedef struct {
   unsigned line, column;
 } FamilyDiagnostic;
 
-/// Any field may be null. The strings are those of `fam-compile`'s flags.
+/// Called on the calling thread. The strings last only for the call.
+typedef void (*FamilyOnDiagnostic)(const FamilyDiagnostic *diagnostic,
+                                   void *userData);
+
 typedef struct {
-  const char *chip, *entry, *manifest, *point, *ptxVersion, *ptxas;
-  /// Called on the compiling thread. The strings last only for the call.
-  void (*onDiagnostic)(const FamilyDiagnostic *diagnostic, void *userData);
+  size_t size;
+  FamilyOnDiagnostic onDiagnostic;
   void *userData;
+  /// As the flags of `fam-compile`.
+  const char *chip, *entry, *manifest, *point, *ptxVersion, *ptxas, *cache;
 } FamilyCompileOptions;
 
 /// Compiles MLIR text or bytecode, which diagnostics call `name`. The error
-/// has a line for each error and note. `name` and `options` may be null.
+/// has a line for each error and note. `name` may be null.
 FamilyError *familyCompile(const char *source, size_t length, const char *name,
                            const FamilyCompileOptions *options,
                            FamilyBundle **bundle);

@@ -19,8 +19,12 @@ typedef struct FamilyError FamilyError;
 typedef struct FamilyBundle FamilyBundle;
 typedef struct FamilyDevice FamilyDevice;
 typedef struct FamilyExecutable FamilyExecutable;
+typedef struct FamilyReplay FamilyReplay;
 
 enum { FamilyMaxRank = 32, FamilyDynamic = -1 };
+
+/// The library's version, such as "0.1.0".
+const char *familyVersion(void);
 
 const char *familyErrorMessage(const FamilyError *error);
 void familyErrorFree(FamilyError *error);
@@ -29,7 +33,8 @@ void familyErrorFree(FamilyError *error);
 // Tensors
 //===----------------------------------------------------------------------===//
 
-/// Where a tensor's data is. Host tensors are copied to and from the device.
+/// Where a tensor's data is. A GPU needs a copy of a host tensor; the simulator
+/// only if the data is not aligned to 16 bytes.
 enum { FamilyOnDevice, FamilyOnHost };
 
 typedef struct {
@@ -115,7 +120,8 @@ const FamilyBundle *familyExecutableBundle(const FamilyExecutable *executable);
 
 /// Checks the tensors' types, shapes, strides, alignment and overlap, and
 /// enqueues the entry on `stream`: a `CUstream`, or null for the default one.
-/// If any tensor is on the host, it also waits for the stream.
+/// If any tensor is on the host, it also waits for the stream. An output may
+/// overlap nothing, but may be the very input that the entry updates in place.
 FamilyError *familyExecutableRun(FamilyExecutable *executable,
                                  const char *entry, const FamilyTensor *inputs,
                                  size_t numInputs, const FamilyTensor *outputs,
@@ -124,6 +130,25 @@ FamilyError *familyExecutableRun(FamilyExecutable *executable,
 /// Waits for the stream, and reports a kernel's fault.
 FamilyError *familyExecutableSynchronize(FamilyExecutable *executable,
                                          void *stream);
+
+//===----------------------------------------------------------------------===//
+// Replays
+//===----------------------------------------------------------------------===//
+
+/// Waits for `stream`, runs a call once, and records it as one CUDA graph. The
+/// tensors must be on the device, and outlive the replay. The simulator has no
+/// graphs: there a replay repeats the call, and also takes host tensors.
+FamilyError *
+familyExecutableRecord(FamilyExecutable *executable, const char *entry,
+                       const FamilyTensor *inputs, size_t numInputs,
+                       const FamilyTensor *outputs, size_t numOutputs,
+                       void *stream, FamilyReplay **replay);
+
+/// Enqueues the recorded call, on whatever its tensors then hold.
+FamilyError *familyReplayRun(FamilyReplay *replay, void *stream);
+
+/// Its runs must have finished.
+void familyReplayFree(FamilyReplay *replay);
 
 #ifdef __cplusplus
 }

@@ -14,4 +14,6 @@ endfunction()
 
 add_library(FamilyCObjects OBJECT)
 family_configure(FamilyCObjects NO_MLIR)
+set_source_files_properties(Runtime.cpp PROPERTIES
+  COMPILE_DEFINITIONS FAMILY_VERSION="${PROJECT_VERSION}")
 family_add_subdirectories()

@@ -5,7 +5,9 @@
 
 #include "Runtime/Errors.h"
 #include "family-c/Runtime.h"
+#include "family/Runtime/CudaDriver.h"
 #include "family/Runtime/Executable.h"
+#include "llvm/ADT/DenseMap.h"
 
 #include <mutex>
 
@@ -20,6 +22,12 @@ struct FamilyBundle {
 struct FamilyDevice {
   struct State {
     std::unique_ptr<mlir::family::Driver> driver;
+    /// The same driver, or null for the simulator.
+    mlir::family::CudaDriver *gpu = nullptr;
+    /// If set, gives host memory a device address, which `Driver::free` ends.
+    std::function<llvm::Expected<mlir::family::DevicePointer>(
+        llvm::MutableArrayRef<char>)>
+        map;
     /// Held for each use of the driver, or of an executable on it.
     std::mutex turn;
   };
@@ -30,13 +38,29 @@ struct FamilyDevice {
   std::shared_ptr<State> state = std::make_shared<State>();
 };
 
-struct FamilyExecutable {
+namespace mlir::family::capi {
+
+/// What an executable's handle shares with its replays.
+struct Loaded {
+  Loaded(FamilyBundle bundle, std::shared_ptr<FamilyDevice::State> device,
+         std::unique_ptr<Executable> executable)
+      : bundle(std::move(bundle)), device(std::move(device)),
+        executable(std::move(executable)) {}
+  ~Loaded() {
+    std::lock_guard turn(device->turn);
+    executable.reset();
+  }
+
   FamilyBundle bundle;
-  FamilyDevice device;
-  std::unique_ptr<mlir::family::Executable> loaded;
+  std::shared_ptr<FamilyDevice::State> device;
+  std::unique_ptr<Executable> executable;
+  /// Each entry's latest call, which serves again while its shapes repeat.
+  llvm::SmallDenseMap<const Entry *, Call, 2> latestCalls;
 };
 
-namespace mlir::family::capi {
+inline uint64_t addressOf(const void *pointer) {
+  return reinterpret_cast<uintptr_t>(pointer);
+}
 
 /// An argument that must not be null, and its name.
 using Required = std::pair<const void *, const char *>;
@@ -56,5 +80,9 @@ inline std::string textOr(const char *text, llvm::StringRef fallback = "") {
 }
 
 } // namespace mlir::family::capi
+
+struct FamilyExecutable {
+  std::shared_ptr<mlir::family::capi::Loaded> loaded;
+};
 
 #endif // FAMILY_CAPI_HANDLES_H

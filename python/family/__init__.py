@@ -1,7 +1,7 @@
 """Compiles MLIR into GPU kernels and runs them; see docs/python.md."""
 
 from family._errors import CompileError, Diagnostic, DiagnosticWarning, Error
-from family._program import Function, Program, TensorType, compile, load
+from family._program import Function, Program, Replay, TensorType, compile, load
 from family._reports import check_manifest, describe, load_manifest, select, tune
 
 __all__ = [
@@ -11,6 +11,7 @@ __all__ = [
     "Error",
     "Function",
     "Program",
+    "Replay",
     "TensorType",
     "check_manifest",
     "compile",

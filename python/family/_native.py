@@ -3,8 +3,9 @@
 import ctypes
 import functools
 import os
+import struct
 import weakref
-from ctypes import POINTER, c_char_p, c_int, c_int32, c_int64, c_size_t, c_uint, c_void_p
+from ctypes import POINTER, c_char_p, c_double, c_int, c_int64, c_size_t, c_uint, c_uint64, c_void_p
 from pathlib import Path
 from typing import Any
 
@@ -16,17 +17,9 @@ _PACKAGE = Path(os.path.abspath(__file__)).parent
 PREFIX = _PACKAGE if (_PACKAGE / "lib").is_dir() else _PACKAGE.parent.parent
 ON_DEVICE, ON_HOST = 0, 1
 MAX_RANK, DYNAMIC = 32, -1
-
-
-class Tensor(ctypes.Structure):
-    _fields_ = [
-        ("type", c_char_p),
-        ("rank", c_size_t),
-        ("shape", POINTER(c_int64)),
-        ("strides", POINTER(c_int64)),
-        ("data", c_void_p),
-        ("place", c_int32),
-    ]
+# A FamilyTensor: its type, rank, shape, strides, data and place. Packing one is several times
+# quicker than filling a ctypes.Structure.
+TENSOR = struct.Struct("PNPPPi0P")
 
 
 class TensorType(ctypes.Structure):
@@ -44,22 +37,50 @@ class Diagnostic(ctypes.Structure):
 OnDiagnostic = ctypes.CFUNCTYPE(None, POINTER(Diagnostic), c_void_p)
 
 
-class CompileOptions(ctypes.Structure):
-    _fields_ = [
-        *[(name, c_char_p) for name in ("chip", "entry", "manifest", "point", "ptx", "ptxas")],
-        ("on_diagnostic", OnDiagnostic),
-        ("user_data", c_void_p),
-    ]
+_TEXTS = POINTER(c_char_p)
 
+
+def _options(texts: str, **others: Any) -> type[ctypes.Structure]:
+    """A struct of options: the fields that all have, some strings, and then the others."""
+    fields = [("size", c_size_t), ("on_diagnostic", OnDiagnostic), ("user_data", c_void_p)]
+    fields += [(name, c_char_p) for name in texts.split()] + list(others.items())
+    return type("Options", (ctypes.Structure,), {"_fields_": fields})
+
+
+CompileOptions = _options("chip entry manifest point ptx_version ptxas cache")
+ManifestOptions = _options("root")
+SelectionOptions = _options(
+    "format manifest root chip point",
+    rows=POINTER(c_int64),
+    num_rows=c_size_t,
+    settings=_TEXTS,
+    sizes=_TEXTS,
+    explain=_TEXTS,
+)
+PartitioningOptions = _options("format")
+TuneOptions = _options(
+    "device chip entry manifest ptxas into root space",
+    sizes=_TEXTS,
+    budget_seconds=c_double,
+    integer_limit=c_uint64,
+)
 
 _ERROR = _HANDLE = c_void_p
 _MADE = POINTER(_HANDLE)
-_INPUTS = [_HANDLE, c_char_p, POINTER(Tensor), c_size_t]
+_SOURCE = [c_char_p, c_size_t, c_char_p]
+_INPUTS = [_HANDLE, c_char_p, c_char_p, c_size_t]
+_CALL = [*_INPUTS, c_char_p, c_size_t, c_void_p]
 # Each function's result, then its parameters.
 _SIGNATURES: dict[str, list[Any]] = {
     "ErrorMessage": [c_char_p, _ERROR],
     "ErrorFree": [None, _ERROR],
-    "Compile": [_ERROR, c_char_p, c_size_t, c_char_p, POINTER(CompileOptions), _MADE],
+    "TextFree": [None, _HANDLE],
+    "Compile": [_ERROR, *_SOURCE, POINTER(CompileOptions), _MADE],
+    "ManifestLoad": [_ERROR, c_char_p, POINTER(ManifestOptions), _MADE],
+    "ManifestCheck": [_ERROR, c_char_p, POINTER(ManifestOptions)],
+    "Select": [_ERROR, *_SOURCE, POINTER(SelectionOptions), _MADE],
+    "Describe": [_ERROR, *_SOURCE, POINTER(PartitioningOptions), _MADE],
+    "Tune": [_ERROR, c_char_p, c_char_p, POINTER(TuneOptions), _MADE],
     "BundleRead": [_ERROR, c_char_p, _MADE],
     "BundleWrite": [_ERROR, _HANDLE, c_char_p],
     "BundleFree": [None, _HANDLE],
@@ -73,9 +94,12 @@ _SIGNATURES: dict[str, list[Any]] = {
     "DeviceChip": [c_char_p, _HANDLE],
     "DeviceFree": [None, _HANDLE],
     "ExecutableLoad": [_ERROR, _HANDLE, _HANDLE, _MADE],
-    "ExecutableRun": [_ERROR, *_INPUTS, POINTER(Tensor), c_size_t, c_void_p],
+    "ExecutableRun": [_ERROR, *_CALL],
     "ExecutableSynchronize": [_ERROR, _HANDLE, c_void_p],
     "ExecutableFree": [None, _HANDLE],
+    "ExecutableRecord": [_ERROR, *_CALL, _MADE],
+    "ReplayRun": [_ERROR, _HANDLE, c_void_p],
+    "ReplayFree": [None, _HANDLE],
 }
 
 
@@ -85,7 +109,7 @@ def api() -> ctypes.CDLL:
     try:
         library = ctypes.CDLL(str(path))
     except OSError as error:
-        raise Error(f"cannot load {path}, which must be built and needs LLVM 22: {error}") from None
+        raise Error(f"cannot load the compiler's library: {error}") from None
     for name, (result, *parameters) in _SIGNATURES.items():
         function = getattr(library, f"family{name}")
         function.restype, function.argtypes = result, parameters

@@ -4,34 +4,16 @@ import contextlib
 import ctypes
 import os
 import re
-from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from family import _native, _tensors
-from family._errors import CompileError, Diagnostic, Error, issue_warnings
+from family._errors import Error
+from family._jobs import Job, Source, StrPath, read_source
 from family._native import Handle, api, check, encode
 
-StrPath = str | os.PathLike[str]
-Source = StrPath | bytes
-
-
-def source_path(source: Source) -> Path | None:
-    """The file that `source` names, or None if it is MLIR itself."""
-    if isinstance(source, os.PathLike):
-        return Path(source)
-    if isinstance(source, str) and "\n" not in source and source.endswith((".mlir", ".mlirbc")):
-        return Path(source)
-    return None
-
-
-def read_source(source: Source) -> bytes:
-    if path := source_path(source):
-        return path.read_bytes()
-    if not isinstance(source, str | bytes):
-        raise TypeError(f"the source is a {type(source).__name__}, not MLIR or a path")
-    return source.encode() if isinstance(source, str) else source
+# How many sets of input shapes a function remembers the results' shapes for.
+_REMEMBERED_SHAPES = 4096
 
 
 @dataclass(frozen=True)
@@ -42,11 +24,37 @@ class TensorType:
     shape: tuple[int | None, ...]
 
 
+class _Call(NamedTuple):
+    """The C API's `arguments` hold for as long as the other fields live."""
+
+    arguments: tuple[Any, ...]
+    inputs: tuple[Any, ...]
+    outputs: tuple[Any, ...]
+    kept: object
+
+
+class Replay:
+    """A recorded call. It keeps its `inputs` and `outputs`, whose contents may be changed."""
+
+    def __init__(self, handle: Handle, gpu: int | None, call: _Call) -> None:
+        self._handle, self._gpu, self._call = handle, gpu, call
+        self.inputs, self.outputs = call.inputs, call.outputs
+
+    def __call__(self, *, stream: int | None = None) -> Any:
+        """Runs the call again, and returns what it returned."""
+        if stream is None:
+            stream = _tensors.current_stream(self.inputs + self.outputs, self._gpu)
+        check(api().familyReplayRun(self._handle, stream))
+        return self.outputs[0] if len(self.outputs) == 1 else self.outputs
+
+
 class Function:
     """One entry of a program."""
 
     def __init__(self, bundle: Handle, executable: Handle, gpu: int | None, name: bytes) -> None:
         self._bundle, self._executable, self._gpu, self._name = bundle, executable, gpu, name
+        self._run, self._pointer = api().familyExecutableRun, executable._as_parameter_
+        self._results: dict[object, list[tuple[str, tuple[int, ...]]]] = {}
         inputs, outputs = ctypes.c_size_t(), ctypes.c_size_t()
         check(api().familyBundleCountTensors(bundle, name, inputs, outputs))
         types = tuple(map(self._type_of, range(inputs.value + outputs.value)))
@@ -58,42 +66,45 @@ class Function:
         shape = (None if size == _native.DYNAMIC else size for size in found.shape[: found.rank])
         return TensorType(found.type.decode(), tuple(shape))
 
-    def _borrow(
-        self, values: Sequence[Any], role: str, stream: int
-    ) -> tuple[list[_tensors.Borrowed], ctypes.Array[_native.Tensor]]:
-        loans = [
-            _tensors.borrow(value, f"{role} {index}", self._gpu, stream)
-            for index, value in enumerate(values)
-        ]
-        return loans, (_native.Tensor * len(loans))(*(loan.tensor for loan in loans))
-
-    def _allocate(self, inputs: ctypes.Array[_native.Tensor], like: Any) -> tuple[Any, ...]:
+    def _infer_results(self, given: bytes, count: int) -> list[tuple[str, tuple[int, ...]]]:
         types = (_native.TensorType * len(self.outputs))()
         infer = api().familyBundleInferOutputs
-        check(infer(self._bundle, self._name, inputs, len(inputs), types, len(types)))
-        return tuple(
-            _tensors.allocate(found.type.decode(), found.shape[: found.rank], like)
-            for found in types
-        )
+        check(infer(self._bundle, self._name, given, count, types, len(types)))
+        return [(found.type.decode(), tuple(found.shape[: found.rank])) for found in types]
+
+    def _prepare(self, inputs: tuple[Any, ...], out: Any, stream: int | None) -> _Call:
+        outputs = () if out is None else tuple(out) if isinstance(out, (tuple, list)) else (out,)
+        gpu = self._gpu
+        if stream is None:
+            stream = _tensors.current_stream(inputs + outputs, gpu)
+        owners: list[object] = []
+        given, layouts = _tensors.borrow(inputs, "input", gpu, stream, owners)
+        if out is None:
+            types = self._results.get(layouts)
+            if types is None:
+                if len(self._results) >= _REMEMBERED_SHAPES:
+                    self._results.clear()
+                types = self._results[layouts] = self._infer_results(given, len(inputs))
+            outputs = _tensors.allocate(types, inputs[0] if inputs else None)
+        wanted, more = _tensors.borrow(outputs, "output", gpu, stream, owners)
+        arguments = self._pointer, self._name, given, len(inputs), wanted, len(outputs), stream
+        return _Call(arguments, inputs, outputs, (owners, layouts, more))
 
     def __call__(self, *inputs: Any, out: Any = None, stream: int | None = None) -> Any:
         """Returns the one result, or a tuple of them; `out` gives tensors to write them to.
 
         With all tensors on the GPU it only enqueues work on `stream`, a `CUstream`.
         """
-        results = () if out is None else tuple(out) if isinstance(out, tuple | list) else (out,)
-        if stream is None:
-            stream = _tensors.current_stream(inputs + results)
-        _loans, given = self._borrow(inputs, "input", stream)
-        if out is None:
-            results = self._allocate(given, inputs[0] if inputs else None)
-        loans, wanted = self._borrow(results, "output", stream)
-        for index, loan in enumerate(loans):
-            if not loan.writable:
-                raise Error(f"output {index} is read-only")
-        run = api().familyExecutableRun
-        check(run(self._executable, self._name, given, len(given), wanted, len(wanted), stream))
-        return results[0] if len(results) == 1 else results
+        arguments, _, outputs, _kept = self._prepare(inputs, out, stream)
+        if error := self._run(*arguments):
+            check(error)
+        return outputs[0] if len(outputs) == 1 else outputs
+
+    def record(self, *inputs: Any, out: Any = None, stream: int | None = None) -> Replay:
+        """Runs a call once, and records it on these tensors as one CUDA graph."""
+        call = self._prepare(inputs, out, stream)
+        handle = Handle(api().familyReplayFree, api().familyExecutableRecord, *call.arguments)
+        return Replay(handle, self._gpu, call)
 
 
 def _parse_device(device: str) -> int | None:
@@ -140,11 +151,17 @@ class Program:
     def __getitem__(self, name: str) -> Function:
         return self.entries[name]
 
-    def __call__(self, *inputs: Any, out: Any = None, stream: int | None = None) -> Any:
+    def _only_entry(self) -> Function:
         if len(self.entries) != 1:
             raise Error(f"pick an entry, as program[name], from {', '.join(self.entries)}")
         [function] = self.entries.values()
-        return function(*inputs, out=out, stream=stream)
+        return function
+
+    def __call__(self, *inputs: Any, out: Any = None, stream: int | None = None) -> Any:
+        return self._only_entry()(*inputs, out=out, stream=stream)
+
+    def record(self, *inputs: Any, out: Any = None, stream: int | None = None) -> Replay:
+        return self._only_entry().record(*inputs, out=out, stream=stream)
 
     def synchronize(self, stream: int = 0) -> None:
         """Waits for the stream, and raises if a kernel faulted."""
@@ -170,27 +187,24 @@ def compile(
     point: str | None = None,
     ptx_version: str | None = None,
     ptxas: StrPath | None = None,
+    cache: StrPath | None = None,
 ) -> Program:
     """Compiles MLIR text, bytecode or a file. The options are those of `fam-run`."""
-    text, name = read_source(source), encode(source_path(source))
+    text = read_source(source)
     gpu = _parse_device(device)
     if chip is None and gpu is not None:
         with contextlib.suppress(*([Error] if device == "auto" else [])):
             chip = (api().familyDeviceChip(_open_gpu(gpu)) or b"").decode()
-    diagnostics: list[Diagnostic] = []
-
-    def collect(pointer: Any, _: int | None) -> None:
-        found = pointer.contents
-        severity, message = found.severity.decode(), found.message.decode(errors="replace")
-        file = os.fsdecode(found.file)
-        diagnostics.append(Diagnostic(severity, message, file, found.line, found.column))
-
-    flags = map(encode, (chip, entry, manifest, point, ptx_version, ptxas))
-    options = _native.CompileOptions(*flags, _native.OnDiagnostic(collect))
-    free, make = api().familyBundleFree, api().familyCompile
-    try:
-        bundle = Handle(free, make, text, len(text), name, options)
-    except Error as error:
-        raise CompileError(str(error), diagnostics) from None
-    issue_warnings(diagnostics, stacklevel=2)
+    job = Job(
+        _native.CompileOptions,
+        chip=chip,
+        entry=entry,
+        manifest=manifest,
+        point=point,
+        ptx_version=ptx_version,
+        ptxas=ptxas,
+        cache=cache,
+    )
+    with job.reporting():
+        bundle = Handle(api().familyBundleFree, api().familyCompile, *text, job.options)
     return Program(bundle, device)

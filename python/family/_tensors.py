@@ -1,14 +1,15 @@
 """Describes NumPy arrays and DLPack tensors to the C API, and makes results of the same kind."""
 
 import ctypes
+import functools
 import importlib
 import sys
+from collections.abc import Callable
 from ctypes import POINTER, c_int32, c_int64, c_uint8, c_uint16, c_uint32, c_uint64, c_void_p
-from dataclasses import dataclass
 from typing import Any
 
-from family import _native
 from family._errors import Error
+from family._native import ON_DEVICE, ON_HOST, TENSOR
 
 # For each element type: its name in NumPy and in PyTorch, and DLPack's code and bits.
 TYPES = {
@@ -22,8 +23,8 @@ TYPES = {
     **{f"i{bits}": (f"int{bits}", 0, bits) for bits in (8, 16, 32, 64)},
     **{f"ui{bits}": (f"uint{bits}", 1, bits) for bits in (8, 16, 32, 64)},
 }
-_BY_NAME = {name: element.encode() for element, (name, _, _) in TYPES.items()}
-_BY_CODE = {(code, bits, 1): element.encode() for element, (_, code, bits) in TYPES.items()}
+_BY_NAME = {name: element for element, (name, _, _) in TYPES.items()}
+_BY_CODE = {(code, bits, 1): element for element, (_, code, bits) in TYPES.items()}
 
 # From dlpack.h.
 _CPU, _CUDA, _CUDA_HOST = 1, 2, 3
@@ -41,7 +42,7 @@ class _DLTensor(ctypes.Structure):
         ("bits", c_uint8),
         ("lanes", c_uint16),
         ("shape", POINTER(c_int64)),
-        ("strides", POINTER(c_int64)),
+        ("strides", c_void_p),
         ("byte_offset", c_uint64),
     ]
 
@@ -64,34 +65,82 @@ _capsule_pointer = ctypes.PYFUNCTYPE(c_void_p, *_CAPSULE)(
 )
 
 
-@dataclass
-class Borrowed:
-    """A description that holds while `owner` lives."""
+class _Layout:
+    """An element type and a shape, in memory that C can read. Equal ones are usually the same."""
 
-    tensor: _native.Tensor
-    owner: object
-    writable: bool
-
-
-def _is_instance(value: object, module: str, name: str) -> bool:
-    """Never imports `module`: if nobody has, `value` cannot come from it."""
-    return module in sys.modules and isinstance(value, getattr(sys.modules[module], name))
+    def __init__(self, element: str, shape: tuple[int, ...]) -> None:
+        self._name = ctypes.create_string_buffer(element.encode())
+        self._shape = (c_int64 * len(shape))(*shape)
+        name, extents = ctypes.addressof(self._name), ctypes.addressof(self._shape)
+        # Takes the strides, data and place, and gives a FamilyTensor.
+        self.pack = functools.partial(TENSOR.pack, name, len(shape), extents)
 
 
-def _borrow_array(array: Any, role: str) -> Borrowed:
-    # NumPy's DLPack export lacks the types of ml_dtypes.
-    if array.dtype.name not in _BY_NAME or not array.dtype.isnative:
-        raise Error(f"{role} holds {array.dtype}, which Family does not take")
+@functools.lru_cache(maxsize=1 << 14)
+def _layout(dtype: Any, shape: tuple[int, ...]) -> _Layout:
+    """`dtype` is NumPy's, PyTorch's, or the three numbers of DLPack's."""
+    if isinstance(dtype, tuple):
+        element, name = _BY_CODE.get(dtype), "DLPack type {} of {} bits and {} lanes".format(*dtype)
+    else:
+        name = str(dtype).removeprefix("torch.")
+        element = _BY_NAME.get(name)
+    if element is None:
+        raise Error(f"holds {name}, which Family does not take")
+    return _Layout(element, shape)
+
+
+def _refuse_place(place: str, gpu: int | None) -> Error:
+    ours = "the simulator" if gpu is None else f"cuda:{gpu}"
+    return Error(f"is on {place}, but the program is on {ours}")
+
+
+# Each of the next three gives a tensor's layout and its FamilyTensor. Their errors lack a subject.
+
+
+def _borrow_array(array: Any, writes: bool, *_: object) -> tuple[_Layout, bytes]:
+    """NumPy's DLPack export lacks the types of ml_dtypes."""
+    layout = _layout(array.dtype, array.shape)
     if not array.flags.c_contiguous:
-        raise Error(f"{role} must be dense and row-major; see numpy.ascontiguousarray")
-    shape = (c_int64 * array.ndim)(*array.shape)
-    tensor = _native.Tensor(
-        _BY_NAME[array.dtype.name], array.ndim, shape, None, array.ctypes.data, _native.ON_HOST
-    )
-    return Borrowed(tensor, array, array.flags.writeable)
+        raise Error("must be dense and row-major; see numpy.ascontiguousarray")
+    if writes and not array.flags.writeable:
+        raise Error("is read-only")
+    return layout, layout.pack(0, array.ctypes.data, ON_HOST)
 
 
-def _export(value: Any, stream: int | None, role: str) -> tuple[object, _DLTensor, bool]:
+def _borrow_torch(tensor: Any, writes: bool, gpu: int | None, *_: object) -> tuple[_Layout, bytes]:
+    """PyTorch's DLPack export takes longer than a launch."""
+    if tensor.is_cuda and tensor.get_device() == gpu:
+        place = ON_DEVICE
+    elif tensor.is_cpu:
+        place = ON_HOST
+    else:
+        raise _refuse_place(str(tensor.device), gpu)
+    if not tensor.is_contiguous() or tensor.is_neg():
+        raise Error("must be dense and row-major; see Tensor.contiguous and resolve_neg")
+    if tensor.requires_grad and sys.modules["torch"].is_grad_enabled():
+        raise Error("needs gradients; detach it, or call under torch.no_grad()")
+    layout = _layout(tensor.dtype, tensor.shape)
+    return layout, layout.pack(0, tensor.data_ptr(), place)
+
+
+def _borrow_dlpack(
+    value: Any, writes: bool, gpu: int | None, stream: int, owners: list[object]
+) -> tuple[_Layout, bytes]:
+    kind, ordinal = value.__dlpack_device__()
+    on_host = kind in (_CPU, _CUDA_HOST)
+    if not on_host and (kind, ordinal) != (_CUDA, gpu):
+        other = f"a device of DLPack type {int(kind)}"
+        raise _refuse_place(f"cuda:{ordinal}" if kind == _CUDA else other, gpu)
+    capsule, found, writable = _export(value, None if on_host else stream or _LEGACY_DEFAULT_STREAM)
+    if writes and not writable:
+        raise Error("is read-only")
+    owners.append(capsule)
+    layout = _layout((found.code, found.bits, found.lanes), tuple(found.shape[: found.ndim]))
+    data = (found.data or 0) + found.byte_offset
+    return layout, layout.pack(found.strides or 0, data, ON_HOST if on_host else ON_DEVICE)
+
+
+def _export(value: Any, stream: int | None) -> tuple[object, _DLTensor, bool]:
     """The capsule, its tensor, and whether writes reach `value`. Nothing takes the tensor over,
     so the capsule frees it."""
     try:
@@ -103,51 +152,65 @@ def _export(value: Any, stream: int | None, role: str) -> tuple[object, _DLTenso
     address = _capsule_pointer(capsule, b"dltensor_versioned")
     managed = _DLManagedTensorVersioned.from_address(address)
     if managed.major != 1:
-        raise Error(f"{role} is of DLPack version {managed.major}, not 1")
+        raise Error(f"is of DLPack version {managed.major}, not 1")
     return capsule, managed.tensor, not managed.flags & (_READ_ONLY | _IS_COPIED)
 
 
-def borrow(value: Any, role: str, gpu: int | None, stream: int) -> Borrowed:
-    """`gpu` is the ordinal of the program's device, or None for the simulator."""
-    if _is_instance(value, "numpy", "ndarray"):
-        return _borrow_array(value, role)
-    if not hasattr(value, "__dlpack__"):
-        raise TypeError(f"{role} is a {type(value).__name__}, not an array or a DLPack tensor")
-    kind, ordinal = value.__dlpack_device__()
-    on_host = kind in (_CPU, _CUDA_HOST)
-    if not on_host and (kind, ordinal) != (_CUDA, gpu):
-        place = f"cuda:{ordinal}" if kind == _CUDA else f"a device of DLPack type {int(kind)}"
-        ours = "the simulator" if gpu is None else f"cuda:{gpu}"
-        raise Error(f"{role} is on {place}, but the program is on {ours}")
-    consumer = None if on_host else stream or _LEGACY_DEFAULT_STREAM
-    capsule, found, writable = _export(value, consumer, role)
-    element = _BY_CODE.get((found.code, found.bits, found.lanes))
-    if element is None:
-        raise Error(
-            f"{role} holds DLPack type {found.code} of {found.bits} bits and {found.lanes} "
-            "lanes, which Family does not take"
-        )
-    data = (found.data or 0) + found.byte_offset
-    place_code = _native.ON_HOST if on_host else _native.ON_DEVICE
-    tensor = _native.Tensor(element, found.ndim, found.shape, found.strides, data, place_code)
-    return Borrowed(tensor, capsule, writable)
+@functools.lru_cache(maxsize=256)
+def _borrower(kind: type) -> Callable[..., tuple[_Layout, bytes]]:
+    """Imports no library: if nobody has, no value can come from it."""
+    if "numpy" in sys.modules and issubclass(kind, sys.modules["numpy"].ndarray):
+        return _borrow_array
+    if "torch" in sys.modules and issubclass(kind, sys.modules["torch"].Tensor):
+        return _borrow_torch
+    return _borrow_dlpack
 
 
-def current_stream(values: tuple[Any, ...]) -> int:
-    """PyTorch's current stream if one of its CUDA tensors takes part, else the default one."""
+def borrow(
+    values: tuple[Any, ...], role: str, gpu: int | None, stream: int, owners: list[object]
+) -> tuple[bytes, tuple[object, ...]]:
+    """An array of FamilyTensor, and the layouts. It holds while they, `values` and `owners` live.
+
+    `role` is "input" or "output"; `gpu` is the program's ordinal, or None for the simulator.
+    """
+    writes, packed = role == "output", b""
+    layouts: list[_Layout] = []
     for value in values:
-        if _is_instance(value, "torch", "Tensor") and value.is_cuda:
-            return int(sys.modules["torch"].cuda.current_stream(value.device).cuda_stream)
+        borrower = _borrower(value.__class__)
+        if borrower is _borrow_dlpack and not hasattr(value, "__dlpack__"):
+            kind = type(value).__name__
+            raise TypeError(f"{role} {len(layouts)} is a {kind}, not an array or a DLPack tensor")
+        try:
+            layout, tensor = borrower(value, writes, gpu, stream, owners)
+        except Error as error:
+            raise Error(f"{role} {len(layouts)} {error}") from None
+        packed += tensor
+        layouts.append(layout)
+    return packed, tuple(layouts)
+
+
+def current_stream(values: tuple[Any, ...], gpu: int | None) -> int:
+    """PyTorch's current stream if one of its CUDA tensors takes part, else the default one."""
+    if gpu is not None:
+        for value in values:
+            if _borrower(value.__class__) is _borrow_torch and value.is_cuda:
+                # What torch.cuda.current_stream wraps, without making a Stream.
+                return int(sys.modules["torch"]._C._cuda_getCurrentRawStream(gpu))
     return 0
 
 
-def allocate(element: str, shape: list[int], like: Any) -> Any:
-    """An uninitialised result: a PyTorch tensor beside `like` if that is one, else an array."""
+@functools.cache
+def _dtype(library: str, element: str) -> Any:
     name = TYPES["i64" if element == "index" else element][0]
-    if _is_instance(like, "torch", "Tensor"):
-        return like.new_empty(shape, dtype=getattr(sys.modules["torch"], name))
+    found = getattr(importlib.import_module(library), name, None)
+    return found or getattr(importlib.import_module("ml_dtypes"), name)
+
+
+def allocate(types: list[tuple[str, tuple[int, ...]]], like: Any) -> tuple[Any, ...]:
+    """Uninitialised results: PyTorch tensors beside `like` if that is one, else arrays."""
+    if _borrower(like.__class__) is _borrow_torch:
+        return tuple([like.new_empty(shape, dtype=_dtype("torch", e)) for e, shape in types])
     if hasattr(like, "__dlpack_device__") and like.__dlpack_device__()[0] == _CUDA:
         raise TypeError(f"pass out=, since Family cannot make a {type(like).__name__} on a GPU")
     numpy = importlib.import_module("numpy")
-    owner = numpy if hasattr(numpy, name) else importlib.import_module("ml_dtypes")
-    return numpy.empty(shape, getattr(owner, name))
+    return tuple([numpy.empty(shape, _dtype("numpy", element)) for element, shape in types])

@@ -7,11 +7,11 @@ from typing import Any
 import torch
 from torch.export.graph_signature import OutputKind
 from torch.multiprocessing.reductions import StorageWeakRef
-from torch_mlir import fx
 
 from family._errors import Error
 from family._program import Program, compile
 from family._tensors import TYPES
+from family.export import to_linalg
 
 # The most that a kernel asks of an operand's address.
 _ALIGNMENT = 16
@@ -66,8 +66,7 @@ def _compile(graph: Any, arguments: Sequence[Any], options: dict[str, Any]) -> P
         raise Error(f"its tensors are on {sorted(devices)}, not on the CPU or on one GPU")
     exported = _export(graph, arguments)
     _check_is_pure(exported)
-    module = fx.export_and_import(exported, output_type="linalg-on-tensors")
-    text = module.operation.get_asm(enable_debug_info=True)
+    text = to_linalg(exported).operation.get_asm(enable_debug_info=True)
     program = compile(text, device=devices.pop().replace("cpu", "sim"), **options)
     _check_types(program, exported, tensors)
     return program

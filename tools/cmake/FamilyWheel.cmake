@@ -69,4 +69,4 @@ foreach(tool IN LISTS tools)
   endif()
 endforeach()
 install(DIRECTORY include/family-c DESTINATION include
-  COMPONENT Wheel EXCLUDE_FROM_ALL PATTERN Dialect.h EXCLUDE PATTERN Host.h EXCLUDE)
+  COMPONENT Wheel EXCLUDE_FROM_ALL PATTERN Dialect.h EXCLUDE)

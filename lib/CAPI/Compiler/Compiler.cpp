@@ -2,18 +2,14 @@
 
 #include "family-c/Compiler.h"
 
-#include "CAPI/Handles.h"
+#include "CAPI/Compiler/Job.h"
 #include "family-c/Dialect.h"
 #include "family/Dialect/Family/IR/FamilyDialect.h"
-#include "family/Manifest/SourceTree.h"
 #include "family/Pipelines/Registration.h"
 #include "family/Simulator/Simulator.h"
 #include "family/Target/Bundle/Export.h"
-#include "mlir/Bytecode/BytecodeReader.h"
 #include "mlir/CAPI/IR.h"
 #include "mlir/CAPI/Registration.h"
-#include "mlir/Parser/Parser.h"
-#include "llvm/Support/SourceMgr.h"
 
 using namespace mlir;
 using namespace mlir::family;
@@ -30,89 +26,28 @@ void familyRegisterPasses() {
   std::call_once(once, registerFamilyPasses);
 }
 
-static const char *nameSeverity(DiagnosticSeverity severity) {
-  switch (severity) {
-  case DiagnosticSeverity::Note:
-    return "note";
-  case DiagnosticSeverity::Warning:
-    return "warning";
-  case DiagnosticSeverity::Error:
-    return "error";
-  case DiagnosticSeverity::Remark:
-    return "remark";
-  }
-  llvm_unreachable("unknown severity");
-}
-
-/// Passes a diagnostic and its notes to the caller, and prints them to `os`.
-static void report(Diagnostic &diagnostic, const FamilyCompileOptions &options,
-                   raw_ostream &os) {
-  std::string message = diagnostic.str(), file;
-  FamilyDiagnostic flat{nameSeverity(diagnostic.getSeverity()),
-                        message.c_str()};
-  if (auto at = diagnostic.getLocation()->findInstanceOf<FileLineColLoc>()) {
-    file = at.getFilename().str();
-    flat.line = at.getLine();
-    flat.column = at.getColumn();
-    os << file << ":" << flat.line << ":" << flat.column << ": ";
-  }
-  flat.file = file.c_str();
-  os << flat.severity << ": " << message << "\n";
-  if (options.onDiagnostic)
-    options.onDiagnostic(&flat, options.userData);
-  for (Diagnostic &note : diagnostic.getNotes())
-    report(note, options, os);
-}
-
-static FailureOr<Bundle> compile(StringRef source, StringRef name,
-                                 const FamilyCompileOptions &given,
-                                 MLIRContext &context) {
-  source.consume_front("\xEF\xBB\xBF");
-  auto sources = std::make_shared<llvm::SourceMgr>();
-  sources->AddNewSourceBuffer(
-      llvm::MemoryBuffer::getMemBufferCopy(source, name), SMLoc());
-  if (!isBytecode({source, name}) &&
-      failed(checkNesting(source, name, &context)))
-    return failure();
-  OwningOpRef<ModuleOp> module = parseSourceFile<ModuleOp>(sources, &context);
-  if (!module)
-    return failure();
-  CompileOptions options;
-  options.pipeline.chip = textOr(given.chip, Chip::defaultName);
-  options.pipeline.manifest = textOr(given.manifest);
-  options.pipeline.point = textOr(given.point);
-  options.pipeline.ptxVersion = textOr(given.ptxVersion);
-  options.entry = textOr(given.entry);
-  if (textOr(given.ptxas) != "none")
-    options.ptxas = textOr(given.ptxas, findPtxas());
-  return compileToBundle(*module, options);
-}
-
 FamilyError *familyCompile(const char *source, size_t length, const char *name,
                            const FamilyCompileOptions *options,
                            FamilyBundle **bundle) {
-  FamilyCompileOptions given = options ? *options : FamilyCompileOptions{};
-  auto body = [&]() -> llvm::Error {
-    DialectRegistry registry;
-    registerFamilyDialects(registry);
-    MLIRContext context(registry, MLIRContext::Threading::DISABLED);
-    context.printOpOnDiagnostic(false);
-    std::string errors;
-    ScopedDiagnosticHandler handler(&context, [&](Diagnostic &diagnostic) {
-      std::string text;
-      llvm::raw_string_ostream os(text);
-      report(diagnostic, given, os);
-      if (diagnostic.getSeverity() == DiagnosticSeverity::Error)
-        errors += text;
-    });
-    FailureOr<Bundle> compiled =
-        compile({source, length}, textOr(name, "<text>"), given, context);
+  auto compile = [&](Job &job, const FamilyCompileOptions &given) {
+    OwningOpRef<ModuleOp> module = job.parse({source, length}, name);
+    if (!module)
+      return failure();
+    CompileOptions chosen;
+    chosen.pipeline.chip = textOr(given.chip, Chip::defaultName);
+    chosen.pipeline.manifest = textOr(given.manifest);
+    chosen.pipeline.point = textOr(given.point);
+    chosen.pipeline.ptxVersion = textOr(given.ptxVersion);
+    chosen.entry = textOr(given.entry);
+    chosen.ptxas = choosePtxas(given.ptxas);
+    chosen.cache = textOr(given.cache);
+    FailureOr<Bundle> compiled = compileToBundle(*module, chosen);
     if (failed(compiled))
-      return llvm::createStringError(StringRef(errors).rtrim());
+      return failure();
     *bundle = new FamilyBundle{std::make_shared<Bundle>(std::move(*compiled))};
-    return llvm::Error::success();
+    return success();
   };
-  return attempt({{source, "source"}, {bundle, "bundle"}}, body);
+  return attemptJob({{source, "source"}, {bundle, "bundle"}}, options, compile);
 }
 
 FamilyError *familyDeviceOpenSimulator(const char *chip,
@@ -120,7 +55,9 @@ FamilyError *familyDeviceOpenSimulator(const char *chip,
   return attempt({{device, "device"}}, [&]() -> llvm::Error {
     FAMILY_LET(found, findChip(textOr(chip, Chip::defaultName)));
     FAMILY_LET(simulator, createSimulator(found));
+    auto map = std::bind_front(&Simulator::map, simulator.get());
     *device = new FamilyDevice(std::move(simulator));
+    (*device)->state->map = map;
     return llvm::Error::success();
   });
 }

@@ -14,18 +14,43 @@ static void printDiagnostic(const FamilyDiagnostic *diagnostic, void *label) {
 static void compileWrongly(const char *text, size_t length) {
   FamilyBundle *bundle = NULL;
   char label[] = "diagnostic";
-  FamilyCompileOptions options = {.onDiagnostic = printDiagnostic,
+  FamilyCompileOptions options = {.size = sizeof options,
+                                  .onDiagnostic = printDiagnostic,
                                   .userData = label};
   const char *bad = "func.func @f() {\n  return %x : f32\n}";
   show("syntax",
        familyCompile(bad, strlen(bad), "bad.mlir", &options, &bundle));
-  options = (FamilyCompileOptions){.chip = "sm_1"};
+  options = (FamilyCompileOptions){.size = sizeof options, .chip = "sm_1"};
   show("chip", familyCompile(text, length, NULL, &options, &bundle));
   static char deep[100000];
   memset(deep, '[', sizeof deep);
   show("deep", familyCompile(deep, sizeof deep, NULL, NULL, &bundle));
   show("source", familyCompile(NULL, 0, NULL, NULL, &bundle));
   show("folder", familyBundleRead("no-such-bundle", &bundle));
+}
+
+/// A program built against another version has shorter or longer options.
+static void compileWithOtherOptions(void) {
+  const char *text = "func.func @f(%x: tensor<1xi8>) -> tensor<1xi8> {\n"
+                     "  return %x : tensor<1xi8>\n}";
+  struct {
+    FamilyCompileOptions known;
+    const char *future;
+  } options = {.known.chip = "sm_80"};
+  const size_t sizes[] = {offsetof(FamilyCompileOptions, chip), sizeof options};
+  FamilyBundle *bundle;
+  for (int index = 0; index < 2; ++index) {
+    options.known.size = sizes[index];
+    must(familyCompile(text, strlen(text), NULL, &options.known, &bundle));
+    printf("options give %s\n", familyBundleChip(bundle));
+    familyBundleFree(bundle);
+  }
+  options.future = "on";
+  show("newer",
+       familyCompile(text, strlen(text), NULL, &options.known, &bundle));
+  options.known.size = 0;
+  show("unset",
+       familyCompile(text, strlen(text), NULL, &options.known, &bundle));
 }
 
 static void callWrongly(FamilyExecutable *sum, FamilyTensor x, FamilyTensor y) {
@@ -59,7 +84,7 @@ int main(int argc, char **argv) {
   FamilyBundle *bundle;
   FamilyDevice *device;
   FamilyExecutable *sum;
-  FamilyCompileOptions options = {.ptxas = "none"};
+  FamilyCompileOptions options = {.size = sizeof options, .ptxas = "none"};
   must(familyCompile(text, length, "sum.mlir", &options, &bundle));
   must(familyDeviceOpenSimulator(familyBundleChip(bundle), &device));
   must(familyExecutableLoad(bundle, device, &sum));
@@ -79,8 +104,17 @@ int main(int argc, char **argv) {
   callWrongly(sum, x, y);
   must(familyExecutableRun(sum, "sum", &x, 1, &y, 1, NULL));
   printf("sums: %g %g\n", sums[0], sums[1]);
+
+  FamilyReplay *replay;
+  must(familyExecutableRecord(sum, "sum", &x, 1, &y, 1, NULL, &replay));
+  // The replay keeps the executable alive.
   familyExecutableFree(sum);
+  values[0] = 101;
+  must(familyReplayRun(replay, NULL));
+  printf("replayed: %g %g\n", sums[0], sums[1]);
+  familyReplayFree(replay);
   compileWrongly(text, length);
+  compileWithOtherOptions();
   free(text);
   return 0;
 }

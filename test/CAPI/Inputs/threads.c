@@ -29,7 +29,7 @@ static void *work(void *argument) {
   int *number = argument;
   FamilyBundle *bundle;
   FamilyDevice *own;
-  FamilyCompileOptions options = {.ptxas = "none"};
+  FamilyCompileOptions options = {.size = sizeof options, .ptxas = "none"};
   must(familyCompile(text, length, NULL, &options, &bundle));
   must(familyDeviceOpenSimulator(NULL, &own));
   *number = runOn(own, bundle, *number) + runOn(sharedDevice, bundle, -*number);

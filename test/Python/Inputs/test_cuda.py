@@ -8,6 +8,11 @@ import pytest
 import family
 
 IDENTITY = "func.func @f(%x: tensor<?xi32>) -> tensor<?xi32> { return %x : tensor<?xi32> }"
+DOUBLE = """func.func @f(%x: tensor<4xi32>) -> tensor<4xi32> {
+  %y = linalg.add ins(%x, %x : tensor<4xi32>, tensor<4xi32>) outs(%x : tensor<4xi32>)
+      -> tensor<4xi32>
+  return %y : tensor<4xi32>
+}"""
 
 
 class OnGpu:
@@ -48,6 +53,18 @@ def test_device_tensors_and_streams():
         program(OnGpu(0, ordinal=1), out=y)
     with pytest.raises(family.Error, match="on cuda:0, but the program is on the simulator"):
         family.compile(IDENTITY, device="sim")(x, out=y)
+
+
+def test_a_replay_is_recorded_once(capfd):
+    program = family.compile(DOUBLE, ptxas="none")
+    y = OnGpu(0)
+    replay = program.record(OnGpu(1), out=y)
+    said = capfd.readouterr().err
+    assert (said.count("mock: launch"), said.count("mock: record")) == (1, 1)
+    assert replay() is y and replay(stream=0x1230) is y
+    assert "mock: launch" not in capfd.readouterr().err
+    with pytest.raises(family.Error, match="needs all its tensors on the GPU"):
+        program.record(np.zeros(4, np.int32))
 
 
 def test_a_chip_that_the_gpu_cannot_run():

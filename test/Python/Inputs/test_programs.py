@@ -134,6 +134,41 @@ def test_bundles(row_sum, tmp_path):
         family.load(tmp_path / "sum")
 
 
+def test_eight_threads_compile_and_run_linalg():
+    def work(scale):
+        kind = f"tensor<{scale + 1}x8xf32>"
+        program = family.compile(
+            f"""func.func @f(%x: {kind}, %y: {kind}) -> {kind} {{
+              %z = linalg.mul ins(%x, %y : {kind}, {kind}) outs(%x : {kind}) -> {kind}
+              return %z : {kind}
+            }}""",
+            device="sim",
+            ptxas="none",
+        )
+        x = np.arange(8 * (scale + 1), dtype=np.float32).reshape(-1, 8)
+        return np.array_equal(program(x, x + scale), x * (x + scale))
+
+    with ThreadPoolExecutor(8) as pool:
+        assert list(pool.map(work, range(8))) == [True] * 8
+
+
+def test_arrays_at_every_alignment(row_sum):
+    """The simulator works in the array's own memory if it can, and otherwise on a copy."""
+    for start in range(4):
+        x, y = np.arange(12, dtype=np.float32), np.zeros(8, np.float32)
+        row_sum(x[start : start + 8].reshape(2, 4), out=y[start : start + 2])
+        sums = [4 * start + 6, 4 * start + 22]
+        assert y.tolist() == [0] * start + sums + [0] * (6 - start)
+
+
+def test_a_replay_sees_new_contents(row_sum):
+    replay = row_sum.record(ONES.copy())
+    assert replay.outputs[0].tolist() == [3, 3]
+    row_sum(np.ones((5, 7), np.float32))
+    replay.inputs[0][1] = 5
+    assert replay().tolist() == [3, 15]
+
+
 def test_threads_share_a_program(row_sum):
     with ThreadPoolExecutor(8) as pool:
         sums = list(pool.map(lambda scale: row_sum(ONES * scale).tolist(), range(16)))

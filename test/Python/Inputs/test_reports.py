@@ -26,6 +26,21 @@ def test_manifest_in_an_awkward_folder(tmp_path):
     assert (first.severity, first.file, first.line) == ("error", str(path), line + 1)
 
 
+def test_the_built_in_manifest():
+    assert "linear" in [found["id"] for found in family.load_manifest()["family"]]
+
+
+def test_drift_is_located(tmp_path):
+    folder = shutil.copytree(EXAMPLES / "compiler", tmp_path / "kernels")
+    (folder / "dense.mlir").unlink()
+    with pytest.raises(family.CompileError, match="dense.mlir") as caught:
+        family.check_manifest(folder / "KERNEL_FAMILIES.toml")
+    first = next(found for found in caught.value.diagnostics if found.severity == "error")
+    assert first.file == str(folder / "KERNEL_FAMILIES.toml") and first.line > 0
+    with pytest.raises(family.CompileError, match="absent.toml"):
+        family.load_manifest(tmp_path / "absent.toml")
+
+
 def test_select_linalg():
     [graph] = family.select(EXAMPLES / "linear_gelu.mlir", chip="sm_80")
     assert [site["family"] for site in graph["runs"][0]["sites"]] == ["linear"]
@@ -51,7 +66,7 @@ def test_describe():
         family.describe(notation.replace("cubes(m n)", "cubes(m q)"))
 
 
-def test_tune(tmp_path):
+def test_tune(tmp_path, capfd):
     model = tmp_path / "model.mlir"
     model.write_text(
         """func.func @f(%x: tensor<?x32xbf16>, %w: tensor<32x32xbf16>, %c: tensor<?x32xf32>)
@@ -68,3 +83,11 @@ def test_tune(tmp_path):
     assert [(c["config"], c["status"]) for c in ranking["candidates"]] == [
         ("point=dense_16x32", "ok")
     ]
+    assert capfd.readouterr() == ("", "")
+
+    model.write_text("\n  func.func @f() { oops }")
+    with pytest.raises(family.CompileError) as caught:
+        family.tune(model, tmp_path / "other", device="sim")
+    assert [(found.file, found.line) for found in caught.value.diagnostics] == [(str(model), 2)]
+    with pytest.raises(family.CompileError, match="'tpu', not 'cuda' or 'sim'"):
+        family.tune(model, tmp_path / "other", device="tpu")

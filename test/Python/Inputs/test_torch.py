@@ -22,12 +22,21 @@ def test_a_layer_at_two_sizes():
     assert layer[0].weight.grad.abs().sum() > 0
 
 
+def test_attention_and_a_scan():
+    def attend(x):
+        return torch.nn.functional.scaled_dot_product_attention(x, x, x, is_causal=True).cumsum(-1)
+
+    x = torch.randn(1, 2, 8, 16, generator=torch.Generator().manual_seed(0))
+    compiled = torch.compile(attend, backend="family", options={"ptxas": "none"})
+    torch.testing.assert_close(compiled(x), attend(x), atol=1e-4, rtol=1e-4)
+
+
 @pytest.mark.parametrize(
     ("function", "reason"),
     [
         (lambda x: x.add_(1) * 2, "in place"),
         (lambda x: x[1:], "view of an input"),
-        (lambda x: torch.sort(x).values, "tm_tensor"),
+        (lambda x: torch.fft.fft(x).abs(), "leaves a graph to PyTorch: ."),
     ],
 )
 def test_graphs_left_to_pytorch(function, reason):
@@ -48,3 +57,20 @@ def test_tensors_come_back_as_tensors(element, dtype):
     x = torch.tensor([0.0, 1.0, 2.0]).to(dtype)
     y = program(x)
     assert y.dtype == dtype and y.float().tolist() == x.float().tolist()
+
+
+def test_tensors_that_are_not_what_their_memory_says():
+    kind = "tensor<?x?xf32>"
+    program = family.compile(f"func.func @f(%x: {kind}) -> {kind} {{ return %x : {kind} }}")
+    x = torch.arange(6.0).reshape(2, 3)
+    for wrong, message in [
+        (x.T, "input 0 must be dense"),
+        (torch._neg_view(x), "resolve_neg"),
+        (x.to("meta"), "is on meta"),
+        (x.clone().requires_grad_(), "needs gradients"),
+        (x.to(torch.complex64), "holds complex64"),
+    ]:
+        with pytest.raises(family.Error, match=message):
+            program(wrong)
+    with torch.no_grad():
+        assert torch.equal(program(torch.nn.Parameter(x)[1:]), x[1:])

@@ -135,6 +135,8 @@ public:
   using Base::Base;
   void runOnOperation() override;
 
+  raw_ostream *output = &llvm::outs();
+
 private:
   struct Subject {
     /// The symbol that has the partitioning, or else the op's name.
@@ -256,14 +258,21 @@ void DescribePass::runOnOperation() {
     return signalPassFailure();
 
   if (format == "text")
-    printText(llvm::outs());
+    printText(*output);
   else if (format == "json")
-    printJson(llvm::outs());
+    printJson(*output);
   else
     drawOwnership(llvm::map_to_vector<1>(subjects,
                                          [](const Subject &subject) {
                                            return subject.attribute.resolve();
                                          }),
-                  llvm::outs());
-  llvm::outs().flush();
+                  *output);
+  output->flush();
+}
+
+std::unique_ptr<Pass>
+family::createFamilyDescribe(FamilyDescribeOptions options, raw_ostream &os) {
+  auto pass = std::make_unique<DescribePass>(std::move(options));
+  pass->output = &os;
+  return pass;
 }

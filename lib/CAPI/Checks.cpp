@@ -1,0 +1,129 @@
+// What the C API checks of each call's tensors.
+
+#include "CAPI/Checks.h"
+
+using namespace llvm;
+using namespace mlir::family;
+using namespace mlir::family::capi;
+
+static std::string nameTensor(const Entry &entry, size_t index) {
+  size_t inputs = entry.inputs.size();
+  return formatv("{0} {1} of @{2}", index < inputs ? "input" : "output",
+                 index < inputs ? index : index - inputs, entry.name);
+}
+
+/// Checks what a tensor says of itself, and its type against the entry's.
+static Error checkDescription(const Entry &entry, size_t index,
+                              const FamilyTensor &tensor) {
+  auto refuse = [&](const Twine &problem) {
+    return createStringError(nameTensor(entry, index) + " " + problem);
+  };
+  if (!tensor.type || (tensor.rank && !tensor.shape))
+    return refuse("has a null type or shape");
+  if (tensor.rank > maxTensorRank)
+    return refuse("has more than " + Twine(maxTensorRank) + " dimensions");
+  DataType type = entry.buffers[bufferOf(entry, index)].type;
+  StringRef given = tensor.type;
+  if (given != type.name() && !(given == "i64" && type.name() == "index"))
+    return refuse("holds " + given + ", but must hold " + type.name());
+  ArrayRef shape(tensor.shape, tensor.rank);
+  Expected<uint64_t> bytes = tensorBytes(type, shape);
+  if (!bytes)
+    return inContext(nameTensor(entry, index), bytes.takeError());
+  if (!tensor.strides || *bytes == 0)
+    return Error::success();
+  int64_t dense = 1;
+  for (size_t dim = tensor.rank; dim-- > 0; dense *= shape[dim])
+    if (shape[dim] != 1 && tensor.strides[dim] != dense)
+      return refuse(formatv("has the stride {0} in dimension {1}, but must be "
+                            "dense and row-major, with the stride {2}",
+                            tensor.strides[dim], dim, dense));
+  return Error::success();
+}
+
+Expected<const Entry &> capi::checkInputs(const Bundle &bundle,
+                                          const char *name,
+                                          const FamilyTensor *inputs,
+                                          size_t numInputs, const void *outputs,
+                                          size_t numOutputs) {
+  FAMILY_LET(entry, bundle.program.findEntry(name ? name : ""));
+  if (numInputs != entry.inputs.size() || numOutputs != entry.outputs.size())
+    return makeError("@{0} takes {1} inputs and {2} outputs, not {3} and {4}",
+                     entry.name, entry.inputs.size(), entry.outputs.size(),
+                     numInputs, numOutputs);
+  if ((numInputs && !inputs) || (numOutputs && !outputs))
+    return makeError("'inputs' or 'outputs' is null");
+  for (auto [index, input] : enumerate(ArrayRef(inputs, numInputs)))
+    FAMILY_TRY(checkDescription(entry, index, input));
+  return entry;
+}
+
+Expected<Call> capi::bindCall(const Entry &entry,
+                              ArrayRef<FamilyTensor> inputs) {
+  SmallVector<Extents, 6> shapes;
+  for (const FamilyTensor &input : inputs)
+    shapes.emplace_back(ArrayRef(input.shape, input.rank));
+  return Call::bind(entry, shapes);
+}
+
+bool capi::hasShapeOf(const Call &call, size_t index,
+                      const FamilyTensor &tensor) {
+  const Entry &entry = call.entry();
+  return equal(
+      entry.buffers[bufferOf(entry, index)].shape,
+      ArrayRef(tensor.shape, tensor.rank),
+      [&](Scalar extent, int64_t given) { return call[extent] == given; });
+}
+
+static Error checkOutput(const Call &call, size_t index,
+                         const FamilyTensor &tensor) {
+  const Entry &entry = call.entry();
+  FAMILY_TRY(checkDescription(entry, index, tensor));
+  if (hasShapeOf(call, index, tensor))
+    return Error::success();
+  int64_t buffer = bufferOf(entry, index);
+  ArrayRef given(tensor.shape, tensor.rank);
+  DataType type = entry.buffers[buffer].type;
+  return makeError("{0} is {1}, but for these inputs it must be {2}",
+                   nameTensor(entry, index), formatTensorType(type, given),
+                   formatTensorType(type, call.shape(buffer)));
+}
+
+/// Checks where the inputs and outputs lie. What a kernel needs beyond its
+/// elements' alignment is checked as a launch picks its variant.
+static Error checkAddresses(const Call &call, ArrayRef<FamilyTensor> tensors) {
+  const Entry &entry = call.entry();
+  auto bytesOf = [&](size_t index) {
+    return call.bytes(bufferOf(entry, index));
+  };
+  for (auto [index, tensor] : enumerate(tensors)) {
+    if (tensor.place != FamilyOnDevice && tensor.place != FamilyOnHost)
+      return makeError("{0} has the unknown place {1}",
+                       nameTensor(entry, index), tensor.place);
+    if (bytesOf(index) == 0)
+      continue;
+    uint64_t start = addressOf(tensor.data);
+    unsigned element = entry.buffers[bufferOf(entry, index)].type.bytes();
+    if (start == 0)
+      return makeError("{0} has null data", nameTensor(entry, index));
+    if (tensor.place == FamilyOnDevice && start % element)
+      return makeError("{0} is not aligned to {1} bytes",
+                       nameTensor(entry, index), element);
+    if (index < entry.inputs.size())
+      continue;
+    for (auto [before, other] : enumerate(tensors.take_front(index)))
+      if (other.place == tensor.place && bytesOf(before) &&
+          addressOf(other.data) < start + bytesOf(index) &&
+          start < addressOf(other.data) + bytesOf(before))
+        return makeError("{0} overlaps {1}", nameTensor(entry, index),
+                         nameTensor(entry, before));
+  }
+  return Error::success();
+}
+
+Error capi::checkTensors(const Call &call, ArrayRef<FamilyTensor> tensors) {
+  for (size_t index = call.entry().inputs.size(); index < tensors.size();
+       ++index)
+    FAMILY_TRY(checkOutput(call, index, tensors[index]));
+  return checkAddresses(call, tensors);
+}

@@ -1,0 +1,110 @@
+// One use of the compiler from C: its options, context and diagnostics.
+
+#include "CAPI/Compiler/Job.h"
+
+#include "Support/InputHints.h"
+#include "Support/Text.h"
+#include "family/Manifest/SourceTree.h"
+#include "family/Pipelines/Registration.h"
+#include "family/Target/Bundle/Export.h"
+#include "mlir/Bytecode/BytecodeReader.h"
+#include "mlir/Parser/Parser.h"
+#include "llvm/Support/SourceMgr.h"
+
+using namespace mlir;
+using namespace mlir::family;
+using namespace mlir::family::capi;
+
+static const char *nameSeverity(DiagnosticSeverity severity) {
+  switch (severity) {
+  case DiagnosticSeverity::Note:
+    return "note";
+  case DiagnosticSeverity::Warning:
+    return "warning";
+  case DiagnosticSeverity::Error:
+    return "error";
+  case DiagnosticSeverity::Remark:
+    return "remark";
+  }
+  llvm_unreachable("unknown severity");
+}
+
+/// Passes a diagnostic and its notes to the caller, and prints them to `os`.
+static void report(Diagnostic &diagnostic, FamilyOnDiagnostic onDiagnostic,
+                   void *userData, raw_ostream &os) {
+  std::string message = diagnostic.str(), file;
+  FamilyDiagnostic flat{nameSeverity(diagnostic.getSeverity()),
+                        message.c_str()};
+  if (auto at = diagnostic.getLocation()->findInstanceOf<FileLineColLoc>()) {
+    file = at.getFilename().str();
+    flat.line = at.getLine();
+    flat.column = at.getColumn();
+    os << file << ":" << flat.line << ":" << flat.column << ": ";
+  }
+  flat.file = file.c_str();
+  os << flat.severity << ": " << message << "\n";
+  if (onDiagnostic)
+    onDiagnostic(&flat, userData);
+  for (Diagnostic &note : diagnostic.getNotes())
+    report(note, onDiagnostic, userData, os);
+}
+
+llvm::Error Job::run(FamilyOnDiagnostic onDiagnostic, void *userData,
+                     function_ref<LogicalResult(Job &)> body) {
+  DialectRegistry registry;
+  registerFamilyDialects(registry);
+  Job job;
+  job.context.appendDialectRegistry(registry);
+  job.context.printOpOnDiagnostic(false);
+  std::string errors;
+  ScopedDiagnosticHandler handler(&job.context, [&](Diagnostic &diagnostic) {
+    std::string text;
+    llvm::raw_string_ostream os(text);
+    report(diagnostic, onDiagnostic, userData, os);
+    if (diagnostic.getSeverity() == DiagnosticSeverity::Error)
+      errors += text;
+  });
+  if (succeeded(body(job)))
+    return llvm::Error::success();
+  return llvm::createStringError(StringRef(errors).rtrim());
+}
+
+OwningOpRef<ModuleOp> Job::parse(StringRef source, const char *name) {
+  std::string file = textOr(name, "<text>");
+  source = withoutByteOrderMark(source);
+  if (!isBytecode({source, file}) &&
+      failed(checkNesting(source, file, &context)))
+    return nullptr;
+  auto sources = std::make_shared<llvm::SourceMgr>();
+  sources->AddNewSourceBuffer(
+      llvm::MemoryBuffer::getMemBufferCopy(source, file), SMLoc());
+  InputHints hints(&context);
+  return parseSourceFile<ModuleOp>(sources, &context);
+}
+
+LogicalResult Job::check(llvm::Error error) {
+  if (error)
+    return emitError(nowhere(), llvm::toString(std::move(error)));
+  return success();
+}
+
+llvm::Error capi::copyOptions(const void *given, MutableArrayRef<char> ours) {
+  // A size outside these bounds was not set, or is not the first field.
+  constexpr size_t leastBytes = sizeof(size_t), mostBytes = 4096;
+  if (!given)
+    return llvm::Error::success();
+  size_t size = *static_cast<const size_t *>(given);
+  if (size < leastBytes || size > mostBytes || size % alignof(void *))
+    return makeError(
+        "the options have the size {0}; set 'size' to their sizeof", size);
+  StringRef bytes(static_cast<const char *>(given), size);
+  if (bytes.find_first_not_of('\0', ours.size()) != StringRef::npos)
+    return makeError("the options set a field that Family {0} lacks",
+                     familyVersion());
+  llvm::copy(bytes.take_front(ours.size()), ours.begin());
+  return llvm::Error::success();
+}
+
+std::string capi::choosePtxas(const char *option) {
+  return textOr(option) == "none" ? "" : textOr(option, findPtxas());
+}
