@@ -39,9 +39,17 @@ for name in ("CUDA_VISIBLE_DEVICES", "CUDA_DEVICE_ORDER"):
     if name in os.environ:
         config.environment[name] = os.environ[name]
 
+# A program that is not instrumented must preload the sanitizers to load one of our libraries.
+# Its own leaks are not ours.
+preload = ""
+if config.sanitizer_runtime:
+    preload = f"LD_PRELOAD={config.sanitizer_runtime} LSAN_OPTIONS=detect_leaks=0"
+    config.substitutions += [(r"(?<![-/\w])mlir-opt(?= --load)", f"env {preload} mlir-opt")]
+
 shared = source.parent / "shared"
 python = os.environ.get("FAMILY_TEST_PYTHON", str(source / "build/venv/bin/python"))
-pytest = f"env PYTHONPATH={build / 'python'} {python} -B -m pytest -q -p no:cacheprovider"
+with_family = f"env {preload} PYTHONPATH={build / 'python'} {python} -B"
+pytest = f"{with_family} -m pytest -q -p no:cacheprovider"
 cc = (
     f"{config.cc} -std=c11 -Wall -Wextra -Wpedantic -Werror {config.link_flags} "
     f"-I{source / 'include'} -L{build / 'lib'} -Wl,-rpath,{build / 'lib'}"
@@ -52,6 +60,7 @@ configure = (
 )
 config.substitutions += [
     ("%{pytest}", pytest),
+    ("%{python-with-family}", with_family),
     ("%{cc}", cc),
     ("%{cxx}", config.cxx),
     ("%{cmake}", config.cmake),
@@ -68,6 +77,7 @@ config.substitutions += [
 ]
 features = {
     "shared": shared.is_dir(),
+    "sanitizers": config.sanitizer_runtime,
     "gpu": has_gpu(),
     "pytest": has_modules(python, "pytest", "numpy", "ml_dtypes"),
     "torch": has_modules(python, "pytest", "torch", "torch_mlir"),
