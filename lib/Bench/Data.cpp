@@ -3,8 +3,8 @@
 #include "Bench/Data.h"
 
 #include "Runtime/Errors.h"
+#include "Runtime/Trial.h"
 #include "Support/Ptx.h"
-#include "family/Runtime/Trial.h"
 #include "llvm/ADT/StringExtras.h"
 
 #include <cmath>

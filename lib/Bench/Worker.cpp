@@ -4,7 +4,7 @@
 
 #include "Bench/Data.h"
 #include "Runtime/Errors.h"
-#include "family/Runtime/Trial.h"
+#include "Runtime/Trial.h"
 #include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/Support/Errno.h"
 #include "llvm/Support/Format.h"

@@ -3,6 +3,7 @@
 #include "Check/HostCode.h"
 
 #include "Runtime/Errors.h"
+#include "Support/Location.h"
 #include "family/Target/Bundle/Export.h"
 #include "mlir/Conversion/AffineToStandard/AffineToStandard.h"
 #include "mlir/Conversion/ArithToLLVM/ArithToLLVM.h"

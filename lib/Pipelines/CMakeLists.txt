@@ -1,3 +1,3 @@
 family_library(FamilyPipelines LINK
   FamilyAnalysis FamilyFromLinalg FamilyManifest FamilyPTX FamilySelection
-  FamilyToGPU FamilyToNVVM FamilyTransforms)
+  FamilyToGPU FamilyToHost FamilyToNVVM FamilyTransforms)

@@ -3,12 +3,14 @@
 #include "family/Pipelines/Pipelines.h"
 
 #include "family/Conversion/FamilyToGPU/Passes.h"
+#include "family/Conversion/FamilyToHost/Passes.h"
 #include "family/Conversion/FamilyToNVVM/Passes.h"
 #include "family/Conversion/LinalgToFamily/Passes.h"
 #include "family/Dialect/Family/Checks/Passes.h"
 #include "family/Dialect/Family/Transforms/Passes.h"
 #include "family/Selection/Passes.h"
 #include "family/Target/PTX/Passes.h"
+#include "mlir/Conversion/BufferizationToMemRef/BufferizationToMemRef.h"
 #include "mlir/Pass/PassManager.h"
 
 using namespace mlir;
@@ -48,6 +50,17 @@ void family::buildSerializePipeline(OpPassManager &pm,
   pm.addPass(createFamilySerialize({.ptxVersion = options.ptxVersion}));
 }
 
+void family::buildFamilyToLaunchFuncPipeline(OpPassManager &pm,
+                                             const PipelineOptions &options) {
+  buildFamilyToNVVMPipeline(pm, options);
+  pm.addPass(createFamilyKeepNVVM());
+  buildSerializePipeline(pm, options);
+  pm.addPass(createFamilyBufferize());
+  pm.addPass(createConvertBufferizationToMemRefPass());
+  pm.addPass(createFamilyShareBuffers());
+  pm.addPass(createConvertFamilyToLaunchFunc());
+}
+
 namespace {
 
 struct Flags : PassPipelineOptions<Flags> {
@@ -85,5 +98,11 @@ void family::registerFamilyPipelines() {
       [](OpPassManager &pm, const Flags &flags) {
         buildFamilyToNVVMPipeline(pm, flags.get());
         buildSerializePipeline(pm, flags.get());
+      });
+  PassPipelineRegistration<Flags>(
+      "family-to-launch-func",
+      "From linalg or launches to PTX and host code with gpu.launch_func",
+      [](OpPassManager &pm, const Flags &flags) {
+        buildFamilyToLaunchFuncPipeline(pm, flags.get());
       });
 }

@@ -3,6 +3,7 @@
 #include "family/Pipelines/Registration.h"
 
 #include "family/Conversion/FamilyToGPU/Passes.h"
+#include "family/Conversion/FamilyToHost/Passes.h"
 #include "family/Conversion/FamilyToNVVM/Passes.h"
 #include "family/Conversion/LinalgToFamily/Passes.h"
 #include "family/Dialect/Family/Analysis/Passes.h"
@@ -24,6 +25,7 @@ void family::registerFamilyDialects(DialectRegistry &registry) {
   registerAllExtensions(registry);
   registerAllGPUToLLVMIRTranslations(registry);
   registry.insert<FamilyDialect>();
+  registerBufferizableOpInterfaceExternalModels(registry);
 }
 
 void family::registerFamilyPasses() {
@@ -34,6 +36,7 @@ void family::registerFamilyPasses() {
   registerTransformsPasses();
   registerLinalgToFamilyPasses();
   registerFamilyToGPUPasses();
+  registerFamilyToHostPasses();
   registerFamilyToNVVMPasses();
   registerPTXPasses();
   registerFamilyPipelines();

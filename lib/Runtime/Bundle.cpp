@@ -4,6 +4,7 @@
 
 #include "Runtime/Errors.h"
 #include "Runtime/JsonLimits.h"
+#include "Support/Text.h"
 #include "llvm/ADT/ScopeExit.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
@@ -39,7 +40,10 @@ void fields(OperandSpec &operand, auto &&field) {
 void fields(ParameterSpec &parameter, auto &&field) {
   using Kind = ParameterSpec::Kind;
   field("kind", parameter.kind);
-  field("index", parameter.index);
+  if (parameter.kind == Kind::I32 || parameter.kind == Kind::I64)
+    field("value", parameter.value);
+  else
+    field("index", parameter.index);
   if (parameter.kind == Kind::Extent || parameter.kind == Kind::Stride)
     field("dim", parameter.dim);
   if (parameter.kind == Kind::TensorMap) {
@@ -70,6 +74,12 @@ void fields(KernelSpec &kernel, auto &&field) {
   field("operands", kernel.operands);
   field("parameters", kernel.parameters);
   field("workspaces", kernel.workspaces);
+  field("entry", kernel.entry);
+  if (kernel.isExternal()) {
+    field("cubes_y", kernel.cubesY);
+    field("cubes_z", kernel.cubesZ);
+    field("block", kernel.block);
+  }
 }
 
 void fields(BufferSpec &buffer, auto &&field) {
@@ -80,6 +90,8 @@ void fields(BufferSpec &buffer, auto &&field) {
     field("data", buffer.data);
     field("offset", buffer.offset);
   }
+  if (buffer.kind == BufferSpec::Kind::Temporary)
+    field("last_step", buffer.lastStep);
 }
 
 void fields(ViewSpec &view, auto &&field) {
@@ -139,8 +151,8 @@ Names spellings(Operator) {
           "and",     "or",  "xor", "select", "unsigned"};
 }
 Names spellings(ParameterSpec::Kind) {
-  return {"pointer",    "extent",       "stride",
-          "tensor_map", "space_extent", "workspace"};
+  return {"pointer",      "extent",    "stride", "tensor_map",
+          "space_extent", "workspace", "i32",    "i64"};
 }
 Names spellings(KernelSpec::Grid) {
   return {"exact", "persistent", "resident"};
@@ -298,8 +310,7 @@ static Expected<std::string> readMember(StringRef folder, StringRef name,
 /// `version` and the table `files`.
 static Expected<json::Object> readIndex(StringRef folder) {
   FAMILY_LET(contents, readMember(folder, programFile, maxProgramBytes));
-  StringRef text = contents;
-  text.consume_front("\xEF\xBB\xBF");
+  StringRef text = withoutByteOrderMark(contents);
   if (nestsTooDeep(text))
     return makeError("{0} nests deeper than {1}", programFile, maxJsonNesting);
   Expected<json::Value> value = json::parse(text);

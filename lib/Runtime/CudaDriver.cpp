@@ -41,6 +41,7 @@ extern "C" CUresult cuEventElapsedTime(float *, CUevent, CUevent);
   X(cuInit)                                                                    \
   X(cuLaunchKernelEx)                                                          \
   X(cuMemAlloc)                                                                \
+  X(cuMemAllocManaged)                                                         \
   X(cuMemFree)                                                                 \
   X(cuMemcpyAsync)                                                             \
   X(cuMemcpyDtoH)                                                              \
@@ -292,6 +293,15 @@ public:
     CUdeviceptr pointer = 0;
     FAMILY_TRY(inContext("cannot allocate " + Twine(bytes) + " bytes",
                          FAMILY_CUDA(cuMemAlloc, &pointer, bytes)));
+    return pointer;
+  }
+
+  Expected<DevicePointer> allocateShared(uint64_t bytes) override {
+    Current current(api, context);
+    CUdeviceptr pointer = 0;
+    FAMILY_TRY(inContext(
+        "cannot allocate " + Twine(bytes) + " bytes",
+        FAMILY_CUDA(cuMemAllocManaged, &pointer, bytes, CU_MEM_ATTACH_GLOBAL)));
     return pointer;
   }
 

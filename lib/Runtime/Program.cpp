@@ -131,8 +131,10 @@ static Error verifyGuards(ArrayRef<Guard> guards, size_t values) {
 }
 
 static Error verifyParameter(const KernelSpec &kernel,
-                             const ParameterSpec &parameter) {
+                             const ParameterSpec &parameter, size_t values) {
   using Kind = ParameterSpec::Kind;
+  if (parameter.kind == Kind::I32 || parameter.kind == Kind::I64)
+    return verifyScalars(parameter.value, values);
   if (parameter.kind == Kind::SpaceExtent)
     return requireIndex("axis", parameter.index, kernel.axes.size());
   if (parameter.kind == Kind::Workspace)
@@ -154,7 +156,12 @@ static Error verifyParameter(const KernelSpec &kernel,
 
 static Error verifyKernel(const KernelSpec &kernel) {
   FAMILY_LET(values, verifyFormula(kernel.formula, kernel.axes.size() + 1));
-  FAMILY_TRY(verifyScalars(kernel.cubes, values));
+  FAMILY_TRY(
+      verifyScalars({kernel.cubes, kernel.cubesY, kernel.cubesZ}, values));
+  FAMILY_TRY(require(kernel.block.size() == (kernel.isExternal() ? 3 : 0),
+                     "an external kernel has a block of three numbers"));
+  for (int64_t side : kernel.block)
+    FAMILY_TRY(requireIn("a block's side", side, 1, Chip::maxUnitsPerCube));
   FAMILY_TRY(requireIn("units", kernel.units, 1, Chip::maxUnitsPerCube));
   FAMILY_TRY(requireIn("cluster", kernel.cluster, 1, 16));
   FAMILY_TRY(requireIn("shared_bytes", kernel.sharedBytes, 0, INT32_MAX));
@@ -164,7 +171,7 @@ static Error verifyKernel(const KernelSpec &kernel) {
     FAMILY_TRY(requireIn("alignment", operand.alignment, 1, INT32_MAX));
   }
   for (const ParameterSpec &parameter : kernel.parameters)
-    FAMILY_TRY(verifyParameter(kernel, parameter));
+    FAMILY_TRY(verifyParameter(kernel, parameter, values));
   for (const WorkspaceSpec &workspace : kernel.workspaces)
     FAMILY_TRY(verifyScalars(workspace.bytes, values));
   return Error::success();
@@ -186,9 +193,14 @@ static Error verifyVariant(const Program &program, const Step &step,
 }
 
 static Error verifyStep(const Program &program, const Entry &entry,
-                        const Step &step, size_t values) {
+                        size_t index, size_t values) {
+  const Step &step = entry.steps[index];
   for (const ViewSpec &view : step.views) {
     FAMILY_TRY(requireIndex("buffer", view.buffer, entry.buffers.size()));
+    const BufferSpec &buffer = entry.buffers[view.buffer];
+    FAMILY_TRY(require(buffer.kind != BufferSpec::Kind::Temporary ||
+                           buffer.lastStep >= int64_t(index),
+                       "it uses a temporary after that one's last step"));
     FAMILY_TRY(require(view.extents.size() == view.strides.size(),
                        "a view's extents and strides differ in number"));
     FAMILY_TRY(verifyScalars(view.offset, values));
@@ -247,9 +259,9 @@ static Error verifyEntry(const Program &program, const Entry &entry) {
   }
   FAMILY_TRY(require(!is_contained(sizeIsRead, false),
                      "one of its sizes is the extent of no input"));
-  for (auto [index, step] : enumerate(entry.steps))
+  for (size_t index = 0; index < entry.steps.size(); ++index)
     FAMILY_TRY(inContext("step " + Twine(index),
-                         verifyStep(program, entry, step, values)));
+                         verifyStep(program, entry, index, values)));
   return Error::success();
 }
 

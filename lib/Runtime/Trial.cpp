@@ -1,6 +1,6 @@
 // Makes an entry's inputs, and runs it between poison and guard bands.
 
-#include "family/Runtime/Trial.h"
+#include "Runtime/Trial.h"
 
 #include "Runtime/Errors.h"
 #include "family/Runtime/Npy.h"

@@ -4,6 +4,7 @@
 
 #include "Selection/Query.h"
 #include "Selection/Roofline.h"
+#include "Support/Location.h"
 #include "family/Conversion/LinalgToFamily/Passes.h"
 #include "family/Dialect/Family/IR/KernelOps.h"
 #include "family/Runtime/Executable.h"

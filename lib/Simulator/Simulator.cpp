@@ -21,7 +21,8 @@ public:
   SimulatorDriver(const Chip &chip, const SimulatorOptions &options)
       : chip(chip), options(options), memory(options.sanitize),
         device{("simulated " + chip.name).str(), chip.capability,
-               options.multiprocessors, chip.sharedBytesPerCube} {}
+               options.multiprocessors, chip.sharedBytesPerCube,
+               /*isSimulated=*/true} {}
 
   const DeviceInfo &info() const override { return device; }
   ArrayRef<KernelStatistics> statistics() const override { return counts; }

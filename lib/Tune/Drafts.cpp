@@ -7,6 +7,7 @@
 #include "Manifest/Evidence.h"
 #include "Selection/ExternalLaunch.h"
 #include "Selection/InstanceShape.h"
+#include "Support/Location.h"
 #include "Support/Text.h"
 #include "Tune/Slices.h"
 #include "family/Conversion/LinalgToFamily/Passes.h"

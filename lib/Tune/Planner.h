@@ -3,7 +3,7 @@
 #ifndef FAMILY_TUNE_PLANNER_H
 #define FAMILY_TUNE_PLANNER_H
 
-#include "family/Runtime/Trial.h"
+#include "Runtime/Trial.h"
 #include "family/Support/Chip.h"
 #include "mlir/IR/MLIRContext.h"
 

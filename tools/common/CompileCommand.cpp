@@ -2,6 +2,8 @@
 
 #include "CompileCommand.h"
 
+#include "Support/InputHints.h"
+#include "Support/Text.h"
 #include "family/Manifest/SourceTree.h"
 #include "family/Pipelines/Registration.h"
 #include "mlir/Bytecode/BytecodeReader.h"
@@ -62,7 +64,8 @@ FailureOr<Bundle> CompileCommand::compile(StringRef path, StringRef defaultChip,
     llvm::WithColor::error() << problem << "\n";
     return failure();
   }
-  if (StringRef text = file->getBuffer(); text.consume_front("\xEF\xBB\xBF"))
+  if (StringRef text = withoutByteOrderMark(file->getBuffer());
+      text.size() != file->getBufferSize())
     file = llvm::MemoryBuffer::getMemBufferCopy(text, path);
   auto sources = std::make_shared<llvm::SourceMgr>();
   sources->AddNewSourceBuffer(std::move(file), SMLoc());
@@ -80,6 +83,7 @@ FailureOr<Bundle> CompileCommand::compile(StringRef path, StringRef defaultChip,
       sources->getMemoryBuffer(sources->getMainFileID())->getBuffer();
   if (!isBytecode({text, path}) && failed(checkNesting(text, path, &context())))
     return failure();
+  InputHints hints(&context());
   OwningOpRef<ModuleOp> module = parseSourceFile<ModuleOp>(sources, &context());
   parsing.stop();
   if (!module)

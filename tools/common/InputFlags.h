@@ -4,7 +4,7 @@
 #define FAMILY_TOOLS_INPUTFLAGS_H
 
 #include "Runtime/Errors.h"
-#include "family/Runtime/Trial.h"
+#include "Runtime/Trial.h"
 #include "llvm/Support/CommandLine.h"
 
 namespace mlir::family {

@@ -1,21 +1,37 @@
-// toyc: lowers a dialect of its own to linalg, has Family compile that with a
-// manifest of its own, and runs the result on the simulator.
+// toyc: lowers a dialect of its own to linalg and loops, has Family turn the
+// linalg into launches of toyc's own kernel, and runs the whole with MLIR's
+// JIT.
 
+#include "family/Pipelines/Pipelines.h"
 #include "family/Pipelines/Registration.h"
-#include "family/Runtime/Npy.h"
-#include "family/Runtime/Trial.h"
+#include "family/Runtime/CudaDriver.h"
+#include "family/Runtime/HostSession.h"
 #include "family/Simulator/Simulator.h"
-#include "family/Target/Bundle/Export.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/ExecutionEngine/CRunnerUtils.h"
+#include "mlir/ExecutionEngine/ExecutionEngine.h"
 #include "mlir/IR/Verifier.h"
+#include "mlir/InitAllPasses.h"
 #include "mlir/Parser/Parser.h"
+#include "mlir/Pass/PassManager.h"
+#include "mlir/Pass/PassRegistry.h"
+#include "mlir/Target/LLVMIR/Dialect/Builtin/BuiltinToLLVMIRTranslation.h"
 #include "llvm/Support/SourceMgr.h"
+#include "llvm/Support/TargetSelect.h"
 
 using namespace mlir;
 
 namespace toy {
+
+static bool isMatrix(Type type) {
+  auto tensor = dyn_cast<RankedTensorType>(type);
+  return tensor && tensor.hasStaticShape() && tensor.getRank() == 2 &&
+         isa<FloatType>(tensor.getElementType());
+}
 
 /// The product of two matrices.
 struct DenseOp : Op<DenseOp, OpTrait::OneResult, OpTrait::NOperands<2>::Impl> {
@@ -24,9 +40,23 @@ struct DenseOp : Op<DenseOp, OpTrait::OneResult, OpTrait::NOperands<2>::Impl> {
   static ArrayRef<StringRef> getAttributeNames() { return {}; }
 
   LogicalResult verify() {
-    auto type = dyn_cast<RankedTensorType>((*this)->getResult(0).getType());
-    if (!type || !type.hasStaticShape() || !type.getElementType().isF32())
-      return emitOpError("must give a tensor of f32 with a static shape");
+    Type type = (*this)->getResult(0).getType();
+    if (!isMatrix(type) || !getElementTypeOrSelf(type).isF32())
+      return emitOpError("must give a matrix of f32 with a static shape");
+    return success();
+  }
+};
+
+/// A matrix with its columns in reverse order.
+struct MirrorOp : Op<MirrorOp, OpTrait::OneResult, OpTrait::OneOperand,
+                     OpTrait::SameOperandsAndResultType> {
+  using Op::Op;
+  static StringRef getOperationName() { return "toy.mirror"; }
+  static ArrayRef<StringRef> getAttributeNames() { return {}; }
+
+  LogicalResult verify() {
+    if (!isMatrix(getOperand().getType()))
+      return emitOpError("must take a matrix of floats with a static shape");
     return success();
   }
 };
@@ -34,8 +64,8 @@ struct DenseOp : Op<DenseOp, OpTrait::OneResult, OpTrait::NOperands<2>::Impl> {
 struct ToyDialect : Dialect {
   explicit ToyDialect(MLIRContext *context)
       : Dialect(getDialectNamespace(), context, TypeID::get<ToyDialect>()) {
-    addOperations<DenseOp>();
-    context->loadDialect<linalg::LinalgDialect>();
+    addOperations<DenseOp, MirrorOp>();
+    context->loadDialect<linalg::LinalgDialect, scf::SCFDialect>();
   }
   static StringRef getDialectNamespace() { return "toy"; }
 };
@@ -50,48 +80,107 @@ static void lowerToLinalg(DenseOp op) {
   op.erase();
 }
 
+/// Family leaves loops where they are, so these run on the CPU.
+static void lowerToLoops(MirrorOp op) {
+  ImplicitLocOpBuilder b(op.getLoc(), op);
+  Value source = op.getOperand();
+  auto type = cast<RankedTensorType>(source.getType());
+  auto index = [&](int64_t n) -> Value {
+    return arith::ConstantIndexOp::create(b, n);
+  };
+  Value zero = index(0), one = index(1), last = index(type.getDimSize(1) - 1);
+  Value empty = tensor::EmptyOp::create(b, type, ValueRange());
+  scf::LoopNest nest = scf::buildLoopNest(
+      b, op.getLoc(), {zero, zero},
+      {index(type.getDimSize(0)), index(type.getDimSize(1))}, {one, one}, empty,
+      [&](OpBuilder &inner, Location loc, ValueRange at, ValueRange sofar) {
+        ImplicitLocOpBuilder b(loc, inner);
+        SmallVector<Value> from = {at[0],
+                                   arith::SubIOp::create(b, last, at[1])};
+        Value element = tensor::ExtractOp::create(b, source, from);
+        return scf::ValueVector{
+            tensor::InsertOp::create(b, element, sofar[0], at)};
+      });
+  op->replaceAllUsesWith(nest.results);
+  op.erase();
+}
+
 } // namespace toy
 
-/// Runs the bundle's entry on seeded inputs, and writes its first result.
-static void run(const family::Bundle &bundle, StringRef path) {
+static constexpr const char *chip = "sm_80";
+
+static LogicalResult compile(ModuleOp module, StringRef manifest) {
+  auto main = module.lookupSymbol<func::FuncOp>("main");
+  if (!main || main.getNumArguments() != 0 || main.getNumResults() != 1 ||
+      !toy::isMatrix(main.getResultTypes()[0]) ||
+      !getElementTypeOrSelf(main.getResultTypes()[0]).isF32())
+    return module.emitError("needs a @main that only returns a matrix of f32");
+  main->setAttr("llvm.emit_c_interface", UnitAttr::get(main.getContext()));
+  module.walk(toy::lowerToLinalg);
+  module.walk(toy::lowerToLoops);
+
+  PassManager pm(module.getContext());
+  family::buildFamilyToLaunchFuncPipeline(
+      pm, {.chip = chip, .manifest = manifest.str()});
+  // From here on it is upstream's usual way to LLVM.
+  return success(
+      succeeded(verify(module)) &&
+      succeeded(parsePassPipeline(
+          "convert-linalg-to-loops, expand-strided-metadata, lower-affine, "
+          "convert-scf-to-cf, gpu-to-llvm, reconcile-unrealized-casts",
+          pm)) &&
+      succeeded(pm.run(module)));
+}
+
+/// The first GPU, or without one the simulator.
+static llvm::Expected<std::unique_ptr<family::Driver>> openDevice() {
+  if (auto gpu = llvm::expectedToOptional(family::createCudaDriver()))
+    return std::move(*gpu);
+  return family::createSimulator(llvm::cantFail(family::findChip(chip)));
+}
+
+/// Runs @main and prints its result.
+static void run(ModuleOp module) {
   llvm::ExitOnError check("toyc: ");
-  auto device = check(
-      family::createSimulator(check(family::findChip(bundle.program.chip))));
-  auto executable = check(family::Executable::load(bundle, *device));
-  const family::Entry &entry = check(bundle.program.findEntry(""));
-  auto inputs = check(family::makeInputs(entry, {}));
-  auto trial = check(family::Trial::create(*executable, entry, inputs, false));
-  auto results = check(trial.run());
-  for (const family::KernelSpec &kernel : bundle.program.kernels)
-    llvm::outs() << "ran " << kernel.origin << "\n";
-  check(family::writeNpyFiles({path.str()}, ArrayRef(results).take_front()));
+  llvm::InitializeNativeTarget();
+  llvm::InitializeNativeTargetAsmPrinter();
+  auto engine = check(ExecutionEngine::create(module));
+  engine->registerSymbols([](llvm::orc::MangleAndInterner mangle) {
+    llvm::orc::SymbolMap symbols;
+    for (auto [name, address] : family::HostSession::symbols())
+      symbols[mangle(name)] = llvm::orc::ExecutorSymbolDef::fromPtr(address);
+    return symbols;
+  });
+  engine->initialize();
+
+  auto device = check(openDevice());
+  family::HostSession session(*device);
+  StridedMemRefType<float, 2> result;
+  check(engine->invoke("main", &result));
+  check(session.finish());
+  for (int64_t row = 0; row < result.sizes[0]; ++row) {
+    for (int64_t column = 0; column < result.sizes[1]; ++column)
+      llvm::outs() << llvm::format("%7g", result[row][column]);
+    llvm::outs() << "\n";
+  }
 }
 
 int main(int argc, char **argv) {
-  if (argc != 5) {
-    llvm::errs() << "usage: toyc MODEL.mlir MANIFEST.toml BUNDLE RESULT.npy\n";
+  if (argc != 3) {
+    llvm::errs() << "usage: toyc MODEL.mlir MANIFEST.toml\n";
     return 1;
   }
+  registerAllPasses();
   DialectRegistry registry;
   family::registerFamilyDialects(registry);
+  registerBuiltinDialectTranslation(registry);
   registry.insert<toy::ToyDialect>();
   MLIRContext context(registry);
   llvm::SourceMgr sources;
   SourceMgrDiagnosticHandler diagnostics(sources, &context);
   auto module = parseSourceFile<ModuleOp>(argv[1], sources, &context);
-  if (!module)
+  if (!module || failed(compile(*module, argv[2])))
     return 1;
-  module->walk(toy::lowerToLinalg);
-  if (failed(verify(*module)))
-    return 1;
-
-  family::CompileOptions options;
-  options.pipeline.chip = "sm_80";
-  options.pipeline.manifest = argv[2];
-  FailureOr<family::Bundle> bundle = family::compileToBundle(*module, options);
-  if (failed(bundle))
-    return 1;
-  llvm::ExitOnError("toyc: ")(bundle->write(argv[3]));
-  run(*bundle, argv[4]);
+  run(*module);
   return 0;
 }

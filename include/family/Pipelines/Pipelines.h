@@ -38,7 +38,15 @@ void buildFamilyToNVVMPipeline(OpPassManager &pm,
 /// Replaces each `gpu.module` with a `gpu.binary` whose one object is PTX.
 void buildSerializePipeline(OpPassManager &pm, const PipelineOptions &options);
 
-/// Registers `--family-to-ptx`, which runs all of the above.
+/// From linalg or launches, on tensors or memrefs, to PTX and host code in
+/// upstream dialects: `gpu.launch_func`, and calls that a `HostSession` serves.
+/// Every `memref.alloc` moves to memory that the host and the device share.
+/// What Family does not compile stays, bufferised, for the host.
+void buildFamilyToLaunchFuncPipeline(OpPassManager &pm,
+                                     const PipelineOptions &options);
+
+/// Registers `--family-to-nvvm`, `--family-to-ptx` and
+/// `--family-to-launch-func`.
 void registerFamilyPipelines();
 
 } // namespace family

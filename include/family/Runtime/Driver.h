@@ -26,6 +26,8 @@ struct DeviceInfo {
   int capability = 0;
   int multiprocessors = 0;
   int64_t sharedBytesPerCube = 0;
+  /// It runs only `KernelImage::nvvm`, and its addresses are not the host's.
+  bool isSimulated = false;
 };
 
 /// One kernel in each form that a driver may need; a form may be empty.
@@ -79,10 +81,16 @@ public:
 
   /// Uninitialised memory, aligned to 256 bytes; `bytes` must not be zero.
   virtual llvm::Expected<DevicePointer> allocate(uint64_t bytes) = 0;
+  /// The same, but the host may use it too while the device is idle.
+  virtual llvm::Expected<DevicePointer> allocateShared(uint64_t bytes) {
+    return llvm::createStringError(info().name +
+                                   " shares no memory with the host");
+  }
   virtual llvm::Error free(DevicePointer pointer) = 0;
   virtual llvm::Error upload(DevicePointer to, llvm::ArrayRef<char> from) = 0;
   virtual llvm::Error download(llvm::MutableArrayRef<char> to,
                                DevicePointer from) = 0;
+  /// Unless the device is simulated, either address may be the host's.
   virtual llvm::Error copy(DevicePointer to, DevicePointer from, uint64_t bytes,
                            Stream stream) = 0;
   /// Writes `count` copies of `pattern`, which has 1, 2, 4 or 8 bytes.

@@ -34,6 +34,8 @@ public:
                                    llvm::ArrayRef<Extents> inputShapes);
 
   const Entry &entry() const { return *bound; }
+  /// The value of each of the entry's dynamic sizes.
+  llvm::ArrayRef<int64_t> sizes() const { return boundSizes; }
   int64_t operator[](Scalar scalar) const { return *values.lookup(scalar); }
   Extents operator[](llvm::ArrayRef<Scalar> scalars) const;
   Extents shape(int64_t buffer) const;
@@ -41,10 +43,17 @@ public:
   /// Text such as `@f(3x4xf32) -> (3xf32)`.
   std::string describe() const;
 
-  /// The steps between which a temporary is in use, and the piece of memory
-  /// that it has for that time. All are -1 for any other buffer.
+  /// Whether the caller may pass one pointer for both. That holds when the
+  /// output starts as the input, which nothing reads afterwards; the entry then
+  /// updates the tensor in place, and copies nothing.
+  bool mayShare(size_t input, size_t output) const {
+    return sources[bound->outputs[output]] == bound->inputs[input];
+  }
+
+  /// The step that first uses a temporary, and the piece of memory that it has
+  /// from then on. Both are -1 for any other buffer.
   struct Lifetime {
-    int64_t first = -1, last = -1, slot = -1;
+    int64_t first = -1, slot = -1;
   };
   const Lifetime &lifetime(int64_t buffer) const { return lifetimes[buffer]; }
   /// The memory that all temporaries take together.
@@ -52,7 +61,11 @@ public:
 
 private:
   void assignSlots();
+  void findSources();
 
+  Extents boundSizes;
+  /// For each buffer, the one that it may replace in memory; or -1.
+  llvm::SmallVector<int64_t, 8> sources;
   llvm::SmallVector<Lifetime, 8> lifetimes;
   uint64_t slotBytes = 0;
   const Entry *bound = nullptr;
@@ -77,7 +90,8 @@ struct RunOptions {
 
 /// A bundle on a device. It owns the constants, and a set of temporaries and
 /// workspaces for each stream. Kernels load and memory grows on first use, so a
-/// repeated call only enqueues work, and may be captured in a CUDA graph.
+/// repeated call only enqueues work, and may be captured in a CUDA graph. With
+/// the sizes of the last call on its stream, it allocates nothing on the host.
 /// One thread at a time may use it.
 class Executable {
 public:
@@ -89,7 +103,8 @@ public:
   virtual Driver &driver() const = 0;
 
   /// Enqueues a call. Each pointer is to a dense row-major tensor; that of an
-  /// empty tensor is ignored. No output may overlap another tensor.
+  /// empty tensor is ignored. No output may overlap another tensor, but as
+  /// `Call::mayShare` allows.
   virtual llvm::Error run(const Call &call,
                           llvm::ArrayRef<DevicePointer> inputs,
                           llvm::ArrayRef<DevicePointer> outputs,
@@ -98,6 +113,9 @@ public:
   /// Waits for the stream. After a fault, here or in `run`, the stream's
   /// counters are zeroed again before their next use.
   virtual llvm::Error synchronize(Stream stream = 0) = 0;
+
+  /// Frees the temporaries and workspaces of a stream that is idle.
+  virtual void release(Stream stream) = 0;
 };
 
 } // namespace mlir::family::inline runtime

@@ -98,7 +98,9 @@ struct ParameterSpec {
     Stride,
     TensorMap,
     SpaceExtent,
-    Workspace
+    Workspace,
+    I32,
+    I64
   };
   Kind kind = Kind::Pointer;
   /// Which operand, axis of the space, or workspace.
@@ -107,6 +109,12 @@ struct ParameterSpec {
   /// A tensor map's box, in the operand's order of dimensions.
   std::vector<int64_t> box;
   int64_t swizzle = 0;
+  /// That of an `I32` or an `I64`, from the kernel's formula.
+  Scalar value;
+
+  unsigned bytes() const {
+    return kind == Kind::TensorMap ? 128 : kind == Kind::I32 ? 4 : 8;
+  }
 };
 
 struct WorkspaceSpec {
@@ -120,7 +128,7 @@ struct KernelSpec {
   /// and `Resident` exactly that many.
   enum class Grid { Exact, Persistent, Resident };
 
-  /// Also the name of the PTX entry.
+  /// Also the name of the PTX entry, unless the kernel is external.
   std::string name;
   /// For people: where the kernel comes from, and its level table.
   std::string origin, levels;
@@ -135,6 +143,15 @@ struct KernelSpec {
   std::vector<OperandSpec> operands;
   std::vector<ParameterSpec> parameters;
   std::vector<WorkspaceSpec> workspaces;
+
+  /// The function to load from another compiler's PTX or cubin; else empty.
+  /// Only such a kernel has the next three, and its operands must be dense.
+  std::string entry;
+  Scalar cubesY = 1, cubesZ = 1;
+  /// The units along x, y and z.
+  std::vector<int64_t> block;
+
+  bool isExternal() const { return !entry.empty(); }
 };
 
 /// A dense row-major tensor in device memory.
@@ -146,6 +163,8 @@ struct BufferSpec {
   /// The file that holds a constant's bytes, and where in it they start.
   FileName data;
   int64_t offset = 0;
+  /// The step after which a temporary's memory may serve another.
+  int64_t lastStep = 0;
 };
 
 /// A strided window of a buffer. The offset and the strides count elements.

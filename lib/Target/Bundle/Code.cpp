@@ -2,6 +2,7 @@
 
 #include "Target/Bundle/Code.h"
 
+#include "Conversion/FamilyToHost/Kernels.h"
 #include "Runtime/Errors.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/IR/Threading.h"
@@ -118,7 +119,7 @@ struct Code {
 } // namespace
 
 static llvm::Error addCubin(Code &code, const CompileOptions &options) {
-  if (options.ptxas.empty())
+  if (options.ptxas.empty() || !code.cubin.empty())
     return llvm::Error::success();
   std::string path =
       locate(options, identify(options.ptxas) + code.ptx, ".cubin");
@@ -164,10 +165,9 @@ LogicalResult family::addCode(ModuleOp module, const CompileOptions &options,
     if (lowered == builder.kernels.end())
       continue;
     Code &code = codes[lowered->second.index];
-    code.ptx = cast<gpu::ObjectAttr>(binary.getObjects()[0])
-                   .getObject()
-                   .getValue()
-                   .rtrim('\0');
+    code.loc = binary.getLoc();
+    code.ptx = findPtx(binary);
+    code.cubin = findCubin(binary);
     if (llvm::Error error = keep(code.path, code.ptx))
       return binary.emitError("cannot write to the cache: ")
              << llvm::toString(std::move(error));
@@ -185,8 +185,9 @@ LogicalResult family::addCode(ModuleOp module, const CompileOptions &options,
                                       finish)))
     return failure();
   for (auto [kernel, code] : llvm::zip_equal(kernels, codes)) {
-    kernel.ptx = builder.bundle.add(kernel.name, ".ptx", std::move(code.ptx));
-    if (!options.ptxas.empty())
+    if (!code.ptx.empty())
+      kernel.ptx = builder.bundle.add(kernel.name, ".ptx", std::move(code.ptx));
+    if (!code.cubin.empty())
       kernel.cubin =
           builder.bundle.add(kernel.name, ".cubin", std::move(code.cubin));
     if (options.ptxasReport)

@@ -1,30 +1,22 @@
 // Runs the pipeline on a module and gathers its kernels into a bundle.
 
+#include "Conversion/FamilyToHost/Kernels.h"
 #include "Runtime/Errors.h"
 #include "Target/Bundle/Code.h"
 #include "Target/Bundle/FormulaBuilder.h"
 #include "Target/Bundle/HostExport.h"
+#include "family/Conversion/FamilyToHost/Passes.h"
 #include "family/Dialect/Family/IR/FamilyDialect.h"
 #include "family/Dialect/Family/IR/KernelOps.h"
 #include "family/Dialect/Family/IR/PartitioningAttrs.h"
 #include "family/Selection/SelectionAnalysis.h"
 #include "family/Target/Bundle/Export.h"
+#include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "llvm/ADT/StringExtras.h"
 
 using namespace mlir;
 using namespace mlir::family;
-
-static std::string printWithLocations(Operation *op,
-                                      OpPrintingFlags flags = {}) {
-  std::string text;
-  llvm::raw_string_ostream os(text);
-  // A flag that shortens dumps of the IR must not cost a bundle its constants.
-  op->print(os, flags.enableDebugInfo()
-                    .elideLargeElementsAttrs(INT64_MAX)
-                    .elideLargeResourceString(INT64_MAX));
-  return text;
-}
 
 //===----------------------------------------------------------------------===//
 // Entries and their references
@@ -111,7 +103,14 @@ chooseEntries(ModuleOp module, const CompileOptions &options, Bundle &bundle) {
   SymbolTable symbols(module);
   llvm::SetVector<Operation *> compiled, referenced;
   for (const Entry &entry : entries) {
-    addWithCallees(symbols.lookup<func::FuncOp>(entry.name), compiled);
+    auto function = symbols.lookup<func::FuncOp>(entry.name);
+    if (failed(checkEntryType(function)))
+      return failure();
+    // An entry never writes to its inputs.
+    for (unsigned index : llvm::seq(function.getNumArguments()))
+      function.removeArgAttr(
+          index, bufferization::BufferizationDialect::kWritableAttrName);
+    addWithCallees(function, compiled);
     if (!entry.reference.empty())
       addWithCallees(symbols.lookup<func::FuncOp>(entry.reference), referenced);
   }
@@ -156,17 +155,15 @@ static ParameterSpec::Kind convertKind(ArgumentKind kind) {
   case ArgumentKind::Workspace:
     return ParameterSpec::Kind::Workspace;
   case ArgumentKind::I32:
+    return ParameterSpec::Kind::I32;
   case ArgumentKind::I64:
-    break;
+    return ParameterSpec::Kind::I64;
   }
   llvm_unreachable("unknown kind of argument");
 }
 
-static FailureOr<KernelSpec> convertSignature(SignatureAttr signature,
-                                              Operation *op) {
-  auto partitioning = dyn_cast<PartitioningAttr>(signature.getPartitioning());
-  if (!partitioning || partitioning.isTemplate())
-    return op->emitError("its signature has no concrete partitioning");
+static KernelSpec convertSignature(SignatureAttr signature) {
+  auto partitioning = cast<PartitioningAttr>(signature.getPartitioning());
   KernelSpec kernel;
   kernel.levels = partitioning.resolve().table();
   kernel.grid = signature.getGrid() == GridKind::Exact ? KernelSpec::Grid::Exact
@@ -178,74 +175,56 @@ static FailureOr<KernelSpec> convertSignature(SignatureAttr signature,
   kernel.sharedBytes = signature.getSharedBytes();
   for (StringAttr axis : partitioning.getAxisNames())
     kernel.axes.push_back(axis.str());
-  for (Attribute element : signature.getViews()) {
-    auto type = dyn_cast<TypeAttr>(element);
-    auto view = type ? dyn_cast<ViewType>(type.getValue()) : nullptr;
-    if (!view || !view.isConcrete())
-      return op->emitError() << "its signature has " << element
-                             << ", which is not a concrete view";
+  for (Type type : signature.getViews().getAsValueRange<TypeAttr>()) {
+    auto view = cast<ViewType>(type);
     kernel.operands.push_back({withOpenEntries(view.getExtents()),
                                withOpenEntries(view.getStrides()),
                                view.getAlignment()});
   }
-  for (ArgumentAttr argument : signature.getArguments())
-    kernel.parameters.push_back({convertKind(argument.getKind()),
-                                 argument.getIndex(), argument.getDim(),
-                                 argument.getBox()
-                                     ? argument.getBox().asArrayRef().vec()
-                                     : std::vector<int64_t>(),
-                                 argument.getSwizzle()});
+  if (StringAttr entry = signature.getEntry()) {
+    kernel.entry = entry.str();
+    kernel.block = signature.getBlock();
+  }
 
   SmallVector<Scalar> inputs;
   for (size_t input = 0; input <= kernel.axes.size(); ++input)
     inputs.push_back(Scalar::value(input));
   FormulaBuilder formula(kernel.formula, inputs.size());
-  auto lower = [&](AffineMapAttr attribute, Scalar &result) -> LogicalResult {
-    AffineMap map = attribute.getValue();
-    if (map.getNumDims() != 0 || map.getNumSymbols() > inputs.size() ||
-        map.getNumResults() != 1)
-      return op->emitError() << "its signature has " << attribute
-                             << ", which is not one expression of its extents";
-    result = formula.lower(map.getResult(0), {}, inputs);
-    return success();
+  auto lower = [&](AffineMapAttr map, unsigned result = 0) -> Scalar {
+    if (result >= map.getValue().getNumResults())
+      return 1;
+    return formula.lower(map.getValue().getResult(result), {}, inputs);
   };
-  if (failed(lower(signature.getCubes(), kernel.cubes)))
-    return failure();
-  for (ScratchAttr scratch : signature.getWorkspaces()) {
-    kernel.workspaces.push_back({.zeroed = scratch.getZeroed()});
-    if (failed(lower(scratch.getBytes(), kernel.workspaces.back().bytes)))
-      return failure();
-  }
+  kernel.cubes = lower(signature.getCubes());
+  kernel.cubesY = lower(signature.getCubes(), 1);
+  kernel.cubesZ = lower(signature.getCubes(), 2);
+  for (ArgumentAttr argument : signature.getArguments())
+    kernel.parameters.push_back(
+        {convertKind(argument.getKind()), argument.getIndex(),
+         argument.getDim(),
+         argument.getBox() ? argument.getBox().asArrayRef().vec()
+                           : std::vector<int64_t>(),
+         argument.getSwizzle(),
+         argument.getValue() ? lower(argument.getValue()) : 0});
+  for (ScratchAttr scratch : signature.getWorkspaces())
+    kernel.workspaces.push_back(
+        {lower(scratch.getBytes()), scratch.getZeroed()});
   return kernel;
 }
 
-/// The simulator's form of a kernel, which needs no family dialect to read.
-static std::string printForSimulator(gpu::GPUModuleOp kernel) {
-  OwningOpRef<gpu::GPUModuleOp> copy = kernel.clone();
-  copy->walk([](Operation *op) {
-    for (NamedAttribute attribute : llvm::to_vector(op->getDiscardableAttrs()))
-      if (attribute.getName().getValue().starts_with("family."))
-        op->removeDiscardableAttr(attribute.getName());
-  });
-  // Some nvvm ops do not read back from their custom form.
-  return printWithLocations(
-      *copy, OpPrintingFlags().useLocalScope().printGenericOpForm());
-}
-
-static LogicalResult addKernel(gpu::GPUModuleOp op, BundleBuilder &builder) {
-  auto signature =
-      op->getAttrOfType<SignatureAttr>(SignatureAttr::attributeName);
-  if (!signature)
-    return op.emitOpError() << "has no " << SignatureAttr::attributeName;
-  FailureOr<KernelSpec> kernel = convertSignature(signature, op);
-  if (failed(kernel))
+/// `op` is one of our kernels in a `gpu.module`, or code in a `gpu.binary`.
+static LogicalResult addKernel(Operation *op, BundleBuilder &builder) {
+  FailureOr<SignatureAttr> signature = getCheckedSignature(op);
+  if (failed(signature))
     return failure();
-  std::vector<KernelSpec> &kernels = builder.bundle.program.kernels;
-  kernel->name = op.getSymName();
-  kernel->nvvm =
-      builder.bundle.add(kernel->name, ".nvvm.mlir", printForSimulator(op));
-  builder.kernels[op.getSymNameAttr()] = {int64_t(kernels.size()), signature};
-  kernels.push_back(std::move(*kernel));
+  Bundle &bundle = builder.bundle;
+  StringAttr name = SymbolTable::getSymbolName(op);
+  builder.kernels[name] = {int64_t(bundle.program.kernels.size()), *signature};
+  KernelSpec &kernel =
+      bundle.program.kernels.emplace_back(convertSignature(*signature));
+  kernel.name = name.str();
+  if (auto module = dyn_cast<gpu::GPUModuleOp>(op))
+    kernel.nvvm = bundle.add(name, ".nvvm.mlir", printForSimulator(module));
   return success();
 }
 
@@ -288,6 +267,7 @@ FailureOr<Bundle> family::compileToBundle(ModuleOp module,
   auto lowering = PassManager::on<ModuleOp>(module.getContext());
   auto serializing = PassManager::on<ModuleOp>(module.getContext());
   buildFamilyToNVVMPipeline(lowering, pipeline);
+  lowering.addPass(createFamilyBufferize());
   buildSerializePipeline(serializing, pipeline);
   auto runPasses = [&](PassManager &pm) {
     pm.enableTiming(timing);
@@ -310,8 +290,9 @@ FailureOr<Bundle> family::compileToBundle(ModuleOp module,
     return failure();
 
   TimingScope exporting = timing.nest("Export");
-  for (auto kernel : module.getOps<gpu::GPUModuleOp>())
-    if (failed(addKernel(kernel, builder)))
+  for (Operation &op : module.getOps())
+    if (isa<gpu::GPUModuleOp, gpu::BinaryOp>(op) &&
+        failed(addKernel(&op, builder)))
       return failure();
   module.walk([&](LaunchOp launch) { addOrigins(launch, builder); });
   SymbolTable symbols(module);

@@ -13,7 +13,7 @@ namespace mlir::family {
 class FormulaBuilder {
 public:
   FormulaBuilder(Formula &formula, size_t inputs)
-      : formula(formula), trailingZeros(inputs, 0) {}
+      : formula(formula), inputs(inputs) {}
 
   Scalar emit(Operator op, std::vector<Scalar> operands);
   Scalar add(Scalar a, Scalar b) { return emit(Operator::Add, {a, b}); }
@@ -26,16 +26,10 @@ public:
   /// The strides of a dense row-major tensor.
   std::vector<Scalar> denseStrides(ArrayRef<Scalar> extents);
 
-  /// Whether `scalar` times `factor` is surely a multiple of `divisor`.
-  bool isMultiple(Scalar scalar, int64_t factor, int64_t divisor) const;
-
 private:
-  int countZeros(Scalar scalar) const;
-
   Formula &formula;
   std::map<Term, Scalar> emitted;
-  /// For each value, how many of its low bits are known to be zero.
-  std::vector<int> trailingZeros;
+  size_t inputs;
 };
 
 } // namespace mlir::family

@@ -1,16 +1,19 @@
-// Interprets a host function symbolically, recording buffers and steps.
+// Interprets a bufferised function symbolically, recording buffers and steps.
 
 #include "Target/Bundle/HostExport.h"
 
+#include "Conversion/FamilyToHost/Kernels.h"
+#include "Support/Location.h"
 #include "Target/Bundle/FormulaBuilder.h"
 #include "family/Dialect/Family/IR/KernelOps.h"
 #include "family/Dialect/Family/IR/PartitioningAttrs.h"
 #include "family/Target/Bundle/Export.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
-#include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "llvm/ADT/IntEqClasses.h"
 #include "llvm/ADT/StringSwitch.h"
 #include "llvm/ADT/TypeSwitch.h"
@@ -21,17 +24,11 @@ using namespace mlir::family;
 
 namespace {
 
-/// What is known of a tensor value. One that is undefined or uniform gets a
-/// buffer only when a step needs it.
-struct Tensor {
-  DataType type;
-  /// The extents always; the rest only if `hasBuffer`.
+/// What is known of a memref.
+struct Memory {
   ViewSpec view;
-  bool hasBuffer = false;
   /// The view has all of its buffer's elements, in their order.
   bool isWhole = true;
-  /// The bits of every element.
-  std::optional<Scalar> uniform;
 };
 
 /// Each dynamic dimension of the arguments, as one of the entry's sizes or as
@@ -70,10 +67,12 @@ private:
   LogicalResult visit(Operation *op);
   LogicalResult visitArithmetic(Operation *op);
   LogicalResult visitComparison(arith::CmpIOp op);
-  LogicalResult visitConstant(arith::ConstantOp op);
-  LogicalResult visitSlice(tensor::ExtractSliceOp op);
-  LogicalResult visitExpand(tensor::ExpandShapeOp op);
-  void visitCollapse(tensor::CollapseShapeOp op);
+  LogicalResult visitGlobal(memref::GetGlobalOp op);
+  LogicalResult visitSubview(memref::SubViewOp op);
+  LogicalResult visitExpand(memref::ExpandShapeOp op);
+  void visitCollapse(memref::CollapseShapeOp op);
+  LogicalResult visitCast(Operation *op, Memory memory);
+  LogicalResult visitFill(linalg::FillOp op);
   LogicalResult visitLaunch(LaunchOp op);
   void visitReturn(func::ReturnOp op);
   FailureOr<VariantSpec> exportVariant(LaunchOp op, VariantAttr variant,
@@ -89,15 +88,12 @@ private:
     return {mapped.begin(), mapped.end()};
   }
 
-  /// A tensor with no buffer yet.
-  static Tensor undefined(Value value, std::vector<Scalar> extents) {
-    return {*convertDataType(getElementTypeOrSelf(value)),
-            {.extents = std::move(extents)}};
-  }
-  Tensor allocate(Tensor like, BufferSpec::Kind kind);
-  Tensor copyToNewBuffer(const Tensor &source, Location loc);
-  Tensor inBuffer(Value value);
-  bool admits(const OperandSpec &spec, const Tensor &tensor) const;
+  /// The extents of `type`, whose dynamic ones are `dynamic`.
+  static std::vector<Scalar> getExtents(Type type, ArrayRef<Scalar> dynamic);
+  Memory allocate(Type type, std::vector<Scalar> extents,
+                  BufferSpec::Kind kind);
+  LogicalResult copy(Operation *op, const ViewSpec &from, const ViewSpec &to);
+  Memory copyToNewBuffer(Operation *op, Value source);
 
   LogicalResult require(Operation *op, Scalar holds, const Twine &message);
   LogicalResult requireEqual(Operation *op, Scalar a, Scalar b,
@@ -112,7 +108,9 @@ private:
   FormulaBuilder formula;
   DenseMap<Value, Scalar> scalars;
   DenseMap<Value, Attribute> constants;
-  DenseMap<Value, Tensor> tensors;
+  DenseMap<Value, Memory> memories;
+  /// The temporaries that were deallocated.
+  DenseSet<int64_t> freed;
   std::vector<std::pair<Scalar, Scalar>> equalities;
 };
 
@@ -260,55 +258,87 @@ LogicalResult EntryExporter::visitArithmetic(Operation *op) {
 // Buffers and views
 //===----------------------------------------------------------------------===//
 
-Tensor EntryExporter::allocate(Tensor like, BufferSpec::Kind kind) {
-  std::vector<Scalar> &extents = like.view.extents;
+std::vector<Scalar> EntryExporter::getExtents(Type type,
+                                              ArrayRef<Scalar> dynamic) {
+  std::vector<Scalar> extents;
+  for (int64_t extent : cast<ShapedType>(type).getShape())
+    extents.push_back(ShapedType::isDynamic(extent) ? dynamic.consume_front()
+                                                    : extent);
+  return extents;
+}
+
+Memory EntryExporter::allocate(Type type, std::vector<Scalar> extents,
+                               BufferSpec::Kind kind) {
   ViewSpec view{int64_t(entry.buffers.size()), 0, extents,
                 formula.denseStrides(extents)};
-  entry.buffers.push_back({kind, like.type, extents});
-  return {like.type, view, /*hasBuffer=*/true};
+  entry.buffers.push_back(
+      {kind, *convertDataType(getElementTypeOrSelf(type)), std::move(extents)});
+  return {view};
 }
 
-Tensor EntryExporter::copyToNewBuffer(const Tensor &source, Location loc) {
-  Tensor copy = allocate(source, BufferSpec::Kind::Temporary);
-  std::string location = describeLocation(loc);
-  if (source.uniform)
-    entry.steps.push_back(
-        {Step::Kind::Fill, location, {copy.view}, *source.uniform});
-  else if (source.hasBuffer)
-    entry.steps.push_back(
-        {Step::Kind::Copy, location, {source.view, copy.view}});
-  return copy;
-}
-
-Tensor EntryExporter::inBuffer(Value value) {
-  Tensor &tensor = tensors[value];
-  if (!tensor.hasBuffer)
-    tensor = copyToNewBuffer(tensor, value.getLoc());
-  return tensor;
-}
-
-LogicalResult EntryExporter::visitConstant(arith::ConstantOp op) {
-  auto elements = dyn_cast<ElementsAttr>(op.getValue());
-  if (!elements) {
-    constants[op] = op.getValue();
-    if (isSizeType(op.getType()))
-      scalars[op] = getBits(op.getValue());
-    return success();
-  }
-  ArrayRef<int64_t> shape = elements.getShapedType().getShape();
-  Tensor tensor = undefined(op, {shape.begin(), shape.end()});
-  if (auto splat = dyn_cast<SplatElementsAttr>(elements)) {
-    tensor.uniform = getBits(splat.getSplatValue<Attribute>());
-  } else {
-    tensor = allocate(tensor, BufferSpec::Kind::Constant);
-    entry.buffers.back().offset = builder.weights.add(elements, op.getLoc());
-  }
-  tensors[op] = tensor;
+LogicalResult EntryExporter::copy(Operation *op, const ViewSpec &from,
+                                  const ViewSpec &to) {
+  for (auto [dim, given, room] : llvm::enumerate(from.extents, to.extents))
+    if (failed(requireEqual(op, given, room,
+                            "the size of dimension " + Twine(dim))))
+      return failure();
+  ViewSpec source = from;
+  source.extents = to.extents;
+  entry.steps.push_back(
+      {Step::Kind::Copy, describeLocation(op->getLoc()), {source, to}});
   return success();
 }
 
-LogicalResult EntryExporter::visitSlice(tensor::ExtractSliceOp op) {
-  Tensor source = tensors.at(op.getSource()), slice = source;
+Memory EntryExporter::copyToNewBuffer(Operation *op, Value source) {
+  ViewSpec from = memories.at(source).view;
+  Memory to =
+      allocate(source.getType(), from.extents, BufferSpec::Kind::Temporary);
+  entry.steps.push_back(
+      {Step::Kind::Copy, describeLocation(op->getLoc()), {from, to.view}});
+  return to;
+}
+
+LogicalResult EntryExporter::visitGlobal(memref::GetGlobalOp op) {
+  auto global = builder.symbols.lookupNearestSymbolFrom<memref::GlobalOp>(
+      op, op.getNameAttr());
+  if (!global.getConstantInitValue())
+    return op.emitOpError("names a global that is not a constant");
+  memories[op] = allocate(op.getType(), getExtents(op.getType(), {}),
+                          BufferSpec::Kind::Constant);
+  entry.buffers.back().offset =
+      builder.weights.add(global.getConstantInitValue(), global.getLoc());
+  return success();
+}
+
+LogicalResult EntryExporter::visitFill(linalg::FillOp op) {
+  Attribute value = constants.lookup(op.value());
+  const Memory &memory = memories.at(op.output());
+  if ((!value && !scalars.contains(op.value())) || !memory.isWhole ||
+      op.value().getType() != getElementTypeOrSelf(op.output()))
+    return op.emitOpError(
+        "needs a constant of its tensor's element type, or a size");
+  entry.steps.push_back({Step::Kind::Fill,
+                         describeLocation(op.getLoc()),
+                         {memory.view},
+                         value ? getBits(value) : scalars.at(op.value())});
+  return success();
+}
+
+/// Makes `memory` the result of `op`, whose type may fix more of its extents.
+LogicalResult EntryExporter::visitCast(Operation *op, Memory memory) {
+  Value result = op->getResult(0);
+  for (auto [dim, extent] :
+       llvm::enumerate(cast<ShapedType>(result.getType()).getShape()))
+    if (ShapedType::isStatic(extent) &&
+        failed(requireEqual(op, memory.view.extents[dim], extent,
+                            "the size of dimension " + Twine(dim))))
+      return failure();
+  memories[result] = std::move(memory);
+  return success();
+}
+
+LogicalResult EntryExporter::visitSubview(memref::SubViewOp op) {
+  Memory source = memories.at(op.getSource()), slice = source;
   slice.view.extents.clear();
   slice.view.strides.clear();
   llvm::SmallBitVector dropped = op.getDroppedDims();
@@ -329,7 +359,7 @@ LogicalResult EntryExporter::visitSlice(tensor::ExtractSliceOp op) {
             require(op, formula.emit(Operator::Or, {isEmpty, inside}),
                     "the slice leaves its source in dimension " + Twine(dim))))
       return failure();
-    Scalar stride = source.hasBuffer ? source.view.strides[dim] : 0;
+    Scalar stride = source.view.strides[dim];
     slice.view.offset =
         formula.add(slice.view.offset, formula.mul(offset, stride));
     if (dropped[dim])
@@ -337,18 +367,18 @@ LogicalResult EntryExporter::visitSlice(tensor::ExtractSliceOp op) {
     slice.view.extents.push_back(extent);
     slice.view.strides.push_back(formula.mul(stride, step));
   }
-  slice.isWhole = !source.hasBuffer;
-  tensors[op] = slice;
+  slice.isWhole = false;
+  memories[op] = slice;
   return success();
 }
 
-LogicalResult EntryExporter::visitExpand(tensor::ExpandShapeOp op) {
-  Tensor source = tensors.at(op.getSrc()), result = source;
-  result.view.extents = get(op.getMixedOutputShape());
+LogicalResult EntryExporter::visitExpand(memref::ExpandShapeOp op) {
+  Memory source = memories.at(op.getSrc()), result = source;
+  result.view.extents =
+      getExtents(op.getType(), get(getAsOpFoldResult(op.getOutputShape())));
   result.view.strides.assign(result.view.extents.size(), 1);
   for (auto [dim, group] : llvm::enumerate(op.getReassociationIndices())) {
-    Scalar product = 1,
-           stride = source.hasBuffer ? source.view.strides[dim] : 0;
+    Scalar product = 1, stride = source.view.strides[dim];
     for (int64_t part : llvm::reverse(group)) {
       result.view.strides[part] = formula.mul(stride, product);
       product = formula.mul(product, result.view.extents[part]);
@@ -357,56 +387,33 @@ LogicalResult EntryExporter::visitExpand(tensor::ExpandShapeOp op) {
                             "the size of dimension " + Twine(dim))))
       return failure();
   }
-  tensors[op] = result;
+  memories[op] = result;
   return success();
 }
 
-void EntryExporter::visitCollapse(tensor::CollapseShapeOp op) {
-  Tensor source = tensors.at(op.getSrc()), result = source;
+/// Bufferisation has copied a source whose groups are not evenly spaced.
+void EntryExporter::visitCollapse(memref::CollapseShapeOp op) {
+  Memory source = memories.at(op.getSrc()), result = source;
   result.view.extents.clear();
   result.view.strides.clear();
-  bool isView = true;
   for (const ReassociationIndices &group : op.getReassociationIndices()) {
     Scalar product = 1, stride = 1;
     for (int64_t part : llvm::reverse(group)) {
-      Scalar extent = source.view.extents[part];
-      if (!source.isWhole && product == 1)
+      if (product == 1)
         stride = source.view.strides[part];
-      else if (!source.isWhole && extent != 1)
-        isView &= source.view.strides[part] == formula.mul(stride, product);
-      product = formula.mul(product, extent);
+      product = formula.mul(product, source.view.extents[part]);
     }
     result.view.extents.push_back(product);
     result.view.strides.push_back(stride);
   }
-  if (!isView) {
-    result.view.buffer = copyToNewBuffer(source, op.getLoc()).view.buffer;
-    result.view.offset = 0;
-    result.isWhole = true;
-  }
   if (result.isWhole)
     result.view.strides = formula.denseStrides(result.view.extents);
-  tensors[op] = result;
+  memories[op] = result;
 }
 
 //===----------------------------------------------------------------------===//
 // Launches
 //===----------------------------------------------------------------------===//
-
-/// Whether the tensor surely has the strides and alignment that `spec` expects.
-bool EntryExporter::admits(const OperandSpec &spec,
-                           const Tensor &tensor) const {
-  auto isAligned = [&](Scalar elements) {
-    return formula.isMultiple(elements, tensor.type.bytes(), spec.alignment);
-  };
-  const ViewSpec &view = tensor.view;
-  for (auto [dim, stride] : llvm::enumerate(spec.strides))
-    if (stride == OperandSpec::any
-            ? dim + 1 < spec.strides.size() && !isAligned(view.strides[dim])
-            : view.strides[dim] != stride && view.extents[dim] != 1)
-      return false;
-  return isAligned(view.offset);
-}
 
 FailureOr<VariantSpec> EntryExporter::exportVariant(LaunchOp op,
                                                     VariantAttr variant,
@@ -445,41 +452,17 @@ FailureOr<VariantSpec> EntryExporter::exportVariant(LaunchOp op,
 }
 
 LogicalResult EntryExporter::visitLaunch(LaunchOp op) {
-  auto variants = op.getVariants().getAsRange<VariantAttr>();
-  const KernelSpec *mostGeneral = nullptr;
-  for (VariantAttr variant : variants) {
-    auto lowered = builder.kernels.find(variant.getKernel().getAttr());
-    if (lowered == builder.kernels.end())
-      return op.emitOpError() << "names " << variant.getKernel()
-                              << ", which is not a lowered kernel";
-    mostGeneral = &builder.bundle.program.kernels[lowered->second.index];
-    auto sameRank = [&](const OperandSpec &spec, Value operand) {
-      return spec.extents.size() == tensors.at(operand).view.extents.size();
-    };
-    if (!llvm::equal(mostGeneral->operands, op->getOperands(), sameRank))
-      return op.emitOpError() << "has operands that differ in number or rank "
-                                 "from the views of "
-                              << variant.getKernel();
-  }
-
   Step step{Step::Kind::Launch, describeLocation(op.getLoc())};
   step.inputs = op.getInputs().size();
-  for (auto [index, input] : llvm::enumerate(op.getInputs())) {
-    Tensor tensor = inBuffer(input);
-    if (!tensor.isWhole && !admits(mostGeneral->operands[index], tensor))
-      tensor = copyToNewBuffer(tensor, op.getLoc());
-    step.views.push_back(tensor.view);
-  }
-  for (auto [output, result] :
-       llvm::zip_equal(op.getOutputs(), op.getResults())) {
-    // An earlier launch's result that nothing else sees is updated in place.
-    Tensor tensor = tensors.at(output);
-    if (!output.getDefiningOp<LaunchOp>() || !output.hasOneUse())
-      tensor = copyToNewBuffer(tensor, op.getLoc());
-    step.views.push_back(tensor.view);
-    tensors[result] = tensor;
-  }
-  for (VariantAttr variant : variants) {
+  for (Value operand : op.getViews())
+    step.views.push_back(memories.at(operand).view);
+  for (VariantAttr variant : op.getVariants().getAsRange<VariantAttr>()) {
+    auto lowered = builder.kernels.find(variant.getKernel().getAttr());
+    if (failed(checkOperands(op, variant,
+                             lowered == builder.kernels.end()
+                                 ? nullptr
+                                 : lowered->second.signature)))
+      return failure();
     FailureOr<VariantSpec> spec = exportVariant(op, variant, step.views);
     if (failed(spec))
       return failure();
@@ -489,16 +472,22 @@ LogicalResult EntryExporter::visitLaunch(LaunchOp op) {
   return success();
 }
 
+/// The caller provides each result's buffer, which takes the place of the
+/// allocation that is returned.
 void EntryExporter::visitReturn(func::ReturnOp op) {
   for (Value value : op.getOperands()) {
-    Tensor tensor = tensors.at(value);
-    if (!tensor.hasBuffer || !tensor.isWhole ||
-        entry.buffers[tensor.view.buffer].kind != BufferSpec::Kind::Temporary)
-      tensor = copyToNewBuffer(tensor, op.getLoc());
-    entry.buffers[tensor.view.buffer] = {BufferSpec::Kind::Output, tensor.type,
-                                         tensor.view.extents};
-    entry.outputs.push_back(tensor.view.buffer);
+    Memory memory = memories.at(value);
+    if (!memory.isWhole ||
+        entry.buffers[memory.view.buffer].kind != BufferSpec::Kind::Temporary)
+      memory = copyToNewBuffer(op, value);
+    BufferSpec &buffer = entry.buffers[memory.view.buffer];
+    buffer.kind = BufferSpec::Kind::Output;
+    buffer.shape = memory.view.extents;
+    entry.outputs.push_back(memory.view.buffer);
   }
+  for (auto [index, buffer] : llvm::enumerate(entry.buffers))
+    if (!freed.contains(index))
+      buffer.lastStep = int64_t(entry.steps.size()) - 1;
 }
 
 //===----------------------------------------------------------------------===//
@@ -506,70 +495,74 @@ void EntryExporter::visitReturn(func::ReturnOp op) {
 //===----------------------------------------------------------------------===//
 
 static bool isStorable(Type type) {
-  auto tensor = dyn_cast<RankedTensorType>(type);
-  return tensor && !tensor.getEncoding() &&
-         tensor.getRank() <= int64_t(maxTensorRank) &&
-         convertDataType(tensor.getElementType());
+  auto shaped = dyn_cast<ShapedType>(type);
+  return isa<RankedTensorType, MemRefType>(type) &&
+         shaped.getRank() <= int64_t(maxTensorRank) &&
+         convertDataType(shaped.getElementType());
 }
 
 LogicalResult EntryExporter::visit(Operation *op) {
   for (Type type : op->getResultTypes())
     if (!isStorable(type) && !isSizeType(type) &&
         !(isa<arith::ConstantOp>(op) && convertDataType(type)))
-      return op->emitOpError()
-             << "cannot run on the host, where a value of " << type
+      return op->emitError()
+             << "this cannot run on the host, where a value of " << type
              << " can only be a constant or a tensor of a common type";
-  auto define = [&](const Tensor &tensor) {
-    tensors[op->getResult(0)] = Tensor(tensor);
-    return success();
-  };
   return llvm::TypeSwitch<Operation *, LogicalResult>(op)
       .Case([&](LaunchOp op) { return visitLaunch(op); })
-      .Case([&](arith::ConstantOp op) { return visitConstant(op); })
-      .Case([&](tensor::ExtractSliceOp op) { return visitSlice(op); })
-      .Case([&](tensor::ExpandShapeOp op) { return visitExpand(op); })
-      .Case([&](tensor::CollapseShapeOp op) {
+      .Case([&](linalg::FillOp op) { return visitFill(op); })
+      .Case([&](memref::SubViewOp op) { return visitSubview(op); })
+      .Case([&](memref::ExpandShapeOp op) { return visitExpand(op); })
+      .Case([&](memref::CollapseShapeOp op) {
         visitCollapse(op);
+        return success();
+      })
+      .Case([&](memref::CastOp op) {
+        return visitCast(op, memories.at(op.getSource()));
+      })
+      .Case([&](bufferization::CloneOp op) {
+        return visitCast(op, copyToNewBuffer(op, op.getInput()));
+      })
+      .Case([&](memref::CopyOp op) {
+        return copy(op, memories.at(op.getSource()).view,
+                    memories.at(op.getTarget()).view);
+      })
+      .Case([&](memref::AllocOp op) {
+        memories[op] =
+            allocate(op.getType(),
+                     getExtents(op.getType(),
+                                get(getAsOpFoldResult(op.getDynamicSizes()))),
+                     BufferSpec::Kind::Temporary);
+        return success();
+      })
+      .Case([&](memref::DeallocOp op) {
+        int64_t buffer = memories.at(op.getMemref()).view.buffer;
+        freed.insert(buffer);
+        entry.buffers[buffer].lastStep = int64_t(entry.steps.size()) - 1;
+        return success();
+      })
+      .Case([&](memref::GetGlobalOp op) { return visitGlobal(op); })
+      .Case([&](arith::ConstantOp op) {
+        constants[op] = op.getValue();
+        if (isSizeType(op.getType()))
+          scalars[op] = getBits(op.getValue());
         return success();
       })
       .Case([&](func::ReturnOp op) {
         visitReturn(op);
         return success();
       })
-      .Case([&](tensor::EmptyOp op) {
-        return define(undefined(op, get(op.getMixedSizes())));
-      })
       .Case([&](cf::AssertOp op) {
         return require(op, get(op.getArg()), op.getMsg());
       })
-      .Case([&](tensor::DimOp op) -> LogicalResult {
+      .Case([&](memref::DimOp op) -> LogicalResult {
         Scalar dim = get(op.getIndex());
-        ArrayRef<Scalar> extents = tensors.at(op.getSource()).view.extents;
+        ArrayRef<Scalar> extents = memories.at(op.getSource()).view.extents;
         if (!dim.isConstant || size_t(dim.number) >= extents.size())
-          return op.emitOpError()
-                 << "needs a constant dimension below " << extents.size();
+          return op.emitError() << "the host needs a constant dimension below "
+                                << extents.size();
         scalars[op] = extents[dim.number];
         return success();
-      })
-      .Case([&](tensor::CastOp op) -> LogicalResult {
-        Tensor tensor = tensors.at(op.getSource());
-        for (auto [dim, extent] : llvm::enumerate(op.getType().getShape()))
-          if (!ShapedType::isDynamic(extent) &&
-              failed(requireEqual(op, tensor.view.extents[dim], extent,
-                                  "the size of dimension " + Twine(dim))))
-            return failure();
-        return define(tensor);
-      })
-      .Case([&](linalg::FillOp op) -> LogicalResult {
-        Attribute value = constants.lookup(op.value());
-        if ((!value && !scalars.contains(op.value())) ||
-            op.value().getType() != getElementTypeOrSelf(op.output()))
-          return op.emitOpError(
-              "needs a constant of its tensor's element type, or a size");
-        Tensor tensor =
-            undefined(op.output(), tensors.at(op.output()).view.extents);
-        tensor.uniform = value ? getBits(value) : scalars.at(op.value());
-        return define(tensor);
       })
       .Default([&](Operation *op) -> LogicalResult {
         if (succeeded(visitArithmetic(op)))
@@ -582,14 +575,13 @@ LogicalResult EntryExporter::visit(Operation *op) {
 
 LogicalResult EntryExporter::run(func::FuncOp function) {
   entry.name = function.getSymName();
-  const Scalar *dynamic = sizes.dimensions.data();
+  ArrayRef<Scalar> dynamic = sizes.dimensions;
   for (BlockArgument argument : function.getArguments()) {
-    std::vector<Scalar> extents;
-    for (int64_t extent : cast<ShapedType>(argument.getType()).getShape())
-      extents.push_back(ShapedType::isDynamic(extent) ? *dynamic++ : extent);
+    auto type = cast<ShapedType>(argument.getType());
     entry.inputs.push_back(entry.buffers.size());
-    tensors[argument] =
-        allocate(undefined(argument, extents), BufferSpec::Kind::Input);
+    memories[argument] =
+        allocate(type, getExtents(type, dynamic), BufferSpec::Kind::Input);
+    dynamic = dynamic.drop_front(type.getNumDynamicDims());
   }
   for (Operation &op : function.front())
     if (failed(visit(&op)))
@@ -599,15 +591,20 @@ LogicalResult EntryExporter::run(func::FuncOp function) {
   return success();
 }
 
-FailureOr<Entry> family::exportEntry(func::FuncOp function,
-                                     BundleBuilder &builder) {
+LogicalResult family::checkEntryType(func::FuncOp function) {
   for (Type type : llvm::concat<const Type>(function.getArgumentTypes(),
                                             function.getResultTypes()))
-    if (!isStorable(type))
+    if (auto tensor = dyn_cast<RankedTensorType>(type);
+        !tensor || tensor.getEncoding() || !isStorable(type))
       return function.emitError()
              << "an entry takes and returns ranked tensors of integers or of "
                 "common floats, but @"
              << function.getSymName() << " has " << type;
+  return success();
+}
+
+FailureOr<Entry> family::exportEntry(func::FuncOp function,
+                                     BundleBuilder &builder) {
   SizeAssignment separate;
   for (Type type : function.getArgumentTypes())
     for (size_t i = 0; i < cast<ShapedType>(type).getNumDynamicDims(); ++i)

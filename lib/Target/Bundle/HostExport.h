@@ -21,9 +21,15 @@ struct BundleBuilder {
   Bundle bundle;
   DenseMap<StringAttr, LoweredKernel> kernels;
   WeightFile weights;
+  SymbolTableCollection symbols;
 };
 
-/// Every kernel that `function` launches must be in `builder`.
+/// Checks, before bufferisation, that a bundle can hold what `function` takes
+/// and returns.
+LogicalResult checkEntryType(func::FuncOp function);
+
+/// `function` must be bufferised, and every kernel that it launches must be in
+/// `builder`.
 FailureOr<Entry> exportEntry(func::FuncOp function, BundleBuilder &builder);
 
 } // namespace mlir::family

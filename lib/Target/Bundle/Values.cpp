@@ -14,14 +14,6 @@
 using namespace mlir;
 using namespace mlir::family;
 
-std::string family::describeLocation(Location loc) {
-  auto place = loc->findInstanceOf<FileLineColLoc>();
-  if (!place)
-    return "<unknown>";
-  return llvm::formatv("{0}:{1}:{2}", place.getFilename().getValue(),
-                       place.getLine(), place.getColumn());
-}
-
 std::optional<DataType> family::convertDataType(Type type) {
   std::string name = debugString(type);
   return DataType::named(StringRef(name).drop_front(type.isSignedInteger()));
@@ -140,15 +132,10 @@ Scalar FormulaBuilder::emit(Operator op, std::vector<Scalar> operands) {
   if (op == Operator::Equal && a == b)
     return 1;
 
-  auto [it, isNew] = emitted.try_emplace(Term{op, std::move(operands)},
-                                         Scalar::value(trailingZeros.size()));
-  if (isNew) {
+  auto [it, isNew] = emitted.try_emplace(
+      Term{op, std::move(operands)}, Scalar::value(inputs + formula.size()));
+  if (isNew)
     formula.push_back(it->first);
-    int zeros = op == Operator::Mul   ? countZeros(a) + countZeros(b)
-                : op == Operator::Add ? std::min(countZeros(a), countZeros(b))
-                                      : 0;
-    trailingZeros.push_back(std::min(zeros, 64));
-  }
   return it->second;
 }
 
@@ -176,15 +163,4 @@ std::vector<Scalar> FormulaBuilder::denseStrides(ArrayRef<Scalar> extents) {
   for (size_t dim = extents.size(); dim-- > 1;)
     strides[dim - 1] = mul(strides[dim], extents[dim]);
   return strides;
-}
-
-int FormulaBuilder::countZeros(Scalar scalar) const {
-  return scalar.isConstant ? llvm::countr_zero(uint64_t(scalar.number))
-                           : trailingZeros[scalar.number];
-}
-
-bool FormulaBuilder::isMultiple(Scalar scalar, int64_t factor,
-                                int64_t divisor) const {
-  return llvm::isPowerOf2_64(divisor) &&
-         countZeros(scalar) + countZeros(factor) >= countZeros(divisor);
 }

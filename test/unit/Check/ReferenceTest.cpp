@@ -2,8 +2,8 @@
 
 #include "Check/Reference.h"
 
+#include "Runtime/Trial.h"
 #include "family/Pipelines/Registration.h"
-#include "family/Runtime/Trial.h"
 #include "mlir/IR/MLIRContext.h"
 #include "llvm/Support/MemoryBuffer.h"
 

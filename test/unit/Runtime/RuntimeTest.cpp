@@ -41,6 +41,7 @@ struct RecordingDriver : Driver {
     return Error::success();
   }
   Error copy(DevicePointer, DevicePointer, uint64_t, Stream) override {
+    ++copies;
     return Error::success();
   }
   Error fill(DevicePointer to, ArrayRef<char>, uint64_t, Stream) override {
@@ -74,6 +75,7 @@ struct RecordingDriver : Driver {
   DeviceInfo device{"recorder", 90, 6, 1 << 16};
   DevicePointer next = 0;
   bool faults = false;
+  int copies = 0;
   std::map<DevicePointer, uint64_t> sizes;
   std::vector<DevicePointer> fills;
   std::vector<std::string> loaded;
@@ -173,6 +175,46 @@ TEST_F(Executor, FallsBackOnAMisalignedStrideOrAddress) {
       "here: no variant of this launch suits @sums(8x31xi8) -> (8xi8)\n"
       "  mapped: operand 0 has a stride of 31 bytes in dimension 0, which "
       "is not a multiple of 16");
+}
+
+TEST_F(Executor, EncodesAMapAgainOnlyWhenItsOperandChanges) {
+  EXPECT_EQ(run(8, 32) + run(8, 32), "");
+  EXPECT_EQ(driver.maps.size(), 1U);
+  EXPECT_EQ(run(8, 32, 0, /*input=*/1024) + run(8, 32, 0, /*input=*/1025) +
+                run(8, 32, 0, /*input=*/1024) + run(9, 32, 0, /*input=*/1024),
+            "");
+  ASSERT_EQ(driver.maps.size(), 4U);
+  EXPECT_EQ(driver.maps[1].base, 1024U);
+  EXPECT_EQ(driver.maps[3].extents[1], 9U);
+  EXPECT_EQ(driver.launches.at(3).words.size(), 3U) << "the plain variant";
+  EXPECT_EQ(driver.launches.at(5).words.at(1), 9U);
+
+  DevicePointer held = workspace();
+  executable->release(0);
+  EXPECT_FALSE(driver.sizes.contains(held));
+  EXPECT_EQ(run(9, 32), "");
+  EXPECT_EQ(driver.fills.back(), workspace());
+}
+
+TEST_F(Executor, UpdatesInPlaceOnlyWhatIsNotReadAgain) {
+  Entry &entry = bundle.program.entries[0];
+  Scalar m = Scalar::value(0);
+  entry.buffers.push_back(
+      {BufferSpec::Kind::Input, entry.buffers[1].type, {m}});
+  entry.inputs.push_back(2);
+  Step start{.kind = Step::Kind::Copy,
+             .views = {{2, 0, {m}, {1}}, {1, 0, {m}, {1}}}};
+  entry.steps.insert(entry.steps.begin(), start);
+  auto bind = [&] { return cantFail(Call::bind(entry, {{8, 32}, {8}})); };
+  EXPECT_TRUE(bind().mayShare(1, 0));
+  EXPECT_FALSE(bind().mayShare(0, 0));
+  cantFail(executable->run(bind(), {256, 512}, 512));
+  EXPECT_EQ(driver.copies, 0);
+  cantFail(executable->run(bind(), {256, 768}, 512));
+  EXPECT_EQ(driver.copies, 1);
+
+  entry.steps.push_back(start);
+  EXPECT_FALSE(bind().mayShare(1, 0));
 }
 
 TEST_F(Executor, SkipsEmptyOutputsAndMapsAnEmptyInputToOneElement) {

@@ -43,9 +43,6 @@ std::string findPtxas();
 FailureOr<Bundle> compileToBundle(ModuleOp module,
                                   const CompileOptions &options);
 
-/// `file:line:column`, for messages that outlive the IR.
-std::string describeLocation(Location loc);
-
 /// The runtime's name for an element type, if it has one.
 std::optional<DataType> convertDataType(Type type);
 

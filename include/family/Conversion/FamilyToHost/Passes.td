@@ -1,0 +1,97 @@
+// The host side of a program: its buffers, and its launches in upstream ops.
+
+#ifndef FAMILY_CONVERSION_FAMILYTOHOST_PASSES_TD
+#define FAMILY_CONVERSION_FAMILYTOHOST_PASSES_TD
+
+include "mlir/Pass/PassBase.td"
+
+def FamilyBufferize : Pass<"family-bufferize", "::mlir::ModuleOp"> {
+  let summary = "Runs upstream's bufferisation and deallocation on the host functions";
+  let description = [{
+    Runs One-Shot Bufferize with dense row-major arguments and results, then
+    ownership-based deallocation and `--optimize-allocation-liveness` on each
+    function that had tensors. A host may run those passes itself instead:
+    `family.launch` has the interfaces that they need.
+
+    An argument is read-only unless it has `bufferization.writable = true`. Each
+    fill, splat constant and `tensor.empty` that starts an output gets a buffer of
+    its own, so none is copied. Memory that the function already allocates and
+    frees is left to it.
+
+    A launch updates each output in place where nothing needs the old contents. An
+    operand goes through a dense copy only if its layout may not suit the lowered
+    kernels, so run this pass after them.
+
+    ```mlir
+    %y = family.launch @k ins(%x : tensor<8xf32>) outs(%empty : tensor<8xf32>)
+    ```
+
+    becomes
+
+    ```mlir
+    %y = memref.alloc() : memref<8xf32>
+    family.launch @k ins(%x : memref<8xf32>) outs(%y : memref<8xf32>)
+    ```
+  }];
+}
+
+def FamilyShareBuffers : Pass<"family-share-buffers", "::mlir::ModuleOp"> {
+  let summary = "Puts allocations in memory that both the host and the device reach";
+  let description = [{
+    Turns each `memref.alloc` of the module's functions into `gpu.alloc host_shared`,
+    and each `memref.dealloc` into `gpu.dealloc`, so that CPU code and kernels can
+    work on the same buffers. A host that places its buffers itself leaves this
+    pass out.
+  }];
+  let dependentDialects = ["::mlir::gpu::GPUDialect"];
+}
+
+def FamilyKeepNVVM : Pass<"family-keep-nvvm", "::mlir::ModuleOp"> {
+  let summary = "Keeps the simulator's form of each kernel beside its PTX";
+  let description = [{
+    Stores the text of each lowered kernel in its attribute `family.nvvm`, which
+    `--family-serialize` passes on and `--convert-family-to-launch-func` embeds.
+    Without it, lowered host code runs only on a GPU.
+  }];
+}
+
+def ConvertFamilyToLaunchFunc : Pass<"convert-family-to-launch-func", "::mlir::ModuleOp"> {
+  let summary = "Lowers launches on memrefs to `gpu.launch_func` and runtime calls";
+  let description = [{
+    Each `family.launch` must take memrefs and name `gpu.binary` ops. It becomes a
+    call of a private function, which equal launches share. That function
+
+    - does nothing if every output is empty;
+    - tests the variants in order, on extents, strides and alignment, leaving out
+      what the types decide;
+    - computes the grid, asking the runtime how many cubes the device holds if the
+      kernel is persistent, and gets tensor maps and workspaces from the runtime;
+    - ends in a `gpu.launch_func` with the cluster and the dynamic shared memory.
+
+    If the types rule out every variant, that is an error at the launch. If the
+    operands do at run time, the `HostSession` gets an error with the launch's
+    location. An operand may be a constant `memref.global`, which the runtime
+    copies to the device once, but no other global and no `memref.alloca`.
+
+    An `async` launch runs on the stream of its token, and that token replaces its
+    result. Any other gets a stream, and waits for it.
+
+    Each binary is left with one object, whose last line is a comment that tells
+    the runtime the kernel's parameters. Nothing of the family dialect remains.
+
+    ```mlir
+    %done = family.launch @k ins(%x : memref<?xf32>) outs(%y : memref<?xf32>) async [%t]
+    ```
+
+    becomes
+
+    ```mlir
+    call @family_launch(%t, %location, %x, %y)
+    ```
+  }];
+  let dependentDialects = ["::mlir::arith::ArithDialect", "::mlir::func::FuncDialect",
+    "::mlir::gpu::GPUDialect", "::mlir::LLVM::LLVMDialect",
+    "::mlir::memref::MemRefDialect", "::mlir::scf::SCFDialect"];
+}
+
+#endif // FAMILY_CONVERSION_FAMILYTOHOST_PASSES_TD

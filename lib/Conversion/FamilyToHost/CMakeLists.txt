@@ -1,0 +1,1 @@
+family_library(FamilyToHost LINK FamilyIR FamilyRuntime)

@@ -1,0 +1,298 @@
+// The passes that leave a host with nothing but upstream ops.
+
+#include "Conversion/FamilyToHost/HostModule.h"
+#include "Runtime/Launch.h"
+#include "Support/Location.h"
+#include "family/Conversion/FamilyToHost/Passes.h"
+#include "family/Dialect/Family/IR/FamilyDialect.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/LLVMIR/NVVMDialect.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "llvm/Support/xxhash.h"
+
+#include <map>
+
+namespace mlir::family {
+#define GEN_PASS_DEF_CONVERTFAMILYTOLAUNCHFUNC
+#define GEN_PASS_DEF_FAMILYKEEPNVVM
+#define GEN_PASS_DEF_FAMILYSHAREBUFFERS
+#include "family/Conversion/FamilyToHost/Passes.h.inc"
+} // namespace mlir::family
+
+using namespace mlir;
+using namespace mlir::family;
+
+static constexpr StringLiteral nvvmAttributeName = "family.nvvm";
+
+Value HostModule::call(ImplicitLocOpBuilder &b, StringRef name,
+                       ValueRange arguments, bool hasResult) {
+  SmallVector<Type> results(hasResult, b.getI64Type());
+  if (!symbols.lookup(name)) {
+    auto callee =
+        func::FuncOp::create(module.getLoc(), name,
+                             b.getFunctionType(arguments.getTypes(), results));
+    callee.setPrivate();
+    symbols.insert(callee);
+  }
+  auto call = func::CallOp::create(b, name, results, arguments);
+  return hasResult ? call.getResult(0) : Value();
+}
+
+Value HostModule::getString(ImplicitLocOpBuilder &b, StringRef text) {
+  LLVM::GlobalOp &global = strings[text];
+  if (!global) {
+    OpBuilder detached(b.getContext());
+    std::string bytes = text.str() + '\0';
+    global = LLVM::GlobalOp::create(
+        detached, b.getLoc(),
+        LLVM::LLVMArrayType::get(b.getI8Type(), bytes.size()),
+        /*isConstant=*/true, LLVM::Linkage::Private,
+        "family_text" + std::to_string(strings.size()), b.getStringAttr(bytes));
+    symbols.insert(global);
+  }
+  return LLVM::AddressOfOp::create(b, global);
+}
+
+//===----------------------------------------------------------------------===//
+// Binaries
+//===----------------------------------------------------------------------===//
+
+static int64_t countBytes(ArgumentAttr argument) {
+  ArgumentKind kind = argument.getKind();
+  return kind == ArgumentKind::TensorMap ? sizeof(TensorMap)
+         : kind == ArgumentKind::I32     ? sizeof(int32_t)
+                                         : sizeof(int64_t);
+}
+
+/// Upstream embeds one object of a binary, and passes a launch's arguments
+/// without their sizes, so all else that the runtime needs goes in a note.
+static FailureOr<HostKernel> annotate(gpu::BinaryOp binary) {
+  FailureOr<SignatureAttr> signature = getCheckedSignature(binary);
+  if (failed(signature))
+    return failure();
+  MLIRContext *context = binary.getContext();
+  auto first = cast<gpu::ObjectAttr>(binary.getObjects()[0]);
+  auto target = dyn_cast<NVVM::NVVMTargetAttr>(first.getTarget());
+  if (!target)
+    return binary.emitOpError("does not have an nvvm target");
+  StringRef ptx = findPtx(binary), cubin = findCubin(binary);
+  StringAttr entry =
+      signature->getEntry() ? signature->getEntry() : binary.getSymNameAttr();
+
+  KernelNote note{.chip = target.getChip().str(),
+                  .entry = entry.str(),
+                  .startsEarly = !signature->getEntry() && startsEarly(ptx),
+                  .ptx = cubin.empty() ? "" : ptx.str()};
+  for (ArgumentAttr argument : signature->getArguments())
+    note.parameterBytes.push_back(countBytes(argument));
+  if (auto nvvm = binary->getAttrOfType<StringAttr>(nvvmAttributeName))
+    note.nvvm = nvvm.str();
+  std::string code = (cubin.empty() ? ptx : cubin).str();
+  note.id = int64_t(llvm::xxh3_64bits(code + note.print()));
+
+  auto object = gpu::ObjectAttr::get(
+      context, target,
+      cubin.empty() ? gpu::CompilationTarget::Assembly
+                    : gpu::CompilationTarget::Binary,
+      StringAttr::get(context, code + note.print()), nullptr, nullptr);
+  binary.setObjectsAttr(ArrayAttr::get(context, object));
+  return HostKernel{*signature,
+                    SymbolRefAttr::get(binary.getSymNameAttr(),
+                                       FlatSymbolRefAttr::get(entry)),
+                    note.id};
+}
+
+/// Upstream's tools do not know our attributes.
+static void dropFamilyAttributes(Operation *op) {
+  auto without = [&](DictionaryAttr attributes) {
+    return DictionaryAttr::get(
+        op->getContext(),
+        llvm::filter_to_vector(attributes, [](NamedAttribute attribute) {
+          return !attribute.getName().getValue().starts_with("family.");
+        }));
+  };
+  op->setDiscardableAttrs(without(op->getDiscardableAttrDictionary()));
+  if (auto function = dyn_cast<func::FuncOp>(op))
+    for (unsigned index : llvm::seq(function.getNumArguments()))
+      if (DictionaryAttr attributes = function.getArgAttrDict(index))
+        function.setArgAttrs(index, without(attributes));
+}
+
+//===----------------------------------------------------------------------===//
+// Launches
+//===----------------------------------------------------------------------===//
+
+static FailureOr<Access> findAccess(LaunchOp launch, size_t index,
+                                    SymbolTable &symbols) {
+  Value root = launch.getViews()[index];
+  while (auto view = root.getDefiningOp<ViewLikeOpInterface>())
+    root = view.getViewSource();
+  bool isInput = index < launch.getInputs().size();
+  if (!isa_and_nonnull<memref::AllocaOp, memref::GetGlobalOp>(
+          root.getDefiningOp()))
+    return isInput ? Access::Read : Access::Write;
+  if (auto read = root.getDefiningOp<memref::GetGlobalOp>();
+      read && isInput &&
+      symbols.lookup<memref::GlobalOp>(read.getName()).getConstant())
+    return Access::Constant;
+  InFlightDiagnostic diagnostic =
+      launch.emitOpError() << "has operand " << index
+                           << " in host memory that the device cannot reach; "
+                              "copy it to a gpu.alloc";
+  diagnostic.attachNote(root.getLoc()) << "the memory is defined here";
+  return diagnostic;
+}
+
+namespace {
+
+class LaunchLowering {
+public:
+  explicit LaunchLowering(HostModule &host) : host(host) {}
+
+  LogicalResult lower(LaunchOp launch);
+
+private:
+  FailureOr<func::FuncOp> getLauncher(LaunchOp launch);
+
+  HostModule &host;
+  /// By the variants, the types of the operands, and how those are used.
+  std::map<std::tuple<const void *, const void *, SmallVector<Access>>,
+           func::FuncOp>
+      launchers;
+};
+
+} // namespace
+
+FailureOr<func::FuncOp> LaunchLowering::getLauncher(LaunchOp launch) {
+  if (launch.hasTensorSemantics())
+    return launch.emitOpError("takes tensors; run --family-bufferize first");
+  for (auto variant : launch.getVariants().getAsRange<VariantAttr>()) {
+    StringAttr name = variant.getKernel().getAttr();
+    if (!host.kernels.contains(name))
+      return launch.emitOpError()
+             << "names " << variant.getKernel()
+             << ", which is not a gpu.binary with a signature; run "
+                "--family-to-ptx first";
+    if (failed(checkOperands(launch, variant, host.kernels[name].signature)))
+      return failure();
+  }
+  SmallVector<Access> accesses;
+  for (size_t index = 0; index < launch.getViews().size(); ++index) {
+    FailureOr<Access> access = findAccess(launch, index, host.symbols);
+    if (failed(access))
+      return failure();
+    accesses.push_back(*access);
+  }
+  auto types =
+      TupleType::get(launch.getContext(), launch.getViews().getTypes());
+  func::FuncOp &launcher = launchers[{launch.getVariants().getAsOpaquePointer(),
+                                      types.getAsOpaquePointer(), accesses}];
+  if (!launcher)
+    launcher = buildLauncher(launch, accesses, host).value_or(nullptr);
+  if (!launcher)
+    return failure();
+  return launcher;
+}
+
+LogicalResult LaunchLowering::lower(LaunchOp launch) {
+  FailureOr<func::FuncOp> launcher = getLauncher(launch);
+  if (failed(launcher))
+    return failure();
+  ImplicitLocOpBuilder b(launch.getLoc(), launch);
+  ValueRange tokens = launch.getAsyncDependencies();
+  Value token =
+      tokens.size() == 1
+          ? tokens.front()
+          : gpu::WaitOp::create(b, b.getType<gpu::AsyncTokenType>(), tokens)
+                .getAsyncToken();
+  SmallVector<Value> arguments = {
+      token, host.getString(b, describeLocation(launch.getLoc()))};
+  llvm::append_range(arguments, launch.getViews());
+  func::CallOp::create(b, *launcher, arguments);
+  // Upstream's lowering makes a token its stream, whose work runs in order.
+  if (Value done = launch.getAsyncToken())
+    done.replaceAllUsesWith(token);
+  else
+    gpu::WaitOp::create(b, Type(), token);
+  launch.erase();
+  return success();
+}
+
+static LogicalResult convertModule(ModuleOp module) {
+  HostModule host(module);
+  for (auto binary : module.getOps<gpu::BinaryOp>()) {
+    if (!binary->hasAttr(SignatureAttr::attributeName))
+      continue;
+    FailureOr<HostKernel> kernel = annotate(binary);
+    if (failed(kernel))
+      return failure();
+    host.kernels[binary.getSymNameAttr()] = *kernel;
+  }
+  SmallVector<LaunchOp> launches;
+  module.walk([&](LaunchOp launch) {
+    if (SymbolTable::getNearestSymbolTable(launch) == module)
+      launches.push_back(launch);
+  });
+  LaunchLowering lowering(host);
+  for (LaunchOp launch : launches)
+    if (failed(lowering.lower(launch)))
+      return failure();
+  module.walk(dropFamilyAttributes);
+  module->setAttr(gpu::GPUDialect::getContainerModuleAttrName(),
+                  UnitAttr::get(module.getContext()));
+  return success();
+}
+
+//===----------------------------------------------------------------------===//
+// Buffers
+//===----------------------------------------------------------------------===//
+
+static void shareBuffer(Operation *op) {
+  ImplicitLocOpBuilder b(op->getLoc(), op);
+  if (auto alloc = dyn_cast<memref::AllocOp>(op)) {
+    alloc.replaceAllUsesWith(
+        gpu::AllocOp::create(b, alloc.getType(), Type(), ValueRange(),
+                             alloc.getDynamicSizes(), alloc.getSymbolOperands(),
+                             /*hostShared=*/true)
+            .getMemref());
+    alloc.erase();
+  } else if (auto dealloc = dyn_cast<memref::DeallocOp>(op)) {
+    // Upstream lowers only the async form.
+    Type type = b.getType<gpu::AsyncTokenType>();
+    Value start = gpu::WaitOp::create(b, type, ValueRange()).getAsyncToken();
+    Value end = gpu::DeallocOp::create(b, type, start, dealloc.getMemref())
+                    .getAsyncToken();
+    gpu::WaitOp::create(b, Type(), end);
+    dealloc.erase();
+  }
+}
+
+namespace {
+
+struct ConvertPass : family::impl::ConvertFamilyToLaunchFuncBase<ConvertPass> {
+  void runOnOperation() override {
+    if (failed(convertModule(getOperation())))
+      signalPassFailure();
+  }
+};
+
+struct KeepNVVMPass : family::impl::FamilyKeepNVVMBase<KeepNVVMPass> {
+  void runOnOperation() override {
+    for (auto kernel : getOperation().getOps<gpu::GPUModuleOp>())
+      if (kernel->hasAttr(SignatureAttr::attributeName))
+        kernel->setAttr(
+            nvvmAttributeName,
+            StringAttr::get(&getContext(), printForSimulator(kernel)));
+  }
+};
+
+struct ShareBuffersPass
+    : family::impl::FamilyShareBuffersBase<ShareBuffersPass> {
+  void runOnOperation() override {
+    for (auto function : getOperation().getOps<func::FuncOp>())
+      function.walk(shareBuffer);
+  }
+};
+
+} // namespace

@@ -1,0 +1,51 @@
+// The module that launches are lowered in: its kernels, strings and runtime
+// calls.
+
+#ifndef FAMILY_CONVERSION_FAMILYTOHOST_HOSTMODULE_H
+#define FAMILY_CONVERSION_FAMILYTOHOST_HOSTMODULE_H
+
+#include "Conversion/FamilyToHost/Kernels.h"
+#include "Runtime/HostCalls.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+
+namespace mlir::family {
+
+struct HostKernel {
+  SignatureAttr signature;
+  /// `@binary::@entry`
+  SymbolRefAttr symbol;
+  /// How the runtime knows it.
+  int64_t id = 0;
+};
+
+class HostModule {
+public:
+  explicit HostModule(ModuleOp module) : module(module), symbols(module) {}
+
+  /// Calls a function of Runtime/HostCalls.h, declaring it on first use.
+  /// Returns its result, which is an i64, if `hasResult`.
+  Value call(ImplicitLocOpBuilder &b, StringRef name, ValueRange arguments,
+             bool hasResult = false);
+
+  /// The address of `text` and a final null.
+  Value getString(ImplicitLocOpBuilder &b, StringRef text);
+
+  ModuleOp module;
+  SymbolTable symbols;
+  /// By the name of the binary.
+  DenseMap<StringAttr, HostKernel> kernels;
+
+private:
+  llvm::StringMap<LLVM::GlobalOp> strings;
+};
+
+/// Builds the function that does `launch`. It takes a token, the launch's
+/// location as a string, and the memrefs, each of which is used as in
+/// `accesses`.
+FailureOr<func::FuncOp>
+buildLauncher(LaunchOp launch, ArrayRef<Access> accesses, HostModule &host);
+
+} // namespace mlir::family
+
+#endif // FAMILY_CONVERSION_FAMILYTOHOST_HOSTMODULE_H

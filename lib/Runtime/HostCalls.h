@@ -1,0 +1,58 @@
+// What `--convert-family-to-launch-func` and the runtime agree on.
+
+#ifndef FAMILY_RUNTIME_HOSTCALLS_H
+#define FAMILY_RUNTIME_HOSTCALLS_H
+
+#include "llvm/ADT/StringRef.h"
+#include "llvm/Support/Error.h"
+
+#include <string>
+#include <vector>
+
+namespace mlir::family::inline runtime {
+
+/// How a launch uses an operand. A constant is in the host's own memory.
+enum class Access : int64_t { Read, Write, Constant };
+
+/// The last line of an embedded object: a PTX comment that holds JSON.
+struct KernelNote {
+  /// Also that of the functions below.
+  static constexpr int64_t version = 1;
+
+  /// A hash of the code and of the rest of the note.
+  int64_t id = 0;
+  std::string chip, entry;
+  std::vector<int64_t> parameterBytes;
+  bool startsEarly = false;
+  /// The PTX of an object that is a cubin, and the simulator's form; or empty.
+  std::string ptx, nvvm;
+
+  std::string print() const;
+  /// Takes the note off the end of `object`. Nothing if it has none.
+  static llvm::Expected<std::optional<KernelNote>>
+  take(llvm::StringRef &object);
+};
+
+} // namespace mlir::family::inline runtime
+
+// A launch calls these in order, and then upstream's `mgpuLaunchKernel`.
+extern "C" {
+
+void familyHostBeginLaunch(void *stream, const char *location);
+/// The address on the device of an operand that spans `bytes` from `address`.
+int64_t familyHostOperand(int64_t address, int64_t bytes,
+                          mlir::family::Access access);
+int64_t familyHostIsSimulated();
+/// Reports, unless `holds`, that no variant suits.
+void familyHostRequire(int64_t holds, const char *reason);
+int64_t familyHostResidentCubes(int64_t kernel, int64_t units, int64_t cluster,
+                                int64_t sharedBytes);
+int64_t familyHostWorkspace(int64_t kernel, int64_t index, int64_t bytes,
+                            int64_t zeroed);
+/// `numbers` has the extents, the strides and then the box, `rank` of each.
+void familyHostEncodeTensorMap(void *map, int64_t address, int64_t elementBytes,
+                               int64_t rank, const int64_t *numbers,
+                               int64_t swizzle);
+}
+
+#endif // FAMILY_RUNTIME_HOSTCALLS_H

@@ -1,0 +1,242 @@
+// A session's memory, kernels and errors.
+
+#include "Runtime/Errors.h"
+#include "Runtime/HostState.h"
+
+using namespace llvm;
+using namespace mlir::family;
+using State = HostSession::State;
+
+thread_local State *State::current = nullptr;
+std::atomic<uint64_t> State::unloads = 0;
+
+static DevicePointer addressOf(const char *pointer) {
+  return reinterpret_cast<DevicePointer>(pointer);
+}
+
+HostSession::HostSession(Driver &driver, Stream stream)
+    : state(std::make_unique<State>(driver, stream)) {}
+
+HostSession::~HostSession() = default;
+
+Error HostSession::finish() { return state->finish(); }
+
+Expected<void *> HostSession::allocateShared(uint64_t bytes) {
+  return state->allocate(bytes, /*shared=*/true);
+}
+
+Error HostSession::free(void *pointer) { return state->free(pointer); }
+
+State::State(Driver &driver, Stream stream)
+    : driver(driver), stream(stream), outer(std::exchange(current, this)) {}
+
+State::~State() {
+  // Sessions may end in any order.
+  State **link = &current;
+  while (*link && *link != this)
+    link = &(*link)->outer;
+  if (*link)
+    *link = outer;
+  // These fail only after a fault, which `finish` reports.
+  consumeError(driver.synchronize(stream));
+  for (auto &[pointer, block] : blocks)
+    if (block.device)
+      consumeError(driver.free(block.device));
+}
+
+void State::attempt(function_ref<Error()> work) {
+  if (error)
+    return;
+  if (Error problem = work())
+    error = toString(std::move(problem));
+}
+
+Error State::finish() {
+  Error fault = driver.synchronize(stream);
+  if (!error && !fault)
+    return Error::success();
+  for (auto &[key, workspace] : workspaces)
+    workspace.noteFault();
+  if (!error)
+    return fault;
+  consumeError(std::move(fault));
+  return createStringError(Twine(*std::exchange(error, std::nullopt)));
+}
+
+//===----------------------------------------------------------------------===//
+// Memory
+//===----------------------------------------------------------------------===//
+
+void *State::allocateOnHost(uint64_t bytes) {
+  constexpr uint64_t alignment = 256;
+  Block block{.bytes = bytes};
+  if (bytes <= INT64_MAX)
+    block.host.reset(static_cast<char *>(
+        std::aligned_alloc(alignment, alignTo(bytes + 1, alignment))));
+  char *pointer = block.host.get();
+  if (pointer)
+    blocks.emplace(pointer, std::move(block));
+  return pointer;
+}
+
+Expected<void *> State::allocate(uint64_t bytes, bool shared) {
+  bytes = std::max(bytes, granuleBytes);
+  bool mirrored = shared && driver.info().isSimulated;
+  FAMILY_LET(device, shared && !mirrored ? driver.allocateShared(bytes)
+                                         : driver.allocate(bytes));
+  void *pointer =
+      mirrored ? allocateOnHost(bytes) : reinterpret_cast<void *>(device);
+  if (!pointer)
+    return joinErrors(makeError("cannot allocate {0} bytes", bytes),
+                      driver.free(device));
+  blocks[static_cast<char *>(pointer)].device = device;
+  return pointer;
+}
+
+Error State::free(void *pointer) {
+  auto block = blocks.extract(static_cast<char *>(pointer));
+  if (!block)
+    return pointer ? makeError("this session did not allocate {0}", pointer)
+                   : Error::success();
+  DevicePointer device = block.mapped().device;
+  return device ? driver.free(device) : Error::success();
+}
+
+bool State::isOnSimulator(const char *pointer) {
+  char byte = 0;
+  return !errorToBool(driver.download(byte, addressOf(pointer)));
+}
+
+Error State::copy(char *to, const char *from, uint64_t bytes, Stream on) {
+  if (bytes == 0)
+    return Error::success();
+  bool isReal = !driver.info().isSimulated;
+  bool toDevice = isReal || isOnSimulator(to);
+  bool fromDevice = isReal || isOnSimulator(from);
+  if (toDevice && fromDevice)
+    return driver.copy(addressOf(to), addressOf(from), bytes, on);
+  if (toDevice)
+    return driver.upload(addressOf(to), {from, bytes});
+  if (fromDevice)
+    return driver.download({to, bytes}, addressOf(from));
+  std::memmove(to, from, bytes);
+  return Error::success();
+}
+
+Error State::fill(char *to, ArrayRef<char> pattern, uint64_t count, Stream on) {
+  if (count > 0 && (!driver.info().isSimulated || isOnSimulator(to)))
+    return driver.fill(addressOf(to), pattern, count, on);
+  for (uint64_t index = 0; index < count; ++index)
+    to = llvm::copy(pattern, to);
+  return Error::success();
+}
+
+//===----------------------------------------------------------------------===//
+// Launches
+//===----------------------------------------------------------------------===//
+
+void State::beginLaunch(Stream on, const char *where) {
+  launchStream = on;
+  location = where;
+  written.clear();
+  if (uint64_t count = unloads; std::exchange(unloadsSeen, count) != count)
+    constants.clear();
+}
+
+Error State::locate(Error problem) const {
+  return inContext(location, std::move(problem));
+}
+
+Expected<DevicePointer> State::provideConstant(ArrayRef<char> data) {
+  DeviceBuffer &memory = constants[{data.data(), data.size()}];
+  if (!memory.pointer()) {
+    FAMILY_LET(fresh, DeviceBuffer::allocate(driver, data.size()));
+    FAMILY_TRY(driver.upload(fresh.pointer(), data));
+    memory = std::move(fresh);
+  }
+  return memory.pointer();
+}
+
+Expected<DevicePointer> State::provideOperand(char *address, int64_t bytes,
+                                              Access access) {
+  if (bytes <= 0) {
+    if (!standIns.output.pointer())
+      FAMILY_TRY(standIns.allocate(driver));
+    return (access == Access::Write ? standIns.output : standIns.input)
+        .pointer();
+  }
+  if (access == Access::Constant)
+    return provideConstant({address, size_t(bytes)});
+  auto after = blocks.upper_bound(address);
+  if (after == blocks.begin())
+    return addressOf(address);
+  auto &[start, block] = *std::prev(after);
+  uint64_t offset = addressOf(address) - addressOf(start);
+  if (!block.host || offset >= block.bytes)
+    return addressOf(address);
+  if (!block.device)
+    return makeError("an operand was allocated after an error, on the host");
+  if (uint64_t(bytes) > block.bytes - offset)
+    return makeError("an operand leaves its allocation of {0} bytes",
+                     block.bytes);
+  MutableArrayRef<char> data(address, bytes);
+  FAMILY_TRY(driver.upload(block.device + offset, data));
+  if (access == Access::Write)
+    written.emplace_back(data, block.device + offset);
+  return block.device + offset;
+}
+
+Expected<DevicePointer> State::provideWorkspace(int64_t kernel, int64_t index,
+                                                uint64_t bytes, bool zeroed) {
+  return workspaces[{launchStream, kernel, index}].provide(
+      driver, bytes, zeroed, launchStream);
+}
+
+Expected<State::LoadedKernel &> State::load(const EmbeddedKernel &kernel) {
+  const KernelNote &note = kernel.note;
+  auto loadInto = [&](LoadedKernel &loaded) -> Error {
+    if (!kernel.problem.empty())
+      return createStringError(Twine(kernel.problem));
+    if (kernel.isOurs())
+      FAMILY_TRY(checkChip(note.chip, driver.info()));
+    if (note.nvvm.empty() && driver.info().isSimulated)
+      return makeError("the simulator runs only Family's kernels, and only if "
+                       "--family-keep-nvvm has run");
+    return driver
+        .load({note.entry, kernel.ptx.empty() ? note.ptx : kernel.ptx,
+               kernel.cubin, note.nvvm})
+        .moveInto(loaded.kernel);
+  };
+  LoadedKernel &loaded = kernels[note.id];
+  if (!loaded.kernel)
+    FAMILY_TRY(inContext("cannot load " + note.entry, loadInto(loaded)));
+  return loaded;
+}
+
+Expected<uint32_t> State::residentCubes(const EmbeddedKernel &kernel,
+                                        const LaunchShape &cube) {
+  FAMILY_LET(loaded, load(kernel));
+  if (loaded.residentCubes == 0)
+    FAMILY_TRY(driver.residentCubes(*loaded.kernel, cube)
+                   .moveInto(loaded.residentCubes));
+  if (loaded.residentCubes == 0)
+    return makeError("{0} cannot hold one cluster of {1}", driver.info().name,
+                     kernel.note.entry);
+  return loaded.residentCubes;
+}
+
+Error State::launch(const EmbeddedKernel &kernel, LaunchShape shape,
+                    ArrayRef<void *> arguments, Stream on) {
+  FAMILY_LET(loaded, load(kernel));
+  shape.startsEarly = kernel.note.startsEarly;
+  // A GPU's driver knows the size of each parameter by itself.
+  SmallVector<ArrayRef<char>, 32> parameters;
+  for (auto [index, argument] : enumerate(arguments))
+    parameters.emplace_back(static_cast<const char *>(argument),
+                            kernel.isOurs() ? kernel.note.parameterBytes[index]
+                                            : 0);
+  FAMILY_TRY(driver.launch(*loaded.kernel, shape, parameters, on));
+  for (auto [data, address] : std::exchange(written, {}))
+    FAMILY_TRY(driver.download(data, address));
+  return Error::success();
+}

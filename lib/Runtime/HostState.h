@@ -1,0 +1,102 @@
+// What a `HostSession` holds, and the kernels that lowered code has embedded.
+
+#ifndef FAMILY_RUNTIME_HOSTSTATE_H
+#define FAMILY_RUNTIME_HOSTSTATE_H
+
+#include "Runtime/HostCalls.h"
+#include "Runtime/Launch.h"
+#include "family/Runtime/HostSession.h"
+
+#include <atomic>
+#include <map>
+
+namespace mlir::family::inline runtime {
+
+/// A kernel in a `gpu.binary` of running host code. Those of other compilers
+/// have a note with only an id and an entry.
+struct EmbeddedKernel {
+  llvm::StringRef ptx, cubin;
+  KernelNote note;
+  /// Why its note cannot be read; or empty.
+  std::string problem;
+
+  bool isOurs() const { return !note.chip.empty(); }
+};
+
+class HostSession::State {
+public:
+  State(Driver &driver, Stream stream);
+  State(const State &) = delete;
+  ~State();
+
+  /// The innermost session of this thread, or null.
+  static thread_local State *current;
+  /// Counts the binaries that were unloaded. Their code's constants are gone
+  /// too, and others may come to have the same addresses.
+  static std::atomic<uint64_t> unloads;
+
+  /// Runs `work` unless there has been an error, and keeps the one it gives.
+  void attempt(llvm::function_ref<llvm::Error()> work);
+  llvm::Error finish();
+
+  llvm::Expected<void *> allocate(uint64_t bytes, bool shared);
+  /// Memory for the host alone, so that its code can go on after an error.
+  void *allocateOnHost(uint64_t bytes);
+  llvm::Error free(void *pointer);
+  llvm::Error copy(char *to, const char *from, uint64_t bytes, Stream on);
+  llvm::Error fill(char *to, llvm::ArrayRef<char> pattern, uint64_t count,
+                   Stream on);
+
+  void beginLaunch(Stream on, const char *where);
+  llvm::Expected<DevicePointer> provideOperand(char *address, int64_t bytes,
+                                               Access access);
+  llvm::Expected<DevicePointer> provideWorkspace(int64_t kernel, int64_t index,
+                                                 uint64_t bytes, bool zeroed);
+  llvm::Expected<uint32_t> residentCubes(const EmbeddedKernel &kernel,
+                                         const LaunchShape &cube);
+  llvm::Error launch(const EmbeddedKernel &kernel, LaunchShape shape,
+                     llvm::ArrayRef<void *> arguments, Stream on);
+  /// Puts the location of the launch in hand before `error`.
+  llvm::Error locate(llvm::Error error) const;
+
+  Driver &driver;
+  const Stream stream;
+
+private:
+  /// Memory that the session owns. The simulator shares none, so there a shared
+  /// block is the host's, and launches copy to and from `device`.
+  struct Block {
+    DevicePointer device = 0;
+    std::unique_ptr<char, decltype(&std::free)> host{nullptr, std::free};
+    uint64_t bytes = 0;
+  };
+  struct LoadedKernel {
+    std::unique_ptr<Kernel> kernel;
+    uint32_t residentCubes = 0;
+  };
+
+  llvm::Expected<LoadedKernel &> load(const EmbeddedKernel &kernel);
+  llvm::Expected<DevicePointer> provideConstant(llvm::ArrayRef<char> data);
+  bool isOnSimulator(const char *pointer);
+
+  State *outer;
+  std::optional<std::string> error;
+  std::map<const char *, Block> blocks;
+  std::map<int64_t, LoadedKernel> kernels;
+  std::map<std::pair<const char *, size_t>, DeviceBuffer> constants;
+  uint64_t unloadsSeen = 0;
+  /// By stream, kernel and number.
+  std::map<std::tuple<Stream, int64_t, int64_t>, Workspace> workspaces;
+  StandIns standIns;
+
+  // The launch in hand.
+  Stream launchStream = 0;
+  const char *location = "";
+  /// The shared memory that it writes on the simulator.
+  llvm::SmallVector<std::pair<llvm::MutableArrayRef<char>, DevicePointer>>
+      written;
+};
+
+} // namespace mlir::family::inline runtime
+
+#endif // FAMILY_RUNTIME_HOSTSTATE_H

@@ -1,0 +1,82 @@
+// What every route to a launch needs: operands, tensor maps and scratch memory.
+
+#ifndef FAMILY_RUNTIME_LAUNCH_H
+#define FAMILY_RUNTIME_LAUNCH_H
+
+#include "family/Runtime/Executable.h"
+#include "llvm/Support/MathExtras.h"
+
+namespace mlir::family::inline runtime {
+
+/// The least that an allocation holds, and the unit of a tensor map's strides.
+constexpr uint64_t granuleBytes = 16;
+
+/// The most cubes that a grid has along x, y and z.
+constexpr std::array<int64_t, 3> maxGrid = {INT32_MAX, 65535, 65535};
+
+/// A view with every number known. Strides count elements.
+struct Operand {
+  DevicePointer address;
+  unsigned elementBytes;
+  Extents extents, strides;
+
+  bool empty() const { return llvm::is_contained(extents, 0); }
+  /// Whether it is empty, or row-major with no gaps.
+  bool isDense() const;
+};
+
+/// `box` is in the operand's order of dimensions.
+TensorMapSpec describeTensorMap(const Operand &operand,
+                                llvm::ArrayRef<int64_t> box, int64_t swizzle);
+
+/// An error if the device cannot run code for the chip called `name`.
+llvm::Error checkChip(llvm::StringRef name, const DeviceInfo &device);
+
+/// Whether one of our kernels waits for the kernel before it by itself.
+inline bool startsEarly(llvm::StringRef ptx) {
+  return ptx.contains("griddepcontrol.wait");
+}
+
+// Reasons to pass over a variant. `{0}` is the number of an operand.
+constexpr const char *externalOnSimulator =
+    "it is PTX or a cubin from another compiler, which the simulator cannot "
+    "run; give its point a 'twin'";
+constexpr const char *notDense = "operand {0} is not dense and row-major";
+constexpr const char *tooLargeToMap =
+    "operand {0} has an extent of 2^31 or more, which a tensor map cannot "
+    "address";
+constexpr const char *raggedMappedRows =
+    "the rows of operand {0} are not a multiple of 16 bytes, so a store "
+    "through "
+    "a tensor map would pass their ends";
+
+/// Makes `memory` hold `bytes`. To grow it waits for `stream`, and the contents
+/// are lost.
+llvm::Error reserve(DeviceBuffer &memory, Driver &driver, uint64_t bytes,
+                    Stream stream);
+
+/// Scratch memory of one kernel on one stream.
+class Workspace {
+public:
+  /// With `zeroed`, the memory holds zeros and the kernel must leave it so.
+  llvm::Expected<DevicePointer> provide(Driver &driver, uint64_t bytes,
+                                        bool zeroed, Stream stream);
+  /// A kernel that stopped half way may have left its counters at anything.
+  void noteFault() { isZero = false; }
+
+private:
+  DeviceBuffer memory;
+  bool isZero = false;
+};
+
+/// What kernels get in place of an empty tensor.
+struct StandIns {
+  llvm::Error allocate(Driver &driver);
+
+  /// The first stays zero.
+  DeviceBuffer input, output;
+};
+
+} // namespace mlir::family::inline runtime
+
+#endif // FAMILY_RUNTIME_LAUNCH_H

@@ -1,0 +1,2 @@
+family_shared_library(FamilyRunner MODULE FamilyRunner
+  LINK FamilyRuntime FamilySimulator)
