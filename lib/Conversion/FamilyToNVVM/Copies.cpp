@@ -164,9 +164,8 @@ class KernelLowering::Realigner {
 public:
   Realigner(KernelLowering &lowering, const Filling &filling);
 
-  /// `units` units in whole planes, of which this is number `self`, share out
-  /// the batches.
-  void copy(Int self, int64_t units);
+  /// `planes` planes, of which this is number `self`, share out the batches.
+  void copy(Int self, int64_t planes);
 
 private:
   using Words = SmallVector<Value>;
@@ -219,19 +218,19 @@ KernelLowering::Realigner::Realigner(KernelLowering &lowering,
     span = span + (extent - 1) * stride * elementBytes;
 }
 
-void KernelLowering::Realigner::copy(Int self, int64_t units) {
-  int64_t runLength = teamSize * width;
+void KernelLowering::Realigner::copy(Int self, int64_t planes) {
+  int64_t runLength = teamSize * width, teams = Chip::planeSize / teamSize;
   int64_t batches = rowStep * (filling.tile.getExtent(inner) / runLength);
   // A plane's teams go round the loop together, for the sake of the shuffles.
-  b.loop((self - lowering.lane) / teamSize, b.i32(batches),
-         b.i32(units / teamSize),
-         [&](Int first) {
-           Int batch = first + lowering.lane / teamSize;
-           bool fillsPlanes = batches * teamSize % Chip::planeSize == 0;
-           copyBatch(batch % rowStep, batch / rowStep * runLength,
-                     fillsPlanes ? b.i1(true) : batch < batches);
-         },
-         /*mayUnroll=*/false);
+  b.loop(
+      self * teams, b.i32(batches), b.i32(planes * teams),
+      [&](Int first) {
+        Int batch = first + lowering.lane / teamSize;
+        bool fillsPlanes = batches % teams == 0;
+        copyBatch(batch % rowStep, batch / rowStep * runLength,
+                  fillsPlanes ? b.i1(true) : batch < batches);
+      },
+      /*mayUnroll=*/false);
 }
 
 /// How far into its first chunk the run starts that lies `row` rows below
@@ -311,6 +310,8 @@ void KernelLowering::Realigner::copyBatch(Int row, Int column, Int exists) {
                   b.i32(teamSize), isInTile(own)));
   }
 
+  // This tells ptxas that the shuffles need no code for a plane that diverged.
+  lowering.barrier(BarrierScope::Plane);
   Int next = lowering.lane - member + (member + 1) % teamSize;
   for (int64_t pass = 0; pass < passes; ++pass) {
     Int line = lineIn(b.i32(pass));
@@ -363,8 +364,8 @@ void KernelLowering::Realigner::mendBatch(Int row, Int column) {
 }
 
 void KernelLowering::copyRealigned(const Filling &filling, Int self,
-                                   int64_t units) {
-  Realigner(*this, filling).copy(self, units);
+                                   int64_t planes) {
+  Realigner(*this, filling).copy(self, planes);
 }
 
 //===----------------------------------------------------------------------===//

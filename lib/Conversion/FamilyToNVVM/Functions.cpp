@@ -336,6 +336,25 @@ static LogicalResult scaleLogarithm(Op op, PatternRewriter &rewriter) {
   return success();
 }
 
+/// Squares and multiplies. A negative power is 0, unless the base is 1 or -1.
+static LogicalResult expandIntegerPower(math::IPowIOp op,
+                                        PatternRewriter &rewriter) {
+  Emitter b(op.getLoc(), rewriter);
+  b.setEntry(op->getBlock());
+  Int base = b.asInt(op.getLhs()), exponent = b.asInt(op.getRhs());
+  unsigned width = Value(base).getType().getIntOrFloatBitWidth();
+  Int result = base.like(1), square = base;
+  for (unsigned bit = 0; bit + 1 < width; ++bit) {
+    result =
+        ((exponent & (int64_t{1} << bit)) > 0).select(result * square, result);
+    square = square * square;
+  }
+  Int vanishes = (exponent < 0) & ((base > 1) | (base < -1) | base.equals(0));
+  rewriter.replaceOp(
+      op, b.convert(vanishes.select(base.like(0), result), op.getType()));
+  return success();
+}
+
 static LogicalResult splitSincos(math::SincosOp op, PatternRewriter &rewriter) {
   Value sine = math::SinOp::create(rewriter, op.getLoc(), op.getOperand());
   Value cosine = math::CosOp::create(rewriter, op.getLoc(), op.getOperand());
@@ -351,5 +370,6 @@ void family::populateFunctionPatterns(RewritePatternSet &patterns) {
     patterns.add<ExpandFunction>(patterns.getContext(), name);
   patterns.add(scaleLogarithm<math::LogOp>, /*benefit=*/10);
   patterns.add(scaleLogarithm<math::Log2Op>, /*benefit=*/10);
+  patterns.add(expandIntegerPower, /*benefit=*/0);
   patterns.add(splitSincos);
 }

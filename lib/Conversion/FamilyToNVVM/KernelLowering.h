@@ -226,7 +226,7 @@ private:
   void copyElements(const Filling &filling, Int row, Int column, int64_t width);
   void copyLines(const Filling &filling, bool async, Int self, int64_t units);
   class Realigner;
-  void copyRealigned(const Filling &filling, Int self, int64_t units);
+  void copyRealigned(const Filling &filling, Int self, int64_t planes);
   void drainRows(StoreOp op, Int address, Int firstRow, Int firstColumn);
   LogicalResult lowerBufferedStore(StoreOp op);
 

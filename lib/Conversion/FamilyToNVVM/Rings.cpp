@@ -11,7 +11,7 @@ using namespace mlir::family;
 
 static constexpr int64_t unitsPerWarpgroup = wgmmaPlanes * Chip::planeSize;
 /// What a filler needs to keep a batch of realigned loads in flight.
-static constexpr int64_t realigningRegisters = 88;
+static constexpr int64_t realigningRegisters = 96;
 
 static RingOp ringOf(Operation *user) {
   return user->getOperand(0).getDefiningOp<RingOp>();
@@ -257,8 +257,8 @@ void KernelLowering::fillTiles(ProduceOp op, Int slot, bool early) {
                 ringBarrier(ring, slot, /*empty=*/false));
     } else if (delivery == Delivery::Realigned) {
       // Small tiles start at different planes, which then work side by side.
-      int64_t skew = llvm::alignDown(i * units / count, Chip::planeSize);
-      copyRealigned(filling, (self + skew) % units, units);
+      int64_t planes = units / Chip::planeSize;
+      copyRealigned(filling, (plane + i * planes / count) % planes, planes);
     } else {
       copyLines(filling, delivery == Delivery::CpAsync, self, units);
     }

@@ -67,7 +67,9 @@ def FamilyPipelineStages : Pass<"family-pipeline-stages", "::mlir::ModuleOp"> {
     Each `family.stage` becomes a slot of a `family.ring`; neighbouring stages with
     the same last reader share one. The delivery is TMA where the chip has it and
     the view is aligned to 16 bytes, else `cp.async` where it is aligned to 4, else
-    plain loads. An operand that all the cubes of a cluster need is multicast.
+    realigned loads where its rows are contiguous, else plain loads. An operand that
+    all the cubes of a cluster need is multicast. Small loads of inputs move above
+    the reductions that would hold them up.
 
     Contractions that fit wgmma become asynchronous, and each is awaited as late as
     possible. One that only accumulates stays in flight into the loop's next step.
