@@ -234,7 +234,8 @@ def decompositions() -> dict[Any, Callable[..., Any]]:
 def _find_unchecked_indices(program: Any) -> list[tuple[Any, int, Any]]:
     """Each read, dimension and index where the inputs' elements choose what is read."""
     inputs = program.graph_signature.user_inputs
-    from_inputs, found = set(), []
+    from_inputs: set[Any] = set()
+    found = []
     for node in program.graph.nodes:
         depends = node.name in inputs or not from_inputs.isdisjoint(node.all_input_nodes)
         if depends and not isinstance(node.meta.get("val"), torch.SymInt):

@@ -17,13 +17,24 @@ func.func @forever(%x: tensor<4xf32>) -> tensor<4xf32> {
 
 // -----
 
-func.func @ping() {
-  call @pong() : () -> ()
+func.func @ping(%x: tensor<f32>) {
+  call @pong(%x) : (tensor<f32>) -> ()
   return
 }
-func.func private @pong() {
+func.func private @pong(%x: tensor<f32>) {
   // expected-error @below {{this call of @ping is recursive}}
-  call @ping() : () -> ()
+  call @ping(%x) : (tensor<f32>) -> ()
+  return
+}
+
+// -----
+
+// A call without tensors is the host compiler's, as are its other ops.
+// CHECK-LABEL: func.func @host
+// CHECK: call @host
+func.func @host(%m: memref<f32>) {
+  %x = memref.load %m[] : memref<f32>
+  call @host(%m) : (memref<f32>) -> ()
   return
 }
 

@@ -61,12 +61,9 @@ static bool readsTensor(LinalgOp op) {
   return !op.getBlock()->getOps<tensor::ExtractOp>().empty();
 }
 
-static bool isScalarOp(Operation &scalar, LinalgOp op) {
+static bool isScalarOp(Operation &scalar) {
   if (auto extract = dyn_cast<tensor::ExtractOp>(scalar))
     return hasPlainElements(extract.getTensor());
-  // Front ends check a gather's indices; the kernel reads zero in their place.
-  if (isa<cf::AssertOp>(scalar))
-    return readsTensor(op);
   auto isNumber = [](Type type) { return type.isIntOrIndexOrFloat(); };
   return (isa<linalg::IndexOp, affine::AffineApplyOp>(scalar) ||
           isa_and_nonnull<arith::ArithDialect, math::MathDialect>(
@@ -92,8 +89,10 @@ const char *family::whyUnsupported(LinalgOp op) {
         }))
       return "a result is not indexed by exactly its parallel loops";
   }
+  if (!op.getBlock()->getOps<cf::AssertOp>().empty())
+    return "its body holds an assertion";
   for (Operation &scalar : op.getBlock()->without_terminator())
-    if (!isScalarOp(scalar, op))
+    if (!isScalarOp(scalar))
       return "its body holds more than arithmetic on integers and floats, "
              "indices and reads of tensors";
   return nullptr;

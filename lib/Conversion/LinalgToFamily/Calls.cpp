@@ -1,7 +1,8 @@
-// The limits within which a model's calls are inlined.
+// Inlines a model's calls, within limits.
 
 #include "Conversion/LinalgToFamily/Model.h"
 #include "mlir/Analysis/CallGraph.h"
+#include "mlir/Transforms/Inliner.h"
 #include "llvm/ADT/SCCIterator.h"
 
 using namespace mlir;
@@ -9,13 +10,17 @@ using namespace mlir::family;
 
 static constexpr size_t maxCallDepth = 64, maxInlinedOps = 1 << 20;
 
-LogicalResult family::checkCalls(ModuleOp module) {
+static bool shouldInline(Operation *op) {
+  auto call = dyn_cast<func::CallOp>(op);
+  return call && !call.getNoInline() && touchesTensors(call);
+}
+
+static LogicalResult checkLimits(const CallGraph &graph) {
   struct Inlined {
     size_t depth = 0, ops = 0;
   };
   DenseMap<const CallGraphNode *, Inlined> measured;
   size_t added = 0;
-  const CallGraph graph(module);
   SymbolTableCollection symbols;
   // Callees come before their callers, unless they are recursive.
   for (auto cycle = llvm::scc_begin(&graph); !cycle.isAtEnd(); ++cycle)
@@ -25,10 +30,11 @@ LogicalResult family::checkCalls(ModuleOp module) {
       Inlined own;
       auto measure = [&](Operation *op) -> WalkResult {
         ++own.ops;
-        auto call = dyn_cast<func::CallOp>(op);
-        CallGraphNode *callee =
-            call ? graph.resolveCallable(call, symbols) : nullptr;
-        if (!callee || callee->isExternal())
+        if (!shouldInline(op))
+          return success();
+        auto call = cast<func::CallOp>(op);
+        CallGraphNode *callee = graph.resolveCallable(call, symbols);
+        if (callee->isExternal())
           return success();
         if (!measured.contains(callee))
           return call.emitError()
@@ -49,4 +55,23 @@ LogicalResult family::checkCalls(ModuleOp module) {
       measured[node] = own;
     }
   return success();
+}
+
+LogicalResult family::inlineCalls(ModuleOp module, Pass &pass,
+                                  AnalysisManager analyses) {
+  WalkResult search = module.walk(
+      [](Operation *op) { return WalkResult(failure(shouldInline(op))); });
+  if (!search.wasInterrupted())
+    return success();
+  CallGraph graph(module);
+  if (failed(checkLimits(graph)))
+    return failure();
+  // No pipeline runs on the callees.
+  InlinerConfig config(nullptr, /*maxInliningIterations=*/1);
+  return Inliner(module, graph, pass, analyses, /*runPipelineHelper=*/nullptr,
+                 config,
+                 [](const Inliner::ResolvedCall &resolved) {
+                   return shouldInline(resolved.call);
+                 })
+      .doInlining();
 }

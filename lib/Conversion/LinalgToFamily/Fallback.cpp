@@ -44,8 +44,8 @@ static bool fitsKernel(Operation *op) {
   auto isNumber = [](Type type) { return type.isSignlessIntOrIndexOrFloat(); };
   StringRef dialect = op->getName().getDialectNamespace();
   return (dialect == "arith" || dialect == "math" ||
-          isa<affine::AffineApplyOp, linalg::IndexOp, linalg::YieldOp,
-              scf::IfOp, scf::ForOp, scf::YieldOp>(op)) &&
+          isa<affine::AffineApplyOp, cf::AssertOp, linalg::IndexOp,
+              linalg::YieldOp, scf::IfOp, scf::ForOp, scf::YieldOp>(op)) &&
          llvm::all_of(op->getOperandTypes(), isNumber) &&
          llvm::all_of(op->getResultTypes(), isNumber);
 }
@@ -145,12 +145,9 @@ bool KernelBuilder::plan() {
       return false;
   }
   WalkResult body = op.getBlock()->walk([](Operation *scalar) {
-    return WalkResult(success(fitsKernel(scalar) || isa<cf::AssertOp>(scalar)));
+    return WalkResult(success(fitsKernel(scalar)));
   });
-  // Only the checks of a gather's indices may be dropped.
-  if (body.wasInterrupted() ||
-      (!op.getBlock()->getOps<cf::AssertOp>().empty() &&
-       op.getBlock()->getOps<tensor::ExtractOp>().empty()))
+  if (body.wasInterrupted())
     return false;
   getUsedValuesDefinedAbove(op->getRegions(), needed);
   for (size_t next = 0; next < needed.size(); ++next) {
@@ -274,12 +271,11 @@ void KernelBuilder::copyScalarOp(Operation &scalar) {
       value = affine::expandAffineMap(b, b.getLoc(), apply.getMap(),
                                       apply.getOperands())
                   ->front();
-    } else if (!isa<cf::AssertOp>(part)) {
+    } else {
       return;
     }
-    if (value)
-      part->getResult(0).replaceAllUsesWith(value);
-    if (value && part == copy)
+    part->getResult(0).replaceAllUsesWith(value);
+    if (part == copy)
       mapping.map(scalar.getResult(0), value);
     part->erase();
   });
@@ -366,7 +362,9 @@ void KernelBuilder::buildUnit() {
 }
 
 void KernelBuilder::replaceOp(SymbolTable &symbols) {
-  StringRef name = op->getName().stripDialect();
+  StringRef name = op.getBlock()->getOps<cf::AssertOp>().empty()
+                       ? op->getName().stripDialect()
+                       : "assert";
   kernel = KernelOp::create(b, ("fallback_" + name).str(), getPartitioning(),
                             /*defaults=*/nullptr);
   symbols.insert(kernel);

@@ -19,10 +19,8 @@
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/Dialect/Tensor/Transforms/Transforms.h"
 #include "mlir/IR/Dominance.h"
-#include "mlir/Pass/PassManager.h"
 #include "mlir/Transforms/CSE.h"
 #include "mlir/Transforms/GreedyPatternRewriteDriver.h"
-#include "mlir/Transforms/Passes.h"
 
 namespace mlir::family {
 #define GEN_PASS_DEF_CONVERTLINALGTOFAMILY
@@ -59,18 +57,40 @@ struct FoldCastsIntoUser : OpInterfaceRewritePattern<LinalgOp> {
 };
 } // namespace
 
+/// Whether `operand` expands a computed tensor for an op that may as well work
+/// on that.
+static bool shouldSinkExpansion(OpOperand *operand, bool pastReductions) {
+  auto expand = operand->get().getDefiningOp<tensor::ExpandShapeOp>();
+  auto user = dyn_cast<LinalgOp>(operand->getOwner());
+  Operation *source = expand ? expand.getSrc().getDefiningOp() : nullptr;
+  if (!source || !user || user->getNumResults() == 0)
+    return false;
+  if (!pastReductions)
+    return isa<LinalgOp>(source) && isPointwise(user);
+  return isa<LinalgOp, NodeOp>(source) &&
+         (isPointwise(user) || (user.getNumDpsInputs() == 1 &&
+                                Reduction::match(user->getResult(0))));
+}
+
+/// Adds the patterns that merge the reshapes and size queries which others
+/// make.
+static void addReshapeFolding(RewritePatternSet &patterns) {
+  MLIRContext *context = patterns.getContext();
+  tensor::CollapseShapeOp::getCanonicalizationPatterns(patterns, context);
+  tensor::ExpandShapeOp::getCanonicalizationPatterns(patterns, context);
+  tensor::populateFoldTensorEmptyPatterns(patterns);
+  memref::populateResolveRankedShapedTypeResultDimsPatterns(patterns);
+}
+
 /// Patterns that clear away what would pass for a second use of a result, or
 /// stand between a product and its followers: size queries, casts, reshapes.
 static FrozenRewritePatternSet getTidyingPatterns(MLIRContext *context) {
   RewritePatternSet patterns(context);
   patterns.add<FoldCastsIntoUser>(context);
-  memref::populateResolveRankedShapedTypeResultDimsPatterns(patterns);
-  tensor::populateFoldTensorEmptyPatterns(patterns);
+  addReshapeFolding(patterns);
   tensor::DimOp::getCanonicalizationPatterns(patterns, context);
   tensor::EmptyOp::getCanonicalizationPatterns(patterns, context);
   tensor::CastOp::getCanonicalizationPatterns(patterns, context);
-  tensor::CollapseShapeOp::getCanonicalizationPatterns(patterns, context);
-  tensor::ExpandShapeOp::getCanonicalizationPatterns(patterns, context);
   cf::AssertOp::getCanonicalizationPatterns(patterns, context);
   context->getLoadedDialect<linalg::LinalgDialect>()
       ->getCanonicalizationPatterns(patterns);
@@ -78,17 +98,23 @@ static FrozenRewritePatternSet getTidyingPatterns(MLIRContext *context) {
   linalg::populateFoldReshapeOpsByCollapsingPatterns(
       patterns, [](OpOperand *operand) {
         // The pair is an expansion and its user, or a collapse and its source.
-        Operation *source = operand->get().getDefiningOp();
-        auto expand = dyn_cast<tensor::ExpandShapeOp>(source);
-        auto moved = dyn_cast<LinalgOp>(expand ? operand->getOwner() : source);
-        if (!moved || !expand)
-          return moved && isPointwise(moved) && source->hasOneUse();
-        // A reduction goes along, to keep the shape of the ops around it.
-        return expand.getSrc().getDefiningOp<LinalgOp>() &&
-               (isPointwise(moved) ||
-                (moved.getNumDpsInputs() == 1 && moved->getNumResults() > 0 &&
-                 Reduction::match(moved->getResult(0))));
+        auto source = operand->get().getDefiningOp<LinalgOp>();
+        return source ? isPointwise(source) && source->hasOneUse()
+                      : shouldSinkExpansion(operand, /*pastReductions=*/false);
       });
+  return patterns;
+}
+
+/// Patterns that move expansions down past the ops that follow a node, so that
+/// the ops of one norm or softmax have one shape.
+static FrozenRewritePatternSet getSinkingPatterns(MLIRContext *context) {
+  RewritePatternSet patterns(context);
+  linalg::populateFoldReshapeOpsByCollapsingPatterns(
+      patterns, [](OpOperand *operand) {
+        return shouldSinkExpansion(operand, /*pastReductions=*/true);
+      });
+  linalg::FillOp::getCanonicalizationPatterns(patterns, context);
+  addReshapeFolding(patterns);
   return patterns;
 }
 
@@ -125,11 +151,8 @@ static FrozenRewritePatternSet getNormalizingPatterns(MLIRContext *context) {
   patterns.add(decompose);
   linalg::ControlDropUnitDims allDims;
   linalg::populateFoldUnitExtentDimsPatterns(patterns, allDims);
-  tensor::CollapseShapeOp::getCanonicalizationPatterns(patterns, context);
-  tensor::ExpandShapeOp::getCanonicalizationPatterns(patterns, context);
-  tensor::populateFoldTensorEmptyPatterns(patterns);
+  addReshapeFolding(patterns);
   tensor::populateReassociativeReshapeFoldingPatterns(patterns);
-  memref::populateResolveRankedShapedTypeResultDimsPatterns(patterns);
   linalg::FillOp::getCanonicalizationPatterns(patterns, context);
   return patterns;
 }
@@ -142,6 +165,14 @@ static bool isMadeOfPositions(Value tensor) {
   return op && isPointwise(op) && op.getNumDpsInputs() == 0 &&
          getElementTypeOrSelf(tensor).isInteger() &&
          llvm::hasNItemsOrLess(*op.getBlock(), maxSteps);
+}
+
+/// Whether the op that makes `tensor` reads what it overwrites. Fused into a
+/// user that visits an element twice, it would read its own result.
+static bool readsDestination(Value tensor) {
+  auto op = tensor.getDefiningOp<linalg::GenericOp>();
+  return op && llvm::any_of(op.getRegionOutputArgs(),
+                            [](Value start) { return !start.use_empty(); });
 }
 
 /// Patterns that fuse an op into its only user, across any reshape between
@@ -158,9 +189,8 @@ static FrozenRewritePatternSet getFusingPatterns(MLIRContext *context) {
   RewritePatternSet patterns(context);
   linalg::populateElementwiseOpsFusionPatterns(
       patterns, [=](OpOperand *operand) {
-        auto user = cast<LinalgOp>(operand->getOwner());
-        return hasOneUse(operand) ||
-               (!whyUnsupported(user) && isMadeOfPositions(operand->get()));
+        return !readsDestination(operand->get()) &&
+               (hasOneUse(operand) || isMadeOfPositions(operand->get()));
       });
   // A reshape is a free view, so it is moved only from between two ops.
   linalg::populateFoldReshapeOpsByExpansionPatterns(
@@ -174,22 +204,8 @@ static FrozenRewritePatternSet getFusingPatterns(MLIRContext *context) {
         return hasOneUse(operand) && source && isPointwise(source) &&
                source->hasOneUse() && isa<linalg::GenericOp>(after);
       });
-  tensor::CollapseShapeOp::getCanonicalizationPatterns(patterns, context);
-  tensor::ExpandShapeOp::getCanonicalizationPatterns(patterns, context);
-  tensor::populateFoldTensorEmptyPatterns(patterns);
-  memref::populateResolveRankedShapedTypeResultDimsPatterns(patterns);
+  addReshapeFolding(patterns);
   return patterns;
-}
-
-/// Erases the assertions beside gathers, which no kernel can make.
-static void dropIndexChecks(func::FuncOp function) {
-  function.walk([](LinalgOp op) {
-    if (whyUnsupported(op))
-      return;
-    for (cf::AssertOp check :
-         llvm::make_early_inc_range(op.getBlock()->getOps<cf::AssertOp>()))
-      check.erase();
-  });
 }
 
 static bool isHostOp(Operation *op) {
@@ -220,8 +236,10 @@ struct ConvertLinalgToFamily
   void runOnOperation() override {
     FrozenRewritePatternSet tidying = getTidyingPatterns(&getContext());
     FrozenRewritePatternSet normalizing = getNormalizingPatterns(&getContext());
+    FrozenRewritePatternSet sinking = getSinkingPatterns(&getContext());
     FrozenRewritePatternSet fusing = getFusingPatterns(&getContext());
-    if (wholeModel && failed(inlineCalls()))
+    if (wholeModel &&
+        failed(inlineCalls(getOperation(), *this, getAnalysisManager())))
       return signalPassFailure();
     SymbolTableCollection symbols;
     getOperation().walk<WalkOrder::PreOrder>([&](func::FuncOp function) {
@@ -233,6 +251,7 @@ struct ConvertLinalgToFamily
         DominanceInfo dominance;
         eliminateCommonSubExpressions(rewriter, dominance, function);
       };
+      separateAssertions(function);
       if (wholeModel) {
         simplifySizes(function);
         exposeElementwiseOps(function);
@@ -242,8 +261,11 @@ struct ConvertLinalgToFamily
       ProductCounts products = convertProducts(function);
       numNodes += products.nodes;
       numFused += products.followers;
-      dropIndexChecks(function);
       apply(normalizing);
+      // Upstream leaves chains of reshapes that have several dynamic sizes.
+      if (wholeModel)
+        simplifySizes(function);
+      apply(sinking);
       apply(fusing);
       numGeneral += convertGeneralOps(function);
       apply(tidying);
@@ -259,22 +281,12 @@ struct ConvertLinalgToFamily
     });
   }
 
-  LogicalResult inlineCalls() {
-    ModuleOp module = getOperation();
-    if (!module.walk([](func::CallOp) { return WalkResult::interrupt(); })
-             .wasInterrupted())
-      return success();
-    OpPassManager inliner(ModuleOp::getOperationName());
-    inliner.addPass(createInlinerPass({}, [](OpPassManager &) {}));
-    return failure(failed(checkCalls(module)) ||
-                   failed(runPipeline(inliner, module)));
-  }
-
   void reportLeftovers(func::FuncOp function) {
     for (Operation &op : function.getOps()) {
-      if (isHostOp(&op))
-        continue;
       auto linalgOp = dyn_cast<LinalgOp>(op);
+      // A host compiler's own ops are no concern of this pass.
+      if (isHostOp(&op) || (!strict && !linalgOp && !touchesTensors(&op)))
+        continue;
       InFlightDiagnostic diag =
           strict ? emitError(op.getLoc()) : emitRemark(op.getLoc());
       diag << "cannot compile '" << op.getName() << "': "

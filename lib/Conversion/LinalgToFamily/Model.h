@@ -5,16 +5,27 @@
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/IR/BuiltinOps.h"
+#include "mlir/Pass/Pass.h"
 
 namespace mlir::family {
 
-/// Fails if inlining every call would not end, or would make too much.
-LogicalResult checkCalls(ModuleOp module);
+inline bool touchesTensors(Operation *op) {
+  return llvm::any_of(op->getOperandTypes(), llvm::IsaPred<TensorType>) ||
+         llvm::any_of(op->getResultTypes(), llvm::IsaPred<TensorType>);
+}
+
+/// Has upstream's inliner take the calls that pass or return tensors, as part
+/// of `pass`. Fails if that would not end, or would make too much.
+LogicalResult inlineCalls(ModuleOp module, Pass &pass,
+                          AnalysisManager analyses);
 
 /// Computes each dynamic size in one way, from as few dimensions of the
 /// arguments as can be, and drops the assertions that this proves. Makes views
 /// of `tensor.reshape`s, and operands of the tensors that a body reads whole.
 void simplifySizes(func::FuncOp function);
+
+/// Moves the assertions that a gather makes of its indices into a copy of them.
+void separateAssertions(func::FuncOp function);
 
 /// Rewrites the `tensor` ops that stand in the way of fusion as views and
 /// elementwise ops.

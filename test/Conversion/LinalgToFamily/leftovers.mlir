@@ -40,7 +40,7 @@ func.func @term_reads_total(%x: !t, %v: !v) -> !v {
 func.func @others(%v: !v, %m: memref<4x4xbf16>, %i: tensor<4xindex>, %t: tensor<4x4xi1>) -> (!v, tensor<4xindex>, tensor<4x4xi1>, !v) {
   // expected-remark @below {{it works on memrefs, not tensors}}
   linalg.matmul ins(%m, %m : memref<4x4xbf16>, memref<4x4xbf16>) outs(%m : memref<4x4xbf16>)
-  // expected-remark @below {{its body holds more than arithmetic on integers and floats}}
+  // expected-remark @below {{its body holds an assertion}}
   %a = linalg.generic {indexing_maps = [#same], iterator_types = ["parallel"]} outs(%v : !v) {
   ^bb0(%o: i1):
     cf.assert %o, "must hold"

@@ -13,6 +13,7 @@ import torch
 import transformers
 from timm.models.resnet import BasicBlock
 from torch import nn
+from torch_mlir import fx, passmanager
 from transformers.models.gpt2.modeling_gpt2 import GPT2Block
 from transformers.models.llama.modeling_llama import LlamaDecoderLayer
 
@@ -134,15 +135,20 @@ def iree_operators():
     export_with_calls("iree_operators", model, [inputs], importer="iree")
 
 
-for write in [
-    llama_layer,
-    gpt2_block,
-    resnet_block,
-    llama_model,
-    gpt2_model,
-    iree_bert,
-    iree_operators,
-]:
+def raw():
+    """What torch-mlir gives without the exporter's help."""
+    options = {"output_type": "linalg-on-tensors"}
+    scan = fx.export_and_import(Call(None, lambda _, x: x.cumsum(0)), torch.ones(4), **options)
+    (HERE / "raw_scan.mlir").write_text(str(scan))
+    with (HERE / "raw_bytecode.mlirbc").open("wb") as file:
+        relu = fx.export_and_import(nn.ReLU(), torch.ones(4), **options)
+        strip = passmanager.PassManager.parse("builtin.module(strip-debuginfo)", relu.context)
+        strip.run(relu.operation)
+        relu.operation.write_bytecode(file)
+
+
+layers = [llama_layer, gpt2_block, resnet_block]
+for write in [*layers, llama_model, gpt2_model, iree_bert, iree_operators, raw]:
     if write.__name__ in sys.argv[1:] or not sys.argv[1:]:
         torch.manual_seed(0)
         write()

@@ -50,24 +50,30 @@ def ConvertLinalgToFamily : Pass<"convert-linalg-to-family", "::mlir::ModuleOp">
     |---|---|
     | `rows` | an elementwise op, and one or two reductions along its last axes of a tensor that it reads too |
     | `reduce` | a reduction, with the elementwise ops before and after it |
+    | `scan` | a reduction whose term is the identity wherever the step is past the result's position on an axis of the same extent |
     | `argmax` | a greatest or least value with its first position |
     | `histogram` | a sum of integers over the steps whose key equals the result's coordinate |
     | `gather` | a `tensor.extract`, or an operand whose map does more than transpose and broadcast |
     | `map` | any other op |
 
-    Reductions are taken in another order, and in at least 32 bits. A `cf.assert`
-    beside a `tensor.extract` is dropped.
+    Reductions are taken in another order, and in at least 32 bits.
+
+    No node makes a `cf.assert`. Those that a gather makes of one input's elements
+    move into a copy of that input, and the gather that reads the copy becomes a
+    node. The copy, and any other op with an assertion, is left.
 
     These host ops may remain in a function: the `func` dialect, constants,
     scalar arithmetic, `cf.assert`, `linalg.fill`, and `tensor.empty`, `dim`,
     `cast`, `extract_slice`, `collapse_shape` and `expand_shape`. Any other op
     stays in place, with a remark that says why.
 
-    With `whole-model`, as in the pipelines, the pass also inlines calls, makes
+    With `whole-model`, as in the pipelines, the pass also inlines calls, reduces
+    dynamic sizes to polynomials in the dimensions of the arguments, makes
     `attention` nodes, and merges pairs of products that differ only in a constant
     weight. Each linalg op that is then left, and each `tensor.pad`, `concat`,
     `insert_slice`, `generate` and `from_elements`, becomes a launch of a kernel
-    that is built for it, with a remark. A `tensor.reshape` becomes a view.
+    that is built for it, with a remark; such a kernel makes the op's assertions.
+    A `tensor.reshape` becomes a view.
   }];
   let options = [
     Option<"strict", "strict", "bool", "false",
