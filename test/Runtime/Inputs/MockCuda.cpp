@@ -43,7 +43,8 @@ thread_local int contextDepth = 0;
 int modules = 0;
 /// The process that called cuInit. Its children cannot use CUDA.
 pid_t owner = 0;
-bool capturing = false;
+/// The stream that is being recorded, if any.
+CUstream capturing = nullptr;
 const bool isIdle = std::getenv("MOCK_CUDA_IDLE");
 constexpr size_t bandBytes = 4096;
 
@@ -174,8 +175,16 @@ CUresult makeHandle(Handle *handle) {
   return CUDA_SUCCESS;
 }
 
+/// Work on another stream would run at once, and be missing from the graph.
+bool escapesRecording(CUstream stream) {
+  return capturing && stream != capturing;
+}
+
 template <typename Word>
-CUresult fill(CUdeviceptr to, size_t pitch, Word value, size_t count) {
+CUresult fill(CUdeviceptr to, size_t pitch, Word value, size_t count,
+              CUstream stream) {
+  if (escapesRecording(stream))
+    return CUDA_ERROR_STREAM_CAPTURE_IMPLICIT;
   if (!contextDepth)
     return CUDA_ERROR_INVALID_CONTEXT;
   if (to % sizeof value || !isAllocated(to, (count - 1) * pitch + sizeof value))
@@ -307,6 +316,7 @@ CUresult cuMemAllocManaged(CUdeviceptr *pointer, size_t bytes, unsigned flags) {
 
 CUresult cuMemFree(CUdeviceptr pointer) {
   ENTER();
+  REQUIRE(!capturing, STREAM_CAPTURE_UNSUPPORTED);
   REQUIRE(allocations.erase(pointer), INVALID_VALUE);
   std::free(reinterpret_cast<void *>(pointer));
   return CUDA_SUCCESS;
@@ -321,14 +331,15 @@ CUresult cuMemcpyHtoD(CUdeviceptr to, const void *from, size_t bytes) {
 
 CUresult cuMemcpyDtoH(void *to, CUdeviceptr from, size_t bytes) {
   ENTER();
-  REQUIRE(isAllocated(from, bytes), INVALID_VALUE);
+  REQUIRE(isAllocated(from, bytes) && !capturing, INVALID_VALUE);
   std::memcpy(to, reinterpret_cast<void *>(from), bytes);
   return CUDA_SUCCESS;
 }
 
 CUresult cuMemcpyAsync(CUdeviceptr to, CUdeviceptr from, size_t bytes,
-                       CUstream) {
+                       CUstream stream) {
   ENTER();
+  REQUIRE(!escapesRecording(stream), STREAM_CAPTURE_IMPLICIT);
   // An address outside every allocation is the host's.
   for (CUdeviceptr side : {to, from})
     REQUIRE(isAllocated(side, bytes) || !isAllocated(side, 1), INVALID_VALUE);
@@ -338,24 +349,24 @@ CUresult cuMemcpyAsync(CUdeviceptr to, CUdeviceptr from, size_t bytes,
 }
 
 CUresult cuMemsetD8Async(CUdeviceptr to, unsigned char value, size_t count,
-                         CUstream) {
-  return fill(to, 1, value, count);
+                         CUstream stream) {
+  return fill(to, 1, value, count, stream);
 }
 
 CUresult cuMemsetD16Async(CUdeviceptr to, unsigned short value, size_t count,
-                          CUstream) {
-  return fill(to, 2, value, count);
+                          CUstream stream) {
+  return fill(to, 2, value, count, stream);
 }
 
 CUresult cuMemsetD32Async(CUdeviceptr to, unsigned value, size_t count,
-                          CUstream) {
-  return fill(to, 4, value, count);
+                          CUstream stream) {
+  return fill(to, 4, value, count, stream);
 }
 
 CUresult cuMemsetD2D32Async(CUdeviceptr to, size_t pitch, unsigned value,
-                            size_t width, size_t height, CUstream) {
+                            size_t width, size_t height, CUstream stream) {
   REQUIRE(width == 1, NOT_SUPPORTED);
-  return fill(to, pitch, value, height);
+  return fill(to, pitch, value, height, stream);
 }
 
 CUresult cuModuleLoadDataEx(CUmodule *module, const void *image, unsigned count,
@@ -457,6 +468,7 @@ CUresult cuLaunchKernelEx(const CUlaunchConfig *config, CUfunction handle,
   if (isIdle)
     return CUDA_SUCCESS;
   ENTER();
+  REQUIRE(!escapesRecording(config->hStream), STREAM_CAPTURE_IMPLICIT);
   const Function &function = functionOf(handle);
   Size grid = {config->gridDimX, config->gridDimY, config->gridDimZ},
        block = {config->blockDimX, config->blockDimY, config->blockDimZ};
@@ -506,12 +518,15 @@ CUresult cuStreamSynchronize(CUstream) {
 CUresult cuStreamBeginCapture(CUstream stream, CUstreamCaptureMode) {
   ENTER();
   REQUIRE(stream, STREAM_CAPTURE_UNSUPPORTED);
-  capturing = true;
+  REQUIRE(!capturing, ILLEGAL_STATE);
+  capturing = stream;
   return CUDA_SUCCESS;
 }
 
-CUresult cuStreamEndCapture(CUstream, CUgraph *graph) {
-  capturing = false;
+CUresult cuStreamEndCapture(CUstream stream, CUgraph *graph) {
+  ENTER();
+  REQUIRE(stream && stream == capturing, ILLEGAL_STATE);
+  capturing = nullptr;
   return makeHandle(graph);
 }
 
