@@ -3,7 +3,7 @@
 #include "Conversion/FamilyToGPU/Combine.h"
 #include "Conversion/FamilyToGPU/Parts.h"
 
-#include "family/Support/Chip.h"
+#include "Dialect/Family/IR/KernelGeometry.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 
 using namespace mlir;
@@ -41,19 +41,15 @@ private:
   void mergeAll();
   void mergeUnits(const Split &split);
   bool mustAwaitReaders(BarrierScope scope);
+  std::optional<int64_t> findIndependentPlanes();
   void mergeThroughShared(const Split &split);
   void mergeCubes();
   void relay(const Split &split);
-  void arriveAtBox();
+  void arriveAtBox(Numbered result, ArrayRef<Split> splits);
+  void mergeClusters(const Split &split);
   void mergePortions();
   void arrive(Slots &slots, Value counters, Count counter, Count holders,
               Count own, function_ref<Count(Count)> slotOf);
-
-  SmallVector<int64_t> findTwinDistances(int64_t holders);
-  Values mergeRun(Count end, function_ref<Values(Count)> read);
-  Values mergeHolders(Count holders, ArrayRef<int64_t> twins,
-                      function_ref<Values(Count)> read);
-  Values shuffle(ShuffleKind kind, ValueRange values, Count operand);
 
   void append(Numbered &number, Count digit, AffineExpr radix);
   Numbered numberResult();
@@ -168,18 +164,11 @@ LogicalResult CombineEmitter::checkReachesAll() {
   return success();
 }
 
-Values CombineEmitter::shuffle(ShuffleKind kind, ValueRange values,
-                               Count operand) {
-  Value index = operand.asIndex(b);
-  return llvm::map_to_vector(values, [&](Value own) -> Value {
-    return ShuffleOp::create(b, own.getType(), kind, own, index);
-  });
-}
-
 void CombineEmitter::mergeUnits(const Split &split) {
   int64_t count = constantOf(split.workers);
   for (int64_t offset = 1; offset < count; offset *= 2) {
-    Values later = shuffle(ShuffleKind::Down, registers, offset * split.stride);
+    Values later =
+        parts.shuffle(ShuffleKind::Down, registers, offset * split.stride);
     Values merged = parts.merge(registers, later);
     // In a full tree, nothing that reaches the leader comes from past the end.
     if (!llvm::isPowerOf2_64(count))
@@ -189,8 +178,8 @@ void CombineEmitter::mergeUnits(const Split &split) {
     registers = merged;
   }
   if (combine.isForAll())
-    registers = shuffle(ShuffleKind::Index, registers,
-                        workers.lane - split.position * split.stride);
+    registers = parts.shuffle(ShuffleKind::Index, registers,
+                              workers.lane - split.position * split.stride);
   else
     leader = both(leader, isEqual(split.position, 0));
 }
@@ -198,35 +187,69 @@ void CombineEmitter::mergeUnits(const Split &split) {
 /// Whether a barrier must follow the reads of parts in shared memory. Nobody
 /// may overwrite its part, or leave the cluster, before it is read.
 bool CombineEmitter::mustAwaitReaders(BarrierScope scope) {
+  bool meetsEarlier = false, meetsLater = false;
+  for (Operation &op : *combine->getBlock()) {
+    auto barrier = dyn_cast<BarrierOp>(op);
+    auto twin = dyn_cast<CombineOp>(op);
+    if ((barrier && barrier.getScope() >= scope) ||
+        (twin && twin != combine && twin.getAxes() == combine.getAxes() &&
+         twin.getAt() == combine.getAt()))
+      (op.isBeforeInBlock(combine) ? meetsEarlier : meetsLater) = true;
+  }
   if (combine->getParentOfType<LoopLikeOpInterface>())
-    return true;
+    return !meetsEarlier && !meetsLater;
   // A cluster meets at the kernel's end if it has to, but then waits for its
   // stores too. It is better off meeting here, unless it will again anyway.
-  if (scope != BarrierScope::Cluster || workers.partitioning.fillers())
-    return false;
-  for (Operation *op = combine->getNextNode(); op; op = op->getNextNode())
-    if (auto next = dyn_cast<CombineOp>(op);
-        next && next.getAxes() == combine.getAxes())
-      return false;
-  return true;
+  return scope == BarrierScope::Cluster && !workers.partitioning.fillers() &&
+         !meetsLater;
+}
+
+/// How many planes must stay together in `by` and `then`, if the others could
+/// as well run them in another cube.
+std::optional<int64_t> CombineEmitter::findIndependentPlanes() {
+  int64_t planes = 1;
+  auto hasMergedAxis = [&](Type type) {
+    auto view = dyn_cast<ViewType>(type);
+    return view && llvm::any_of(view.getAxes(), [&](StringAttr axis) {
+             return llvm::is_contained(combine.getAxes(), axis);
+           });
+  };
+  WalkResult result = combine->walk([&](Operation *op) -> WalkResult {
+    if (auto store = dyn_cast<StoreOp>(op); store && store.getBuffered())
+      planes = KernelGeometry(getEnclosingKernel(op)).groupSize();
+    bool isLocal = isa<CombineOp, CastOp, CoordinatesOp, FillOp, InsertOp,
+                       LoadOp, MapOp, SliceOp, StoreOp, YieldOp>(op) ||
+                   (isPure(op) && !isa<FamilyDialect>(op->getDialect()));
+    auto load = dyn_cast<LoadOp>(op);
+    return success(isLocal && !(load && isWritten(load.getView())) &&
+                   llvm::none_of(op->getOperandTypes(), hasMergedAxis));
+  });
+  return result.wasInterrupted() ? std::nullopt : std::optional(planes);
 }
 
 /// Merges planes, or the cubes of a cluster, in the order of their positions.
 void CombineEmitter::mergeThroughShared(const Split &split) {
   bool inCluster = split.level->scope == Scope::Cube;
   BarrierScope scope = inCluster ? BarrierScope::Cluster : BarrierScope::Cube;
+  bool awaitsReaders = mustAwaitReaders(scope);
+  int64_t count = constantOf(split.workers);
   Slots slots(parts.registerTypes(), workers.computingUnits, b,
               [&](int64_t size, Type type) {
                 return workers.declareArray(ArraySpace::Shared, size, type);
               });
   workers.when(leader, [&] { slots.write(registers, 0, workers.unit); });
   barrier(scope);
+
+  // The cubes of a cluster lead for different planes, so that all of them read.
+  std::optional<int64_t> together =
+      inCluster ? findIndependentPlanes() : std::nullopt;
+  if (!combine.isForAll())
+    leader =
+        both(leader, isEqual(split.position,
+                             together ? workers.plane / *together % count : 0));
+  bool leadsFromFirst = !combine.isForAll() && !together;
   // How far this worker lies behind the first of those that it merges.
-  Count behind = 0;
-  if (combine.isForAll())
-    behind = split.position * split.stride;
-  else
-    leader = both(leader, isEqual(split.position, 0));
+  Count behind = leadsFromFirst ? 0 : split.position * split.stride;
   auto read = [&](Count position) {
     Count distance = position * split.stride;
     if (!inCluster)
@@ -235,13 +258,12 @@ void CombineEmitter::mergeThroughShared(const Split &split) {
     return slots.read(0, workers.unit, rank.asIndex(b));
   };
   registers = workers.when(leader, registers, [&] {
-    return workers.repeat(1, constantOf(split.workers), 1,
-                          combine.isForAll() ? read(0) : registers,
+    return workers.repeat(1, count, 1, leadsFromFirst ? registers : read(0),
                           [&](Count position, ValueRange earlier) {
                             return parts.merge(earlier, read(position));
                           });
   });
-  if (mustAwaitReaders(scope))
+  if (awaitsReaders)
     barrier(scope);
 }
 
@@ -312,79 +334,6 @@ void CombineEmitter::relay(const Split &split) {
   leader = both(leader, isEqual(next, turns));
 }
 
-/// The powers of two by which the units of a plane that hold the very same
-/// parts differ, as far as `holders` parts are worth sharing out among such
-/// twins.
-SmallVector<int64_t> CombineEmitter::findTwinDistances(int64_t holders) {
-  bool isElementwise =
-      llvm::all_of(combine.getMerge().front(), [](Operation &op) {
-        return isa<MapOp, CastOp, YieldOp, arith::ConstantOp>(op);
-      });
-  if (!isElementwise || workers.partitioning.planeWidth() != Chip::planeSize ||
-      workers.partitioning.levelDistributed(Scope::Unit) ||
-      !llvm::all_of(combine.getParts().getTypes(), llvm::IsaPred<TileType>))
-    return {};
-  int64_t distinct = 0;
-  for (Type type : combine.getParts().getTypes()) {
-    int64_t weight = 1;
-    for (const Digit &digit :
-         cast<LayoutAttr>(cast<TileType>(type).getLayout()).getUnits()) {
-      distinct |= digit.axis ? (digit.size - 1) * weight : 0;
-      weight *= digit.size;
-    }
-  }
-  SmallVector<int64_t> distances;
-  for (int64_t distance = 1; distance < Chip::planeSize; distance *= 2)
-    if (!(distinct & distance) && (int64_t{4} << distances.size()) <= holders)
-      distances.push_back(distance);
-  return distances;
-}
-
-/// Merges parts 0 to `end - 1` in order, reading several at once.
-Values CombineEmitter::mergeRun(Count end, function_ref<Values(Count)> read) {
-  // Small parts must not cost the kernel its occupancy, nor large ones a spill.
-  constexpr int64_t fewRegisters = 32, manyRegisters = 96, mostAtOnce = 16;
-  int64_t size = parts.registerTypes().size();
-  int64_t atOnce = std::clamp<int64_t>(
-      std::min(std::clamp(3 * size, fewRegisters, manyRegisters) / size,
-               end.most() - 1),
-      1, mostAtOnce);
-  return workers.repeat(
-      1, end, atOnce, read(0), [&](Count next, ValueRange earlier) {
-        SmallVector<Values> batch = {read(next)};
-        for (int64_t i = 1; i < atOnce; ++i)
-          batch.push_back(read(lesser(next + i, end - 1)));
-        Values total = parts.merge(earlier, batch[0]);
-        for (int64_t i = 1; i < atOnce; ++i)
-          total = parts.select(isLess(next + i, end).asCondition(b),
-                               parts.merge(total, batch[i]), total);
-        return total;
-      });
-}
-
-/// Merges the parts of all `holders`. Each twin takes a run of them, and a tree
-/// joins the runs, so that the order still depends on nothing but their number.
-Values CombineEmitter::mergeHolders(Count holders, ArrayRef<int64_t> twins,
-                                    function_ref<Values(Count)> read) {
-  Count position = 0, original = workers.lane;
-  for (auto [bit, distance] : llvm::enumerate(twins)) {
-    Count digit = workers.lane / distance % 2;
-    position = position + digit * (int64_t{1} << bit);
-    original = original - digit * distance;
-  }
-  Count run = ceilDiv(holders, int64_t{1} << twins.size());
-  Count first = lesser(position * run, holders - 1);
-  Values total = mergeRun(lesser(run, holders - first),
-                          [&](Count index) { return read(first + index); });
-  for (auto [bit, distance] : llvm::enumerate(twins)) {
-    Count hasLater = isLess((position + (int64_t{1} << bit)) * run, holders);
-    Values later = shuffle(ShuffleKind::Xor, total, distance);
-    total =
-        parts.select(hasLater.asCondition(b), parts.merge(total, later), total);
-  }
-  return twins.empty() ? total : shuffle(ShuffleKind::Index, total, original);
-}
-
 /// LastArrival: each of `holders` cubes leaves its part in slot `slotOf(own)`
 /// and counts itself in. The last to do so merges the slots in order. Nobody
 /// waits.
@@ -394,14 +343,10 @@ void CombineEmitter::arrive(Slots &slots, Value counters, Count counter,
   Type i32 = b.getI32Type();
   Value index = counter.asIndex(b), zero = Count(0).as(i32, b);
   Count isShared = isLess(1, holders);
-  // Of twins, only the first leaves its part.
-  SmallVector<int64_t> twins = findTwinDistances(holders.most());
-  Count original = workers.unit;
-  for (int64_t distance : twins)
-    original = original - workers.lane / distance % 2 * distance;
+  HolderMerger merger(combine, parts, workers, holders);
+  Count behind = merger.distanceToFirstTwin(), original = workers.unit - behind;
   Values arrivals = workers.when(isShared, zero, [&]() -> Values {
-    workers.when(twins.empty() ? leader
-                               : both(leader, isEqual(original, workers.unit)),
+    workers.when(both(leader, isEqual(behind, 0)),
                  [&] { slots.write(registers, slotOf(own), original); });
     barrier(BarrierScope::Cube);
     Values before = workers.when(isFirstUnit(), zero, [&]() -> Values {
@@ -417,18 +362,17 @@ void CombineEmitter::arrive(Slots &slots, Value counters, Count counter,
     workers.when(isFirstUnit(),
                  [&] { WriteOp::create(b, zero, counters, index, true); });
     return workers.when(leader, registers, [&] {
-      return mergeHolders(holders, twins, [&](Count holder) {
-        return slots.read(slotOf(holder), original);
-      });
+      return merger.merge(
+          [&](Count holder) { return slots.read(slotOf(holder), original); });
     });
   });
   leader = both(leader, isLast);
 }
 
 /// LastArrival among the cubes that split a box, with a slot for each.
-void CombineEmitter::arriveAtBox() {
-  Numbered result = numberResult(), holder{0, b.getAffineConstantExpr(1)};
-  for (const Split &split : cubeSplits)
+void CombineEmitter::arriveAtBox(Numbered result, ArrayRef<Split> splits) {
+  Numbered holder{0, b.getAffineConstantExpr(1)};
+  for (const Split &split : splits)
     append(holder, split.position, split.workers);
   Slots slots = declareSlots(result.count * holder.count);
   Count holders = workers.evaluate(holder.count).atMost(INT32_MAX);
@@ -461,6 +405,21 @@ void CombineEmitter::mergePortions() {
          });
 }
 
+/// Merges within each cluster, and then its cubes arrive with their
+/// counterparts in the others, each for the planes that it leads.
+void CombineEmitter::mergeClusters(const Split &split) {
+  int64_t side = split.cut->bundle;
+  Split within = split, among = split;
+  within.position = split.position % side;
+  within.workers = b.getAffineConstantExpr(side);
+  among.position = split.position / side;
+  among.workers = split.workers.floorDiv(side);
+  mergeThroughShared(within);
+  Numbered result = numberResult();
+  append(result, within.position, within.workers);
+  arriveAtBox(result, among);
+}
+
 void CombineEmitter::mergeCubes() {
   const Level &level = *cubeSplits.front().level;
   bool inOneCluster =
@@ -472,6 +431,10 @@ void CombineEmitter::mergeCubes() {
       mergeThroughShared(split);
     return;
   }
+  if (const Split &split = cubeSplits.front(); cubeSplits.size() == 1 &&
+                                               !state.uneven &&
+                                               meetsInWholeClusters(*split.cut))
+    return mergeClusters(split);
   // A relay needs a cube for each turn, numbered in the order of the turns.
   bool turnsFollowNumbers = cubeSplits.size() == 1 && !level.persistent &&
                             level.bundleSize() == 1 &&
@@ -480,7 +443,7 @@ void CombineEmitter::mergeCubes() {
   if (turnsFollowNumbers)
     relay(cubeSplits.front());
   else
-    arriveAtBox();
+    arriveAtBox(numberResult(), cubeSplits);
 }
 
 void CombineEmitter::mergeAll() {

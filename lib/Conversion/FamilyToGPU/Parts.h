@@ -23,6 +23,7 @@ public:
 
   /// Applies the combine's `by` region.
   Values merge(ValueRange earlier, ValueRange later);
+  Values shuffle(ShuffleKind kind, ValueRange values, Count operand);
   Values select(Value condition, ValueRange ifTrue, ValueRange ifFalse);
 
 private:
@@ -58,6 +59,33 @@ private:
   int64_t holders;
   ImplicitLocOpBuilder &b;
   llvm::MapVector<Type, Array> arrays;
+};
+
+/// Merges the parts that many holders have left in memory, in their order.
+///
+/// Units of a plane that hold the very same elements are *twins*. Each takes a
+/// run of the holders, and a tree joins the runs, so that the order of merging
+/// still depends on nothing but their number.
+class HolderMerger {
+public:
+  HolderMerger(CombineOp combine, Parts &parts, Workers &workers,
+               Count holders);
+
+  /// How far the first of this unit's twins lies before it. Only that one need
+  /// leave its part.
+  Count distanceToFirstTwin() const;
+  /// `read` gives a holder's part. Every twin gets the total.
+  Values merge(function_ref<Values(Count)> read);
+
+private:
+  Values mergeRun(Count end, function_ref<Values(Count)> read);
+
+  Parts &parts;
+  Workers &workers;
+  ImplicitLocOpBuilder &b;
+  Count holders;
+  /// The powers of two by which twins differ.
+  SmallVector<int64_t> twins;
 };
 
 } // namespace mlir::family::distribution

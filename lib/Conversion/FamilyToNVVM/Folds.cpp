@@ -27,6 +27,20 @@ KernelLowering::Parts KernelLowering::selectParts(Int condition,
   return result;
 }
 
+/// Whether `fold` could write its words again before a barrier of `scope` has
+/// seen all reads of them done.
+bool KernelLowering::mayOverwriteReads(Operation *fold, BarrierScope scope) {
+  auto meets = [&](Operation &op) {
+    if (auto barrier = dyn_cast<BarrierOp>(op))
+      return barrier.getScope() >= scope;
+    auto reduce = dyn_cast<ReduceOp>(op);
+    return reduce && reduce != fold && crossesPlanes(reduce) &&
+           geometry.teamOf(reduce.getAt()).barrierScope() >= scope;
+  };
+  return isa<ScanOp>(fold) || (fold->getParentOfType<LoopLikeOpInterface>() &&
+                               llvm::none_of(*fold->getBlock(), meets));
+}
+
 /// Publishes `values` to the team. `use` gets a function that reads value i of
 /// this unit's counterpart in another plane.
 LogicalResult KernelLowering::passBetweenPlanes(
@@ -53,8 +67,7 @@ LogicalResult KernelLowering::passBetweenPlanes(
                           wordOf(source * Chip::planeSize + lane, i, part)));
     return parts;
   });
-  // Only another run of this op could overwrite what is still being read.
-  if (isa<ScanOp>(fold) || fold->getParentOfType<LoopLikeOpInterface>())
+  if (mayOverwriteReads(fold, scope))
     barrier(scope);
   return success();
 }

@@ -160,6 +160,7 @@ private:
   using Parts = SmallVector<Value>;
   Parts merge(Operation *fold, const Parts &earlier, const Parts &later);
   Parts selectParts(Int condition, const Parts &ifTrue, const Parts &ifFalse);
+  bool mayOverwriteReads(Operation *fold, BarrierScope scope);
   LogicalResult
   passBetweenPlanes(Operation *fold, ArrayRef<Parts> values,
                     function_ref<void(function_ref<Parts(size_t, Int)>)> use);

@@ -5,7 +5,7 @@
 // RUN:   | FileCheck %s
 // CHECK-COUNT-18: result 1: ok
 
-// Each instance uses the means that its name says, and no other.
+// Each instance uses the means that its name says, and no other. Clusters arrive once they have merged.
 // RUN: fam-opt %s --family-instantiate --convert-family-to-gpu | FileCheck %s --check-prefix=MEANS \
 // RUN:   --implicit-check-not="barrier cluster" --implicit-check-not="read acquire" \
 // RUN:   --implicit-check-not="add fenced"
@@ -14,6 +14,7 @@
 // MEANS:         gpu.func @relay
 // MEANS:           family.read acquire
 // MEANS:         gpu.func @arrival
+// MEANS-COUNT-2:   family.barrier cluster
 // MEANS:           family.atomic add fenced
 
 !x = tensor<?x?xf32>

@@ -7,6 +7,12 @@
 // RUN: sed 's/leaf(n=1)/leaf(n=64)/' %s | fam-run - --check --seed=3 --sizes=9x70 --sizes=19x70 | FileCheck %s
 // CHECK: result 0: ok
 
+// Clusters merge first, each cube for some of the planes.
+// RUN: sed 's/leaf(n=1) cubes(k n) persistent/leaf(n=32) planes(n=5) cubes(k n) across(k=12) cluster(k=4)/' %s \
+// RUN:   | fam-run - --check --repeat=2 --seed=4 --sizes=12x500 | FileCheck %s
+// RUN: sed 's/leaf(n=1) cubes(k n) persistent/leaf(n=2) planes(n=3) cubes(k n) across(k=16) cluster(k=2)/' %s \
+// RUN:   | fam-run - --check --repeat=2 --seed=5 --sizes=16x7 --sizes=45x7 | FileCheck %s
+
 // A plane reads 256 parts of two words in 2 x 17 requests, where one unit would make 512. The other
 // requests read the input.
 // RUN: fam-run %s --device=sim --stats --sizes=256x1 | FileCheck %s --check-prefix=REQUESTS

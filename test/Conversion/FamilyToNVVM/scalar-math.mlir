@@ -30,8 +30,8 @@ family.kernel @mixed(%a: !family.view<[i], i32>, %b: !family.view<[i], i32>, %x:
       %h = family.read %x[%i] : !family.view<[i], f16> -> f16
       %left = arith.remf %h, %eighth : f16
       %raised = math.fpowi %h, %v : f16, i32
-      %sine, %cosine = math.sincos %raised : f16
-      %r = math.fma %sine, %cosine, %left : f16
+      %sine, %cosine = math.sincos %left : f16
+      %r = math.fma %sine, %cosine, %raised : f16
       family.write %r, %y[%i] : f16, !family.view<[i], f16>
     }
   }
@@ -63,9 +63,9 @@ func.func private @twin(%a: !ints, %b: !ints, %x: !halves) -> (!ints, !halves) {
     %left = arith.remf %h, %eighth : f16
     %exponent = arith.sitofp %v : i32 to f16
     %raised = math.powf %h, %exponent : f16
-    %sine = math.sin %raised : f16
-    %cosine = math.cos %raised : f16
-    %r = math.fma %sine, %cosine, %left : f16
+    %sine = math.sin %left : f16
+    %cosine = math.cos %left : f16
+    %r = math.fma %sine, %cosine, %raised : f16
     linalg.yield %r : f16
   }
   return %p, %y : !ints, !halves

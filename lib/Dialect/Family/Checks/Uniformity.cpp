@@ -290,7 +290,8 @@ bool UniformityAnalysis::mergesInCluster(CombineOp combine) {
          llvm::all_of(levels.level(*depth).cuts, [&](const Cut &cut) {
            std::optional<int64_t> workers = levels.workers(*depth, cut);
            return !merges(combine, levels, cut) ||
-                  (workers && *workers <= cut.bundle);
+                  (workers && *workers <= cut.bundle) ||
+                  meetsInWholeClusters(cut);
          });
 }
 

@@ -157,6 +157,18 @@ LogicalResult RingBuilder::makeRing(MutableArrayRef<StageOp> stages) {
   return success();
 }
 
+/// Whether two stages are free again at the same time: they have one last
+/// reader, or feed neighbouring contractions that a loop only carries on.
+static bool areReadTogether(StageOp first, StageOp second) {
+  Operation *a = findLastReader(first), *b = findLastReader(second);
+  auto isCarried = [](Operation *op) {
+    return isa<ContractOp>(op) && op->hasOneUse() &&
+           isa<YieldOp>(*op->user_begin());
+  };
+  return a == b || (isCarried(a) && isCarried(b) &&
+                    (a->getNextNode() == b || b->getNextNode() == a));
+}
+
 /// Moves each small load of an input above the reductions of its block, whose
 /// barriers would keep it from starting until they are done.
 static void loadAheadOfReductions(KernelOp kernel) {
@@ -191,7 +203,7 @@ FailureOr<unsigned> RingBuilder::run() {
         previous.getPinnedAxes() != stage.getPinnedAxes() ||
         !llvm::equal(previous.getPins(), stage.getPins()) ||
         chooseDelivery(previous) != chooseDelivery(stage) ||
-        findLastReader(previous) != findLastReader(stage))
+        !areReadTogether(previous, stage))
       rings.emplace_back();
     rings.back().push_back(stage);
   });
