@@ -25,12 +25,22 @@ struct Request {
 } // namespace
 
 struct FamilyReplay {
+  ~FamilyReplay() {
+    std::lock_guard turn(loaded->device->turn);
+    graph.reset();
+    if (graphStream)
+      loaded->executable->release(graphStream);
+  }
+
   std::shared_ptr<Loaded> loaded;
   Call call;
   /// Only their data and places are kept.
   Tensors tensors;
   /// Null on the simulator.
   std::unique_ptr<Replay> graph;
+  /// The graph is recorded on a stream of its own, so it has temporaries that
+  /// no other call can move.
+  Stream graphStream = 0;
 };
 
 /// Checks a request and collects its tensors. The result lasts for the turn.
@@ -160,15 +170,16 @@ static Error record(FamilyReplay &replay, const Request &request,
   std::lock_guard turn(loaded.device->turn);
   FAMILY_LET(call, prepare(loaded, request, replay.tensors));
   replay.call = call;
-  auto runOn = [&](Stream on) { return run(loaded, call, replay.tensors, on); };
   if (!loaded.device->gpu)
-    return runOn(stream);
+    return run(loaded, call, replay.tensors, stream);
   if (usesHost(call, replay.tensors))
     return makeError("a replay of @{0} needs all its tensors on the GPU",
                      call.entry().name);
   FAMILY_TRY(loaded.executable->synchronize(stream));
-  // The graph is recorded on a stream of its own, so it gets temporaries that
-  // no other call can move.
+  auto runOn = [&](Stream own) {
+    replay.graphStream = own;
+    return run(loaded, call, replay.tensors, own);
+  };
   return loaded.device->gpu->record(runOn).moveInto(replay.graph);
 }
 
@@ -197,10 +208,4 @@ FamilyError *familyReplayRun(FamilyReplay *replay, void *stream) {
   });
 }
 
-void familyReplayFree(FamilyReplay *replay) {
-  if (replay) {
-    std::lock_guard turn(replay->loaded->device->turn);
-    replay->graph.reset();
-  }
-  delete replay;
-}
+void familyReplayFree(FamilyReplay *replay) { delete replay; }

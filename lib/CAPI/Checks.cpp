@@ -109,14 +109,19 @@ static Error checkAddresses(const Call &call, ArrayRef<FamilyTensor> tensors) {
     if (tensor.place == FamilyOnDevice && start % element)
       return makeError("{0} is not aligned to {1} bytes",
                        nameTensor(entry, index), element);
-    if (index < entry.inputs.size())
+    size_t inputs = entry.inputs.size();
+    if (index < inputs)
       continue;
-    for (auto [before, other] : enumerate(tensors.take_front(index)))
-      if (other.place == tensor.place && bytesOf(before) &&
-          addressOf(other.data) < start + bytesOf(index) &&
-          start < addressOf(other.data) + bytesOf(before))
+    for (auto [before, other] : enumerate(tensors.take_front(index))) {
+      bool overlaps = other.place == tensor.place && bytesOf(before) &&
+                      addressOf(other.data) < start + bytesOf(index) &&
+                      start < addressOf(other.data) + bytesOf(before);
+      bool isUpdate = before < inputs && other.data == tensor.data &&
+                      call.mayShare(before, index - inputs);
+      if (overlaps && !isUpdate)
         return makeError("{0} overlaps {1}", nameTensor(entry, index),
                          nameTensor(entry, before));
+    }
   }
   return Error::success();
 }
