@@ -5,13 +5,14 @@ import ctypes
 import os
 import re
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 from family import _native, _tensors
 from family._errors import Error
 from family._jobs import Job, Source, StrPath, read_source
 from family._native import Handle, api, check, encode
 
+Tensors = tuple[Any, ...]
 # How many sets of input shapes a function remembers the results' shapes for.
 _REMEMBERED_SHAPES = 4096
 
@@ -24,21 +25,14 @@ class TensorType:
     shape: tuple[int | None, ...]
 
 
-class _Call(NamedTuple):
-    """The C API's `arguments` hold for as long as the other fields live."""
-
-    arguments: tuple[Any, ...]
-    inputs: tuple[Any, ...]
-    outputs: tuple[Any, ...]
-    kept: object
-
-
 class Replay:
     """A recorded call. It keeps its `inputs` and `outputs`, whose contents may be changed."""
 
-    def __init__(self, handle: Handle, gpu: int | None, call: _Call) -> None:
-        self._handle, self._gpu, self._call = handle, gpu, call
-        self.inputs, self.outputs = call.inputs, call.outputs
+    def __init__(
+        self, handle: Handle, gpu: int | None, inputs: Tensors, outputs: Tensors, owners: object
+    ) -> None:
+        self._handle, self._gpu, self._owners = handle, gpu, owners
+        self.inputs, self.outputs = inputs, outputs
 
     def __call__(self, *, stream: int | None = None) -> Any:
         """Runs the call again, and returns what it returned."""
@@ -72,39 +66,44 @@ class Function:
         check(infer(self._bundle, self._name, given, count, types, len(types)))
         return [(found.type.decode(), tuple(found.shape[: found.rank])) for found in types]
 
-    def _prepare(self, inputs: tuple[Any, ...], out: Any, stream: int | None) -> _Call:
+    def _prepare(
+        self, inputs: Tensors, out: Any, stream: int | None, owners: list[object]
+    ) -> tuple[tuple[Any, ...], Tensors]:
+        """The C API's arguments, which hold while the tensors and `owners` live; the outputs."""
         outputs = () if out is None else tuple(out) if isinstance(out, (tuple, list)) else (out,)
         gpu = self._gpu
         if stream is None:
             stream = _tensors.current_stream(inputs + outputs, gpu)
-        owners: list[object] = []
-        given, layouts = _tensors.borrow(inputs, "input", gpu, stream, owners)
+        given = _tensors.borrow(inputs, False, gpu, stream, owners)
         if out is None:
+            layouts = tuple([owner for owner in owners if owner.__class__ is _tensors.Layout])
             types = self._results.get(layouts)
             if types is None:
                 if len(self._results) >= _REMEMBERED_SHAPES:
                     self._results.clear()
                 types = self._results[layouts] = self._infer_results(given, len(inputs))
             outputs = _tensors.allocate(types, inputs[0] if inputs else None)
-        wanted, more = _tensors.borrow(outputs, "output", gpu, stream, owners)
+        wanted = _tensors.borrow(outputs, True, gpu, stream, owners)
         arguments = self._pointer, self._name, given, len(inputs), wanted, len(outputs), stream
-        return _Call(arguments, inputs, outputs, (owners, layouts, more))
+        return arguments, outputs
 
     def __call__(self, *inputs: Any, out: Any = None, stream: int | None = None) -> Any:
         """Returns the one result, or a tuple of them; `out` gives tensors to write them to.
 
         With all tensors on the GPU it only enqueues work on `stream`, a `CUstream`.
         """
-        arguments, _, outputs, _kept = self._prepare(inputs, out, stream)
+        owners: list[object] = []
+        arguments, outputs = self._prepare(inputs, out, stream, owners)
         if error := self._run(*arguments):
             check(error)
         return outputs[0] if len(outputs) == 1 else outputs
 
     def record(self, *inputs: Any, out: Any = None, stream: int | None = None) -> Replay:
         """Runs a call once, and records it on these tensors as one CUDA graph."""
-        call = self._prepare(inputs, out, stream)
-        handle = Handle(api().familyReplayFree, api().familyExecutableRecord, *call.arguments)
-        return Replay(handle, self._gpu, call)
+        owners: list[object] = []
+        arguments, outputs = self._prepare(inputs, out, stream, owners)
+        handle = Handle(api().familyReplayFree, api().familyExecutableRecord, *arguments)
+        return Replay(handle, self._gpu, inputs, outputs, owners)
 
 
 def _parse_device(device: str) -> int | None:

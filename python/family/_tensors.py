@@ -65,7 +65,7 @@ _capsule_pointer = ctypes.PYFUNCTYPE(c_void_p, *_CAPSULE)(
 )
 
 
-class _Layout:
+class Layout:
     """An element type and a shape, in memory that C can read. Equal ones are usually the same."""
 
     def __init__(self, element: str, shape: tuple[int, ...]) -> None:
@@ -77,7 +77,7 @@ class _Layout:
 
 
 @functools.lru_cache(maxsize=1 << 14)
-def _layout(dtype: Any, shape: tuple[int, ...]) -> _Layout:
+def _layout(dtype: Any, shape: tuple[int, ...]) -> Layout:
     """`dtype` is NumPy's, PyTorch's, or the three numbers of DLPack's."""
     if isinstance(dtype, tuple):
         element, name = _BY_CODE.get(dtype), "DLPack type {} of {} bits and {} lanes".format(*dtype)
@@ -86,7 +86,11 @@ def _layout(dtype: Any, shape: tuple[int, ...]) -> _Layout:
         element = _BY_NAME.get(name)
     if element is None:
         raise Error(f"holds {name}, which Family does not take")
-    return _Layout(element, shape)
+    return Layout(element, shape)
+
+
+class _NotATensor(TypeError):
+    pass
 
 
 def _refuse_place(place: str, gpu: int | None) -> Error:
@@ -94,20 +98,26 @@ def _refuse_place(place: str, gpu: int | None) -> Error:
     return Error(f"is on {place}, but the program is on {ours}")
 
 
-# Each of the next three gives a tensor's layout and its FamilyTensor. Their errors lack a subject.
+# Each of the next three gives a FamilyTensor, and adds what it points to to `owners`. Their errors
+# lack a subject.
 
 
-def _borrow_array(array: Any, writes: bool, *_: object) -> tuple[_Layout, bytes]:
+def _borrow_array(
+    array: Any, writes: bool, gpu: int | None, stream: int, owners: list[object]
+) -> bytes:
     """NumPy's DLPack export lacks the types of ml_dtypes."""
     layout = _layout(array.dtype, array.shape)
     if not array.flags.c_contiguous:
         raise Error("must be dense and row-major; see numpy.ascontiguousarray")
     if writes and not array.flags.writeable:
         raise Error("is read-only")
-    return layout, layout.pack(0, array.ctypes.data, ON_HOST)
+    owners.append(layout)
+    return layout.pack(0, array.ctypes.data, ON_HOST)
 
 
-def _borrow_torch(tensor: Any, writes: bool, gpu: int | None, *_: object) -> tuple[_Layout, bytes]:
+def _borrow_torch(
+    tensor: Any, writes: bool, gpu: int | None, stream: int, owners: list[object]
+) -> bytes:
     """PyTorch's DLPack export takes longer than a launch."""
     if tensor.is_cuda and tensor.get_device() == gpu:
         place = ON_DEVICE
@@ -120,12 +130,15 @@ def _borrow_torch(tensor: Any, writes: bool, gpu: int | None, *_: object) -> tup
     if tensor.requires_grad and sys.modules["torch"].is_grad_enabled():
         raise Error("needs gradients; detach it, or call under torch.no_grad()")
     layout = _layout(tensor.dtype, tensor.shape)
-    return layout, layout.pack(0, tensor.data_ptr(), place)
+    owners.append(layout)
+    return layout.pack(0, tensor.data_ptr(), place)
 
 
 def _borrow_dlpack(
     value: Any, writes: bool, gpu: int | None, stream: int, owners: list[object]
-) -> tuple[_Layout, bytes]:
+) -> bytes:
+    if not hasattr(value, "__dlpack__"):
+        raise _NotATensor(f"is a {type(value).__name__}, not an array or a DLPack tensor")
     kind, ordinal = value.__dlpack_device__()
     on_host = kind in (_CPU, _CUDA_HOST)
     if not on_host and (kind, ordinal) != (_CUDA, gpu):
@@ -137,7 +150,8 @@ def _borrow_dlpack(
     owners.append(capsule)
     layout = _layout((found.code, found.bits, found.lanes), tuple(found.shape[: found.ndim]))
     data = (found.data or 0) + found.byte_offset
-    return layout, layout.pack(found.strides or 0, data, ON_HOST if on_host else ON_DEVICE)
+    owners.append(layout)
+    return layout.pack(found.strides or 0, data, ON_HOST if on_host else ON_DEVICE)
 
 
 def _export(value: Any, stream: int | None) -> tuple[object, _DLTensor, bool]:
@@ -157,7 +171,7 @@ def _export(value: Any, stream: int | None) -> tuple[object, _DLTensor, bool]:
 
 
 @functools.lru_cache(maxsize=256)
-def _borrower(kind: type) -> Callable[..., tuple[_Layout, bytes]]:
+def _borrower(kind: type) -> Callable[..., bytes]:
     """Imports no library: if nobody has, no value can come from it."""
     if "numpy" in sys.modules and issubclass(kind, sys.modules["numpy"].ndarray):
         return _borrow_array
@@ -167,26 +181,21 @@ def _borrower(kind: type) -> Callable[..., tuple[_Layout, bytes]]:
 
 
 def borrow(
-    values: tuple[Any, ...], role: str, gpu: int | None, stream: int, owners: list[object]
-) -> tuple[bytes, tuple[object, ...]]:
-    """An array of FamilyTensor, and the layouts. It holds while they, `values` and `owners` live.
+    values: tuple[Any, ...], writes: bool, gpu: int | None, stream: int, owners: list[object]
+) -> bytes:
+    """An array of FamilyTensor, which holds while `values` and `owners` live.
 
-    `role` is "input" or "output"; `gpu` is the program's ordinal, or None for the simulator.
+    `gpu` is the ordinal of the program's device, or None for the simulator.
     """
-    writes, packed = role == "output", b""
-    layouts: list[_Layout] = []
-    for value in values:
-        borrower = _borrower(value.__class__)
-        if borrower is _borrow_dlpack and not hasattr(value, "__dlpack__"):
-            kind = type(value).__name__
-            raise TypeError(f"{role} {len(layouts)} is a {kind}, not an array or a DLPack tensor")
-        try:
-            layout, tensor = borrower(value, writes, gpu, stream, owners)
-        except Error as error:
-            raise Error(f"{role} {len(layouts)} {error}") from None
-        packed += tensor
-        layouts.append(layout)
-    return packed, tuple(layouts)
+    packed = b""
+    try:
+        for value in values:
+            packed += _borrower(value.__class__)(value, writes, gpu, stream, owners)
+    except (Error, _NotATensor) as error:
+        kind = Error if isinstance(error, Error) else TypeError
+        role = "output" if writes else "input"
+        raise kind(f"{role} {len(packed) // TENSOR.size} {error}") from None
+    return packed
 
 
 def current_stream(values: tuple[Any, ...], gpu: int | None) -> int:

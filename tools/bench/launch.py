@@ -22,10 +22,12 @@ from benchlib.tools import make_parser, run_tool, show
 
 SOURCE = Path(__file__).resolve().parent / "launch/linear.mlir"
 WIDTH, BATCH = 256, 100
+# The tile that Triton is given too.
+POINT = "--point=linear_64x64"
 IDLE = "MOCK_CUDA_IDLE"
 # A Hopper GPU runs both; only the first has tensor maps to encode.
 CHIPS = {"TMA": "sm_90a", "no TMA": "sm_80"}
-ROWS = {"same rows": [128] * BATCH, "new rows each time": list(range(128, 128 + BATCH))}
+ROWS = {"same rows": [128] * BATCH, "changing rows": list(range(128, 128 + BATCH))}
 
 Launch = Callable[[Any, Any, Any], object]
 
@@ -37,15 +39,10 @@ def has_gpu() -> bool:
         return False
 
 
-def pose_as_gpu(torch: Any) -> type:
+def pose_as_gpu(torch: Any) -> None:
     """The idle mock follows no address, so CPU tensors can stand in for its own."""
-    members = {
-        "is_cuda": True,
-        "get_device": lambda _: 0,
-        "__torch_function__": torch._C._disabled_torch_function_impl,
-    }
-    torch._C._cuda_getCurrentRawStream = lambda _: 0
-    return type("OnMock", (torch.Tensor,), members)
+    torch.Tensor.is_cuda = property(lambda _: True)
+    torch.Tensor.get_device = torch._C._cuda_getCurrentRawStream = lambda _: 0
 
 
 def triton_launch() -> Launch:
@@ -77,7 +74,7 @@ def time_batches(
 def report(label: str, microseconds: list[float]) -> float:
     """The first batch loads the kernels."""
     median = statistics.median(microseconds[1:])
-    share = " (mock driver)" if IDLE in os.environ else ""
+    share = " (mock)" if IDLE in os.environ else ""
     show(f"launch from {label}{share}", f"{median:.2f} us")
     return median
 
@@ -85,11 +82,11 @@ def report(label: str, microseconds: list[float]) -> float:
 def time_python(bundle: Path, kind: str, batches: int) -> None:
     torch, family = importlib.import_module("torch"), importlib.import_module("family")
     on_gpu = IDLE not in os.environ
-    stand_in = None if on_gpu else pose_as_gpu(torch)
+    if not on_gpu:
+        pose_as_gpu(torch)
 
     def tensor(rows: int) -> Any:
-        made = torch.zeros(rows, WIDTH, dtype=torch.bfloat16, device="cuda" if on_gpu else "cpu")
-        return made if on_gpu else made.as_subclass(stand_in)
+        return torch.zeros(rows, WIDTH, dtype=torch.bfloat16, device="cuda" if on_gpu else "cpu")
 
     program = family.load(bundle, device="cuda")
     linear, w = program["linear"], tensor(WIDTH)
@@ -102,8 +99,7 @@ def time_python(bundle: Path, kind: str, batches: int) -> None:
             return report(f"{who}, {kind}, {label}", list(times))
 
         ours = measure("Python", lambda x, w, y: linear(x, w, out=y))
-        if on_gpu:
-            measure("Python, making the result", lambda x, w, _: linear(x, w))
+        measure("Python with a new result", lambda x, w, _: linear(x, w))
         if on_gpu and kind == "TMA" and importlib.util.find_spec("triton"):
             theirs = measure("Triton", triton_launch())
             show(f"Python over Triton, {shapes}", f"{ours / theirs:.2f}")
@@ -123,7 +119,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         for kind, chip in CHIPS.items():
             bundle = Path(folder, chip)
-            run_tool(tools / "fam-compile", SOURCE, f"--chip={chip}", "-o", bundle)
+            run_tool(tools / "fam-compile", SOURCE, f"--chip={chip}", POINT, "-o", bundle)
             for shapes, rows in ROWS.items():
                 loop = run_tool(tools / "family-launch-loop", bundle, *map(str, [batches, *rows]))
                 report(f"C, {kind}, {shapes}", [float(line) for line in loop.stdout.split()])

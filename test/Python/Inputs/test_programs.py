@@ -163,22 +163,16 @@ def test_arrays_at_every_alignment(row_sum):
 
 @pytest.mark.parametrize("start", [0, 1])
 def test_an_update_in_place(start):
-    program = family.compile(
-        """func.func @f(%new: tensor<2xi32>, %cache: tensor<6xi32>) -> tensor<6xi32> {
-          %updated = tensor.insert_slice %new into %cache[3] [2] [1]
-              : tensor<2xi32> into tensor<6xi32>
-          return %updated : tensor<6xi32>
-        }"""
-    )
-    memory, new = np.arange(8, dtype=np.int32), np.array([-1, -2], np.int32)
-    cache, expected = memory[start : start + 6], memory.copy()
-    expected[start + 3 : start + 5] = new
-    assert program(new, cache, out=cache) is cache
+    program = family.compile(Path(__file__).with_name("accumulate.mlir"))
+    memory, step = np.arange(10, dtype=np.int32), np.full(8, 100, np.int32)
+    total, expected = memory[start : start + 8], memory.copy()
+    expected[start : start + 8] += 100
+    assert program(step, total, out=total) is total
     assert memory.tolist() == expected.tolist()
     with pytest.raises(family.Error, match="overlaps input 1"):
-        program(new, cache, out=memory[start + 1 : start + 7])
+        program(step, total, out=memory[start + 1 : start + 9])
     with pytest.raises(family.Error, match="overlaps input 0"):
-        program(cache[:2], cache, out=cache)
+        program(total, total, out=total)
 
 
 def test_a_replay_sees_new_contents(row_sum):
