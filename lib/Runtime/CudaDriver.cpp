@@ -97,7 +97,12 @@ struct Api {
     const char *name = nullptr, *meaning = nullptr;
     if (cuGetErrorName(status, &name) || cuGetErrorString(status, &meaning))
       return makeError("{0} failed with CUDA error {1}", function, int(status));
-    return makeError("{0} failed with {1}: {2}", function, name, meaning);
+    const char *advice =
+        status == CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED
+            ? "; make the call once on the same stream before capturing it"
+            : "";
+    return makeError("{0} failed with {1}: {2}{3}", function, name, meaning,
+                     advice);
   }
 
 private:
