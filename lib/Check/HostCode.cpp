@@ -18,6 +18,7 @@
 #include "mlir/Conversion/ReconcileUnrealizedCasts/ReconcileUnrealizedCasts.h"
 #include "mlir/Conversion/SCFToControlFlow/SCFToControlFlow.h"
 #include "mlir/Conversion/UBToLLVM/UBToLLVM.h"
+#include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/Bufferization/Pipelines/Passes.h"
 #include "mlir/Dialect/Bufferization/Transforms/Passes.h"
@@ -27,6 +28,7 @@
 #include "mlir/Dialect/Linalg/Passes.h"
 #include "mlir/Dialect/Linalg/Utils/Utils.h"
 #include "mlir/Dialect/MemRef/Transforms/Passes.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 #include "mlir/Interfaces/RuntimeVerifiableOpInterface.h"
 #include "mlir/Pass/PassManager.h"
@@ -175,7 +177,23 @@ static std::vector<std::string> removeLibraryCalls(ModuleOp module) {
   return messages;
 }
 
+/// Upstream's lowering of an expansion crashes where one dimension becomes
+/// several dynamic ones, so that is written as a reshape to listed sizes.
+static void listExpandedSizes(tensor::ExpandShapeOp op) {
+  if (op.getResultType().getNumDynamicDims() <=
+      op.getSrcType().getNumDynamicDims())
+    return;
+  ImplicitLocOpBuilder b(op.getLoc(), op);
+  Value sizes = tensor::FromElementsOp::create(
+      b,
+      getValueOrCreateConstantIndexOp(b, b.getLoc(), op.getMixedOutputShape()));
+  op->replaceAllUsesWith(
+      tensor::ReshapeOp::create(b, op.getType(), op.getSrc(), sizes));
+  op.erase();
+}
+
 static LogicalResult bufferize(ModuleOp module) {
+  module.walk(listExpandedSizes);
   PassManager pm(module.getContext());
   pm.addPass(memref::createResolveRankedShapeTypeResultDimsPass());
   pm.addPass(createCanonicalizerPass());

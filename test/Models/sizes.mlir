@@ -70,3 +70,15 @@ func.func @short(%x: tensor<?xi32>) -> tensor<?xi32> {
   cf.assert %fits, "too long"
   return %x : tensor<?xi32>
 }
+
+// The reference, too, takes an expansion into two dynamic sizes.
+// RUN: fam-run %s --entry=split --check --sizes=2x3 --sizes=1x1 | FileCheck %s --check-prefix=VIEW
+func.func @split(%x: tensor<?x?xi32>) -> tensor<?x?xi32> {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %m = tensor.dim %x, %c0 : tensor<?x?xi32>
+  %n = tensor.dim %x, %c1 : tensor<?x?xi32>
+  %flat = tensor.collapse_shape %x [[0, 1]] : tensor<?x?xi32> into tensor<?xi32>
+  %y = tensor.expand_shape %flat [[0, 1]] output_shape [%n, %m] : tensor<?xi32> into tensor<?x?xi32>
+  return %y : tensor<?x?xi32>
+}
