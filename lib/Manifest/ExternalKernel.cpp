@@ -146,8 +146,8 @@ static llvm::Error checkTarget(const ExternalKernel &kernel, const Chip &chip) {
   }
   uint64_t cluster = kernel.point.getLaunch().getClusterSize();
   if (cluster > uint64_t(chip.maxClusterSize))
-    return makeError("it needs clusters of {0} cubes, but {1} allows {2}",
-                     cluster, chip.name, chip.maxClusterSize);
+    return makeError("its clusters have {0} cubes, where the limit is {1}",
+                     cluster, chip.maxClusterSize);
   return llvm::Error::success();
 }
 
@@ -163,8 +163,8 @@ ExternalKernel::fit(const Chip &chip,
       return makeError("its {0}, '{1}', is not known before the launch", what,
                        text);
     if (*value < least || *value > most)
-      return makeError("its {0} is {1}, but {2} allows {3} to {4}", what,
-                       *value, chip.name, least, most);
+      return makeError("its {0}, {1}, is not from {2} to {3}", what, *value,
+                       least, most);
     return *value;
   };
   BlockShape shape;
@@ -179,14 +179,14 @@ ExternalKernel::fit(const Chip &chip,
   for (const CodeFile *file : getFiles(chip)) {
     const DeviceEntry &entry = file->entry;
     if (entry.block.value_or(shape.block) != shape.block)
-      return makeError("its block is {0:$[ x ]}, but '{1}' needs {2:$[ x ]}",
+      return makeError("its block is {0:$[ x ]}, where '{1}' needs {2:$[ x ]}",
                        llvm::iterator_range(shape.block), file->path,
                        llvm::iterator_range(*entry.block));
     if (entry.largestBlock)
       mostThreads = std::min(mostThreads, countThreads(*entry.largestBlock));
   }
   if (countThreads(shape.block) > mostThreads)
-    return makeError("its block has {0} threads, but its entry allows {1}",
+    return makeError("its block has {0} threads, where its entry allows {1}",
                      countThreads(shape.block), mostThreads);
   return shape;
 }

@@ -206,7 +206,10 @@ LogicalResult family::checkNesting(StringRef text, StringRef name,
       isInString = c != '"' && c != '\n';
       i += c == '\\';
     } else if (c == '"') {
-      isInString = true;
+      // Weights are long strings without escapes, and are passed in one step.
+      StringRef plain = text.slice(i + 1, text.find('"', i + 1));
+      isInString = plain.contains('\\') || plain.contains('\n');
+      i += isInString ? 0 : plain.size() + 1;
     } else if (pair == "//") {
       i = std::min(text.find_first_of("\r\n", i), text.size());
     } else if (pair == "->" || pair == "<=" || pair == ">=") {

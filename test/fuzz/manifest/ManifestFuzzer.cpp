@@ -1,6 +1,7 @@
-// Fuzzes the manifest loader, the grammars of its strings and the macro scan.
+// Fuzzes the manifest loader, its grammars, and the readers of sources and code.
 
 #include "Dialect/Family/IR/ManifestGrammar.h"
+#include "Manifest/Cubin.h"
 #include "Manifest/MacroScan.h"
 #include "family/Manifest/Manifest.h"
 #include "mlir/Parser/Parser.h"
@@ -71,6 +72,8 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   std::string text(reinterpret_cast<const char *>(data), size);
   fuzzLoader(text);
   (void)scanMacroCalls(text, {"ATT", "A"});
+  llvm::consumeError(readPtxEntry(text, "product").takeError());
+  llvm::consumeError(readCubinEntry(text, "product").takeError());
   constexpr size_t mostLines = 8;
   SmallVector<StringRef> lines;
   StringRef(text).split(lines, '\n', mostLines);
