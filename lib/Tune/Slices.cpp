@@ -9,6 +9,7 @@
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/Pass/PassManager.h"
+#include "mlir/Transforms/Passes.h"
 #include "mlir/Transforms/RegionUtils.h"
 
 using namespace mlir;
@@ -97,11 +98,25 @@ static std::vector<Slice> takeWrittenNodes(ModuleOp model) {
   return slices;
 }
 
+/// A node may span calls. The conversion, which inlines too, goes first on a
+/// copy, since it refuses calls that would grow without bound.
+static LogicalResult inlineCalls(ModuleOp model) {
+  if (!model.walk([](func::CallOp) { return WalkResult::interrupt(); })
+           .wasInterrupted())
+    return success();
+  if (failed(runPass(createConvertLinalgToFamily({.wholeModel = true}),
+                     *OwnedModule(model.clone()))))
+    return failure();
+  return runPass(createInlinerPass({}, [](OpPassManager &) {}), model);
+}
+
 /// The conversion itself says where the nodes are: each op gets its number in
 /// its location, and a node's location includes that of the op whose result it
 /// replaces.
 FailureOr<std::vector<Slice>> tune::cutIntoNodes(ModuleOp model) {
   std::vector<Slice> parts = takeWrittenNodes(model);
+  if (failed(inlineCalls(model)))
+    return failure();
   SmallVector<Operation *> ops;
   model.walk([&](Operation *op) { ops.push_back(op); });
   OwnedModule converted = model.clone();
@@ -110,7 +125,8 @@ FailureOr<std::vector<Slice>> tune::cutIntoNodes(ModuleOp model) {
   converted->walk([&](Operation *op) {
     op->setLoc(OpaqueLoc::get(count++, numbered, op->getLoc()));
   });
-  if (failed(runPass(createConvertLinalgToFamily(), *converted)))
+  if (failed(runPass(createConvertLinalgToFamily({.wholeModel = true}),
+                     *converted)))
     return failure();
   SetVector<Operation *> roots;
   DenseSet<Operation *> computed;

@@ -1,4 +1,5 @@
-// Fuzzes the manifest loader, its grammars, and the readers of sources and code.
+// Fuzzes the manifest loader, its grammars, and the readers of sources and
+// code.
 
 #include "Dialect/Family/IR/ManifestGrammar.h"
 #include "Manifest/Cubin.h"
