@@ -451,9 +451,14 @@ Expected<std::string> bench::hashCandidate(const Plan &plan,
   if (!candidate.bundle.empty()) {
     FAMILY_LET(path, resolveInside(folder, candidate.bundle));
     FAMILY_LET(bundle, Bundle::read(path));
-    for (const KernelSpec &kernel : bundle.program.kernels)
+    for (const KernelSpec &kernel : bundle.program.kernels) {
       parts.push_back(json::Array{hashText(bundle.contents(kernel.ptx)),
                                   kernel.units, kernel.sharedBytes});
+      // The grid, arguments and cubin of another compiler's kernel do not
+      // follow from its PTX.
+      if (kernel.nvvm.name.empty())
+        parts.push_back(candidate.sourceHash);
+    }
     Workload workload = plan.workloads[candidate.workload];
     parts.push_back(encode(workload.inputs));
     parts.push_back(encode(workload.expected));

@@ -158,9 +158,13 @@ std::unique_ptr<Query> Query::open(const FamilySelectOptions &options,
 InFlightDiagnostic Query::emitRefusals(const Choice &choice) {
   InFlightDiagnostic diag = emitError(choice.node->op.getLoc());
   bool forced = selector->isForced(*choice.node);
+  auto isAboutForced = [&](const Refusal &refusal) {
+    return refusal.point
+               ? refusal.point.getName() == options.point
+               : refusal.family == selector->getForcedFamily().getId();
+  };
   for (const Refusal &refusal : selector->explain(choice)) {
-    if (refusal.unrelated ||
-        (forced && refusal.point && refusal.point.getName() != options.point))
+    if (refusal.unrelated || (forced && !isAboutForced(refusal)))
       continue;
     Diagnostic &note = diag.attachNote();
     if (refusal.point)

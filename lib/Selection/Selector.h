@@ -178,6 +178,10 @@ public:
 
   /// Whether the family of the forced point has a spec for the node's op.
   bool isForced(const Node &node) const;
+  /// That family, which must exist.
+  FamilyAttr getForcedFamily() const {
+    return catalog.getFamily(*forcedFamily);
+  }
 
   /// What the source says of the instance or the twin of a point that was
   /// considered; null if it has neither.

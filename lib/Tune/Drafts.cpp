@@ -3,6 +3,7 @@
 #include "Tune/Drafts.h"
 
 #include "Manifest/Evidence.h"
+#include "Selection/CompiledModel.h"
 #include "Selection/ExternalLaunch.h"
 #include "Selection/InstanceShape.h"
 #include "Support/Location.h"
@@ -348,6 +349,21 @@ LogicalResult Drafter::draftNode(const Slice &slice, bool isAlone) {
   return success();
 }
 
+/// A model's points may all have failed, and yet be tried again.
+static FailureOr<Bundle> compileWithoutEvidence(ModuleOp model,
+                                                const PlanOptions &options) {
+  OwnedModule converted = report::convertModel(model);
+  if (!converted ||
+      failed(runPass(createFamilySelect({.manifest = options.manifest,
+                                         .chip = options.chip,
+                                         .device = "no device"}),
+                     *converted)))
+    return failure();
+  return compileToBundle(
+      *converted,
+      {.pipeline = {options.chip}, .keepReference = false, .emitPtx = false});
+}
+
 /// A copy of `model` for each choice of sizes, with those sizes in its types.
 FailureOr<std::vector<OwnedModule>> Drafter::listStaticModels(ModuleOp model) {
   std::vector<OwnedModule> models;
@@ -367,9 +383,7 @@ FailureOr<std::vector<OwnedModule>> Drafter::listStaticModels(ModuleOp model) {
     return models;
   }
   // The compiler knows which extents are tied together, and names them.
-  FailureOr<Bundle> bundle = compileToBundle(
-      *OwnedModule(model.clone()),
-      {.pipeline = {options.chip, options.manifest}, .emitPtx = false});
+  FailureOr<Bundle> bundle = compileWithoutEvidence(model, options);
   if (failed(bundle))
     return failure();
   for (const SizeChoice &sizes : options.sizes) {

@@ -12,6 +12,8 @@
 #include "mlir/Transforms/Passes.h"
 #include "mlir/Transforms/RegionUtils.h"
 
+#include <set>
+
 using namespace mlir;
 using namespace mlir::family;
 using namespace mlir::family::tune;
@@ -110,13 +112,18 @@ static LogicalResult inlineCalls(ModuleOp model) {
   return runPass(createInlinerPass({}, [](OpPassManager &) {}), model);
 }
 
+namespace {
+/// A node, a launch, or an op that the conversion leaves.
+struct Unit {
+  /// The ops of the model that it replaces; the last gives its result.
+  SmallVector<Operation *> ops;
+  bool isNode = false;
+};
+} // namespace
+
 /// The conversion itself says where the nodes are: each op gets its number in
-/// its location, and a node's location includes that of the op whose result it
-/// replaces.
-FailureOr<std::vector<Slice>> tune::cutIntoNodes(ModuleOp model) {
-  std::vector<Slice> parts = takeWrittenNodes(model);
-  if (failed(inlineCalls(model)))
-    return failure();
+/// its location, and a node's location includes those of the ops it replaces.
+static FailureOr<std::vector<Unit>> findUnits(ModuleOp model, bool wholeModel) {
   SmallVector<Operation *> ops;
   model.walk([&](Operation *op) { ops.push_back(op); });
   OwnedModule converted = model.clone();
@@ -125,29 +132,58 @@ FailureOr<std::vector<Slice>> tune::cutIntoNodes(ModuleOp model) {
   converted->walk([&](Operation *op) {
     op->setLoc(OpaqueLoc::get(count++, numbered, op->getLoc()));
   });
-  if (failed(runPass(createConvertLinalgToFamily({.wholeModel = true}),
+  if (failed(runPass(createConvertLinalgToFamily({.wholeModel = wholeModel}),
                      *converted)))
     return failure();
-  SetVector<Operation *> roots;
-  DenseSet<Operation *> computed;
+  std::vector<Unit> units;
   converted->walk([&](Operation *op) {
     if (!computes(op))
       return;
-    uintptr_t last = 0;
+    std::set<uintptr_t> numbers;
     op->getLoc()->walk([&](Location loc) {
       if (auto number = dyn_cast<OpaqueLoc>(loc))
-        last = std::max(last, number.getUnderlyingLocation());
+        numbers.insert(number.getUnderlyingLocation());
       return WalkResult::advance();
     });
-    computed.insert(ops[last]);
-    if (isa<NodeOp>(op) &&
-        (isa<NodeOp>(ops[last]) || !ops[last]->getNumResults()))
-      emitWarning(op->getLoc(), "this node is not tuned, since it has no "
-                                "linalg to be checked against; put it alone "
-                                "in a function with a family.reference");
-    else if (isa<NodeOp>(op))
-      roots.insert(ops[last]);
+    if (!numbers.empty())
+      units.push_back(
+          {llvm::map_to_vector(numbers, [&](uintptr_t at) { return ops[at]; }),
+           isa<NodeOp>(op)});
   });
+  return units;
+}
+
+FailureOr<std::vector<Slice>> tune::cutIntoNodes(ModuleOp model) {
+  std::vector<Slice> parts = takeWrittenNodes(model);
+  if (failed(inlineCalls(model)))
+    return failure();
+  auto units = findUnits(model, /*wholeModel=*/true),
+       plainUnits = findUnits(model, /*wholeModel=*/false);
+  if (failed(units) || failed(plainUnits))
+    return failure();
+  SetVector<Operation *> roots;
+  DenseSet<Operation *> computed, covered;
+  for (const auto &[ops, isNode] : *units) {
+    Operation *last = ops.back();
+    computed.insert(last);
+    covered.insert_range(ops);
+    if (isNode && (isa<NodeOp>(last) || !last->getNumResults()))
+      emitWarning(
+          last->getLoc(),
+          "this node is not tuned, since it has no linalg to be checked "
+          "against; put it alone in a function with a family.reference");
+    else if (isNode)
+      roots.insert(last);
+  }
+  // A product that was merged into another has left no location.
+  auto isLostProduct = [&](Operation *op) {
+    auto product = dyn_cast<linalg::LinalgOp>(op);
+    return product && !covered.contains(op) &&
+           linalg::isaContractionOpInterface(product);
+  };
+  for (const Unit &unit : *plainUnits)
+    if (llvm::any_of(unit.ops, isLostProduct))
+      computed.insert(unit.ops.back());
   auto isInput = [&](Value value) {
     ElementsAttr constant;
     return computed.contains(value.getDefiningOp()) ||
