@@ -21,7 +21,8 @@ if(FAMILY_SANITIZE)
   cmake_path(GET FAMILY_SANITIZER_RUNTIME PARENT_PATH folder)
   set(sanitizers -fsanitize=address,undefined)
   set(FAMILY_SANITIZER_LINK_FLAGS "${sanitizers} -shared-libsan -Wl,-rpath,${folder}")
-  target_compile_options(FamilyOptions INTERFACE ${sanitizers})
+  # The check of a function's type reads the bytes before it, which JIT code lacks.
+  target_compile_options(FamilyOptions INTERFACE ${sanitizers} -fno-sanitize=function)
   target_link_options(FamilyOptions INTERFACE "SHELL:${FAMILY_SANITIZER_LINK_FLAGS}")
 endif()
 
