@@ -19,6 +19,7 @@
 #include "mlir/Parser/Parser.h"
 #include "mlir/Transforms/GreedyPatternRewriteDriver.h"
 #include "mlir/Transforms/Passes.h"
+#include "llvm/Support/MemoryBuffer.h"
 
 #include <cmath>
 #include <random>
@@ -403,7 +404,15 @@ public:
   LogicalResult prepare(MLIRContext &context, StringRef source,
                         StringRef name) {
     context.loadDialect<affine::AffineDialect, linalg::LinalgDialect>();
-    module = parseSourceString<ModuleOp>(source, &context, "reference.mlir");
+    // Bytecode must be at least as aligned as the constants in it.
+    auto aligned = llvm::WritableMemoryBuffer::getNewUninitMemBuffer(
+        source.size(), "reference", llvm::Align(4096));
+    if (!aligned)
+      return emitError(UnknownLoc::get(&context), "there is no memory for it");
+    llvm::copy(source, aligned->getBufferStart());
+    module = parseSourceString<ModuleOp>(
+        StringRef(aligned->getBufferStart(), source.size()), &context,
+        "reference");
     if (!module)
       return failure();
     whole = module->lookupSymbol<func::FuncOp>(name);

@@ -11,6 +11,7 @@
 #include "family/Selection/Passes.h"
 #include "family/Target/PTX/Passes.h"
 #include "mlir/Conversion/BufferizationToMemRef/BufferizationToMemRef.h"
+#include "mlir/Dialect/MemRef/Transforms/Passes.h"
 #include "mlir/Pass/PassManager.h"
 
 using namespace mlir;
@@ -55,6 +56,7 @@ void family::buildFamilyToLaunchFuncPipeline(OpPassManager &pm,
   buildFamilyToNVVMPipeline(pm, options);
   pm.addPass(createFamilyKeepNVVM());
   buildSerializePipeline(pm, options);
+  pm.addPass(memref::createExpandReallocPass());
   pm.addPass(createFamilyBufferize());
   pm.addPass(createConvertBufferizationToMemRefPass());
   pm.addPass(createFamilyShareBuffers());

@@ -241,6 +241,8 @@ void familyHostEncodeTensorMap(void *map, int64_t address, int64_t elementBytes,
   });
 }
 
+void *familyHostEndLaunch(void *stream) { return stream; }
+
 //===----------------------------------------------------------------------===//
 // Upstream's: kernels
 //===----------------------------------------------------------------------===//
@@ -373,6 +375,7 @@ ArrayRef<HostSession::Symbol> HostSession::symbols() {
                                  FAMILY_SYMBOL(familyHostResidentCubes),
                                  FAMILY_SYMBOL(familyHostWorkspace),
                                  FAMILY_SYMBOL(familyHostEncodeTensorMap),
+                                 FAMILY_SYMBOL(familyHostEndLaunch),
                                  FAMILY_SYMBOL(mgpuModuleLoad),
                                  FAMILY_SYMBOL(mgpuModuleLoadJIT),
                                  FAMILY_SYMBOL(mgpuModuleUnload),

@@ -35,7 +35,8 @@ struct KernelNote {
 
 } // namespace mlir::family::inline runtime
 
-// A launch calls these in order, and then upstream's `mgpuLaunchKernel`.
+// A launch calls these in order, and upstream's `mgpuLaunchKernel` before the
+// last.
 extern "C" {
 
 void familyHostBeginLaunch(void *stream, const char *location);
@@ -53,6 +54,8 @@ int64_t familyHostWorkspace(int64_t kernel, int64_t index, int64_t bytes,
 void familyHostEncodeTensorMap(void *map, int64_t address, int64_t elementBytes,
                                int64_t rank, const int64_t *numbers,
                                int64_t swizzle);
+/// Returns `stream`, as the token that later work depends on.
+void *familyHostEndLaunch(void *stream);
 }
 
 #endif // FAMILY_RUNTIME_HOSTCALLS_H

@@ -68,6 +68,7 @@ FailureOr<Bundle> CompileCommand::compile(StringRef path, StringRef defaultChip,
       text.size() != file->getBufferSize())
     file = llvm::MemoryBuffer::getMemBufferCopy(text, path);
   auto sources = std::make_shared<llvm::SourceMgr>();
+  llvm::MemoryBuffer &source = *file;
   sources->AddNewSourceBuffer(std::move(file), SMLoc());
   SourceMgrDiagnosticHandler handler(*sources, &context());
   ScopedDiagnosticHandler dropRemarks(&context(), [&](Diagnostic &diagnostic) {
@@ -79,12 +80,13 @@ FailureOr<Bundle> CompileCommand::compile(StringRef path, StringRef defaultChip,
   applyDefaultTimingManagerCLOptions(timings);
   TimingScope timing = timings.getRootScope();
   TimingScope parsing = timing.nest("Parser");
-  StringRef text =
-      sources->getMemoryBuffer(sources->getMainFileID())->getBuffer();
-  if (!isBytecode({text, path}) && failed(checkNesting(text, path, &context())))
+  if (!isBytecode(source) &&
+      failed(checkNesting(source.getBuffer(), path, &context())))
     return failure();
   InputHints hints(&context());
   OwningOpRef<ModuleOp> module = parseSourceFile<ModuleOp>(sources, &context());
+  // A model's text may be gigabytes, and is read again only for a diagnostic.
+  source.dontNeedIfMmap();
   parsing.stop();
   if (!module)
     return failure();

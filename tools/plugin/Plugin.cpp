@@ -1,5 +1,6 @@
 // The entry points by which a stock mlir-opt loads the dialect and its passes.
 
+#include "family/Conversion/FamilyToHost/Passes.h"
 #include "family/Dialect/Family/IR/FamilyDialect.h"
 #include "family/Pipelines/Registration.h"
 #include "mlir/Tools/Plugins/DialectPlugin.h"
@@ -12,6 +13,7 @@ extern "C" DialectPluginLibraryInfo mlirGetDialectPluginInfo() {
   return {MLIR_PLUGIN_API_VERSION, "Family", LLVM_VERSION_STRING,
           [](DialectRegistry *registry) {
             registry->insert<family::FamilyDialect>();
+            family::registerBufferizableOpInterfaceExternalModels(*registry);
           }};
 }
 

@@ -218,7 +218,7 @@ struct Entry {
 
 struct Program {
   std::string chip;
-  /// MLIR text with the linalg that `--check` compares against.
+  /// MLIR bytecode with the linalg that `--check` compares against.
   FileName reference;
   std::vector<KernelSpec> kernels;
   std::vector<Entry> entries;

@@ -98,8 +98,9 @@ struct LaunchModel
     return operand.getOperandNumber() >= cast<LaunchOp>(op).getInputs().size();
   }
 
-  AliasingValueList getAliasingValues(Operation *op, OpOperand &operand,
-                                      const bufferization::AnalysisState &state) const {
+  AliasingValueList
+  getAliasingValues(Operation *op, OpOperand &operand,
+                    const bufferization::AnalysisState &state) const {
     if (!bufferizesToMemoryWrite(op, operand, state))
       return {};
     size_t index =
@@ -199,6 +200,13 @@ static void normalizeFills(func::FuncOp function) {
     if (!splat || !isa<RankedTensorType>(splat.getType()) ||
         !splat.getElementType().isSignlessIntOrIndexOrFloat())
       return;
+    // A kernel's scalar input is not worth a fill in every call.
+    auto isWritten = [](OpOperand &use) {
+      auto launch = dyn_cast<LaunchOp>(use.getOwner());
+      return launch && use.getOperandNumber() >= launch.getInputs().size();
+    };
+    if (splat.getNumElements() == 1 && llvm::none_of(op->getUses(), isWritten))
+      return;
     Value scalar = arith::ConstantOp::create(rewriter, op->getLoc(),
                                              splat.getSplatValue<TypedAttr>());
     rewriter.replaceOp(op,
@@ -268,6 +276,53 @@ static void splitDeallocations(func::FuncOp function) {
 
 namespace {
 
+/// Upstream's deallocation refuses an op that does not state its effects, such
+/// as `gpu.launch_func`, but takes a call to use its buffers and free none. So
+/// while this lives, a call stands in for each such op that makes no buffer.
+class StandInCalls {
+public:
+  explicit StandInCalls(ModuleOp module) : module(module), symbols(module) {}
+  StandInCalls(const StandInCalls &) = delete;
+
+  void hide(Operation *op) {
+    if (isa<MemoryEffectOpInterface, CallOpInterface>(op) ||
+        op->hasTrait<OpTrait::IsTerminator>() || op->getNumRegions() != 0 ||
+        llvm::any_of(op->getResultTypes(), llvm::IsaPred<BaseMemRefType>))
+      return;
+    OpBuilder builder(op);
+    auto callee = func::FuncOp::create(
+        op->getLoc(), "stand_in" + std::to_string(hidden.size()),
+        builder.getFunctionType(op->getOperandTypes(), op->getResultTypes()));
+    callee.setPrivate();
+    hidden[symbols.insert(callee)] = op;
+    op->replaceAllUsesWith(
+        func::CallOp::create(builder, op->getLoc(), callee, op->getOperands()));
+    op->dropAllReferences();
+    op->remove();
+  }
+
+  ~StandInCalls() {
+    module.walk([&](func::CallOp call) {
+      auto found = hidden.find(call.getCalleeAttr().getAttr());
+      if (found == hidden.end())
+        return;
+      Operation *op = found->second.get();
+      op->setOperands(call.getOperands());
+      call.replaceAllUsesWith(OpBuilder(call).clone(*op));
+      op->dropAllReferences();
+      call.erase();
+    });
+    for (auto &[name, op] : hidden)
+      symbols.erase(symbols.lookup(name));
+  }
+
+private:
+  ModuleOp module;
+  SymbolTable symbols;
+  /// By the callee of the stand-in.
+  DenseMap<StringAttr, OwningOpRef<Operation *>> hidden;
+};
+
 /// Upstream's passes, in the order in which they run.
 struct Stages {
   Stages() {
@@ -323,8 +378,12 @@ struct BufferizePass : family::impl::FamilyBufferizeBase<BufferizePass> {
         return succeeded(runPipeline(stage, function));
       });
     };
-    if (failed(runPipeline(stages.bufferize, module)) ||
-        !runOnFunctions(stages.own))
+    if (failed(runPipeline(stages.bufferize, module)))
+      return failure();
+    StandInCalls standIns(module);
+    for (func::FuncOp function : functions)
+      function.walk([&](Operation *op) { standIns.hide(op); });
+    if (!runOnFunctions(stages.own))
       return failure();
     llvm::for_each(functions, splitDeallocations);
     return success(runOnFunctions(stages.simplify) &&

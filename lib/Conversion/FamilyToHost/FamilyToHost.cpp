@@ -6,6 +6,7 @@
 #include "family/Conversion/FamilyToHost/Passes.h"
 #include "family/Dialect/Family/IR/FamilyDialect.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -26,8 +27,8 @@ using namespace mlir::family;
 static constexpr StringLiteral nvvmAttributeName = "family.nvvm";
 
 Value HostModule::call(ImplicitLocOpBuilder &b, StringRef name,
-                       ValueRange arguments, bool hasResult) {
-  SmallVector<Type> results(hasResult, b.getI64Type());
+                       ValueRange arguments, Type result) {
+  SmallVector<Type> results(result ? 1 : 0, result);
   if (!symbols.lookup(name)) {
     auto callee =
         func::FuncOp::create(module.getLoc(), name,
@@ -36,7 +37,7 @@ Value HostModule::call(ImplicitLocOpBuilder &b, StringRef name,
     symbols.insert(callee);
   }
   auto call = func::CallOp::create(b, name, results, arguments);
-  return hasResult ? call.getResult(0) : Value();
+  return result ? call.getResult(0) : Value();
 }
 
 Value HostModule::getString(ImplicitLocOpBuilder &b, StringRef text) {
@@ -209,14 +210,44 @@ LogicalResult LaunchLowering::lower(LaunchOp launch) {
   SmallVector<Value> arguments = {
       token, host.getString(b, describeLocation(launch.getLoc()))};
   llvm::append_range(arguments, launch.getViews());
-  func::CallOp::create(b, *launcher, arguments);
-  // Upstream's lowering makes a token its stream, whose work runs in order.
-  if (Value done = launch.getAsyncToken())
-    done.replaceAllUsesWith(token);
+  Value done = func::CallOp::create(b, *launcher, arguments).getResult(0);
+  if (Value given = launch.getAsyncToken())
+    given.replaceAllUsesWith(done);
   else
-    gpu::WaitOp::create(b, Type(), token);
+    gpu::WaitOp::create(b, Type(), done);
   launch.erase();
   return success();
+}
+
+/// Spells out the strides of an expansion that splits one dimension into two
+/// dynamic ones, on which upstream's `--expand-strided-metadata` crashes.
+static void spellOutStrides(memref::ExpandShapeOp op) {
+  MemRefType type = op.getResultType();
+  if (type.getNumDynamicDims() < 2)
+    return;
+  ImplicitLocOpBuilder b(op.getLoc(), op);
+  auto source = memref::ExtractStridedMetadataOp::create(b, op.getSrc());
+  auto orStatic = [&](int64_t number, Value value) {
+    return ShapedType::isStatic(number) ? OpFoldResult(b.getIndexAttr(number))
+                                        : value;
+  };
+  auto [knownStrides, knownOffset] = type.getStridesAndOffset();
+  SmallVector<OpFoldResult> sizes = op.getMixedOutputShape(),
+                            strides(sizes.size());
+  for (auto [group, outer] :
+       llvm::zip_equal(op.getReassociationIndices(), source.getStrides())) {
+    Value stride = outer;
+    for (int64_t dim : llvm::reverse(group)) {
+      Value size = getValueOrCreateConstantIndexOp(b, op.getLoc(), sizes[dim]);
+      sizes[dim] = orStatic(type.getDimSize(dim), size);
+      strides[dim] = orStatic(knownStrides[dim], stride);
+      stride = b.createOrFold<arith::MulIOp>(stride, size);
+    }
+  }
+  op->replaceAllUsesWith(memref::ReinterpretCastOp::create(
+      b, type, source.getBaseBuffer(),
+      orStatic(knownOffset, source.getOffset()), sizes, strides));
+  op.erase();
 }
 
 static LogicalResult convertModule(ModuleOp module) {
@@ -238,6 +269,7 @@ static LogicalResult convertModule(ModuleOp module) {
   for (LaunchOp launch : launches)
     if (failed(lowering.lower(launch)))
       return failure();
+  module.walk(spellOutStrides);
   module.walk(dropFamilyAttributes);
   module->setAttr(gpu::GPUDialect::getContainerModuleAttrName(),
                   UnitAttr::get(module.getContext()));
@@ -248,16 +280,24 @@ static LogicalResult convertModule(ModuleOp module) {
 // Buffers
 //===----------------------------------------------------------------------===//
 
+/// Memory of another space, or inside a kernel, is not the host's.
+static bool isOnHost(Operation *op, Value memref) {
+  return !cast<BaseMemRefType>(memref.getType()).getMemorySpace() &&
+         !op->getParentOfType<gpu::LaunchOp>();
+}
+
 static void shareBuffer(Operation *op) {
   ImplicitLocOpBuilder b(op->getLoc(), op);
-  if (auto alloc = dyn_cast<memref::AllocOp>(op)) {
+  if (auto alloc = dyn_cast<memref::AllocOp>(op);
+      alloc && isOnHost(op, alloc)) {
     alloc.replaceAllUsesWith(
         gpu::AllocOp::create(b, alloc.getType(), Type(), ValueRange(),
                              alloc.getDynamicSizes(), alloc.getSymbolOperands(),
                              /*hostShared=*/true)
             .getMemref());
     alloc.erase();
-  } else if (auto dealloc = dyn_cast<memref::DeallocOp>(op)) {
+  } else if (auto dealloc = dyn_cast<memref::DeallocOp>(op);
+             dealloc && isOnHost(op, dealloc.getMemref())) {
     // Upstream lowers only the async form.
     Type type = b.getType<gpu::AsyncTokenType>();
     Value start = gpu::WaitOp::create(b, type, ValueRange()).getAsyncToken();

@@ -24,9 +24,9 @@ public:
   explicit HostModule(ModuleOp module) : module(module), symbols(module) {}
 
   /// Calls a function of Runtime/HostCalls.h, declaring it on first use.
-  /// Returns its result, which is an i64, if `hasResult`.
+  /// Returns its result, if it has the type of one.
   Value call(ImplicitLocOpBuilder &b, StringRef name, ValueRange arguments,
-             bool hasResult = false);
+             Type result = {});
 
   /// The address of `text` and a final null.
   Value getString(ImplicitLocOpBuilder &b, StringRef text);
@@ -42,7 +42,7 @@ private:
 
 /// Builds the function that does `launch`. It takes a token, the launch's
 /// location as a string, and the memrefs, each of which is used as in
-/// `accesses`.
+/// `accesses`. It returns the token of the launch.
 FailureOr<func::FuncOp>
 buildLauncher(LaunchOp launch, ArrayRef<Access> accesses, HostModule &host);
 

@@ -7,16 +7,6 @@
 using namespace mlir;
 using namespace mlir::family;
 
-std::string family::printWithLocations(Operation *op, OpPrintingFlags flags) {
-  std::string text;
-  llvm::raw_string_ostream os(text);
-  // A flag that shortens dumps of the IR must not cost a bundle its constants.
-  op->print(os, flags.enableDebugInfo()
-                    .elideLargeElementsAttrs(INT64_MAX)
-                    .elideLargeResourceString(INT64_MAX));
-  return text;
-}
-
 std::string family::printForSimulator(gpu::GPUModuleOp kernel) {
   OwningOpRef<gpu::GPUModuleOp> copy = kernel.clone();
   copy->walk([](Operation *op) {
@@ -24,9 +14,16 @@ std::string family::printForSimulator(gpu::GPUModuleOp kernel) {
       if (attribute.getName().getValue().starts_with("family."))
         op->removeDiscardableAttr(attribute.getName());
   });
-  // Some nvvm ops do not read back from their custom form.
-  return printWithLocations(
-      *copy, OpPrintingFlags().useLocalScope().printGenericOpForm());
+  // Some nvvm ops do not read back from their custom form, and a flag that
+  // shortens dumps of the IR must not cost the kernel its constants.
+  std::string text;
+  llvm::raw_string_ostream os(text);
+  copy.get()->print(os, OpPrintingFlags()
+                            .useLocalScope()
+                            .printGenericOpForm()
+                            .enableDebugInfo()
+                            .elideLargeElementsAttrs(INT64_MAX));
+  return text;
 }
 
 static StringRef findObject(gpu::BinaryOp binary, bool assembly) {

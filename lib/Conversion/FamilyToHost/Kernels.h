@@ -25,9 +25,6 @@ LogicalResult checkOperands(LaunchOp launch, VariantAttr variant,
 StringRef findPtx(gpu::BinaryOp binary);
 StringRef findCubin(gpu::BinaryOp binary);
 
-/// Prints `op` with its locations and with every constant in full.
-std::string printWithLocations(Operation *op, OpPrintingFlags flags = {});
-
 /// The simulator's form of a kernel, which needs no family dialect to read.
 std::string printForSimulator(gpu::GPUModuleOp kernel);
 

@@ -125,7 +125,8 @@ Value LauncherBuilder::call(StringRef name, ArrayRef<Value> arguments,
   auto converted = llvm::map_to_vector(arguments, [&](Value argument) {
     return argument.getType().isIndex() ? toI64(argument) : argument;
   });
-  Value result = host.call(b, name, converted, hasResult);
+  Value result =
+      host.call(b, name, converted, hasResult ? b.getI64Type() : Type());
   return result ? fold<arith::IndexCastOp>(b.getIndexType(), result) : result;
 }
 
@@ -444,13 +445,16 @@ FailureOr<func::FuncOp> LauncherBuilder::build(ArrayRef<Access> accesses) {
   }
   // Upstream's translation takes stack space at each `gpu.launch_func`, which a
   // loop would never give back; a function does.
-  auto function =
-      func::FuncOp::create(b, "family_launch", b.getFunctionType(types, {}));
+  auto function = func::FuncOp::create(b, "family_launch",
+                                       b.getFunctionType(types, types.front()));
   function.setPrivate();
   host.symbols.insert(function);
   b.setInsertionPointToStart(function.addEntryBlock());
-  b.setInsertionPoint(func::ReturnOp::create(b));
   token = function.getArgument(0);
+  // The token that is returned stands for whichever launch ran on the stream.
+  Value done = host.call(b, "familyHostEndLaunch", token, token.getType());
+  func::ReturnOp::create(b, done);
+  b.setInsertionPoint(done.getDefiningOp());
   call("familyHostBeginLaunch", {token, function.getArgument(1)});
 
   Value writes = truth(false);

@@ -11,6 +11,7 @@
 #include "family/Dialect/Family/IR/PartitioningAttrs.h"
 #include "family/Selection/SelectionAnalysis.h"
 #include "family/Target/Bundle/Export.h"
+#include "mlir/Bytecode/BytecodeWriter.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "llvm/ADT/StringExtras.h"
@@ -118,8 +119,12 @@ chooseEntries(ModuleOp module, const CompileOptions &options, Bundle &bundle) {
     OwningOpRef<ModuleOp> reference = ModuleOp::create(module.getLoc());
     for (Operation *function : referenced)
       reference->push_back(function->clone());
+    std::string bytes;
+    llvm::raw_string_ostream os(bytes);
+    if (failed(writeBytecodeToFile(*reference, os)))
+      return failure();
     bundle.program.reference =
-        bundle.add("reference", ".mlir", printWithLocations(*reference));
+        bundle.add("reference", ".mlirbc", std::move(bytes));
   }
   for (auto function :
        llvm::make_early_inc_range(module.getOps<func::FuncOp>())) {

@@ -1,7 +1,7 @@
 // What upstream's passes make of launches.
 // RUN: fam-opt %s --family-to-nvvm --family-bufferize | FileCheck %s --implicit-check-not=memref.copy
-// RUN: fam-opt %s --family-bufferize \
-// RUN:   | mlir-opt --load-dialect-plugin=%{build}/lib/libFamilyPlugin.so --gpu-async-region | FileCheck %s --check-prefix=ASYNC
+// RUN: mlir-opt %s --load-dialect-plugin=%{build}/lib/libFamilyPlugin.so \
+// RUN:   --one-shot-bufferize=bufferize-function-boundaries --gpu-async-region | FileCheck %s --check-prefix=ASYNC
 
 family.kernel @accumulate(%x: !family.view<[i], i32>, %y: !family.view<[i], i32>)
     over #family.partitioning<space(i=?) units(i=32) cubes(i)> {
@@ -45,7 +45,8 @@ func.func @chain(%x: tensor<8xi32>) -> tensor<8xi32> {
 // ASYNC-LABEL: func @arguments(
 // ASYNC:      %[[T0:.*]] = gpu.wait async
 // ASYNC-NEXT: %[[T1:.*]] = family.launch {{.*}} async [%[[T0]]]
-// ASYNC-NEXT: gpu.wait [%[[T1]]]
+// ASYNC-NEXT: %[[T2:.*]] = family.launch {{.*}} async [%[[T1]]]
+// ASYNC:      gpu.wait [%[[T2]]]
 func.func @arguments(%x: tensor<8xi32>, %y: tensor<4xi32> {bufferization.writable = true}, %z: tensor<4xi32>) -> tensor<4xi32> {
   %odd = tensor.extract_slice %x[1] [4] [2] : tensor<8xi32> to tensor<4xi32>
   %a = family.launch @accumulate ins(%odd : tensor<4xi32>) outs(%y : tensor<4xi32>)

@@ -3,6 +3,13 @@
 // RUN: cat %t.mlir | %{run-with-upstream} 2> %t.log | FileCheck %s
 // RUN: FileCheck %s --check-prefix=ERROR < %t.log
 
+// Upstream's clean-ups keep the wait for a launch that is not async.
+// RUN: mlir-opt %t.mlir --inline --canonicalize | FileCheck %s --check-prefix=WAIT
+// WAIT:      scf.for
+// WAIT:      gpu.launch_func
+// WAIT:      %[[DONE:.*]] = func.call @familyHostEndLaunch
+// WAIT-NEXT: gpu.wait [%[[DONE]]]
+
 // The same on CUDA, where the mock runs no kernel.
 // RUN: cat %t.mlir | %{lower-with-upstream} | %{mock-cuda} %{runner} 2>&1 | FileCheck %s --check-prefix=CUDA
 // CUDA-COUNT-8: mock: launch 1 x 32
@@ -23,6 +30,7 @@ family.kernel @accumulate(%x: !family.view<[i], i32>, %y: !family.view<[i], i32>
   }
 }
 
+memref.global @sizes : memref<index> = dense<2>
 memref.global constant @table : memref<6xi32> = dense<[1, 2, 3, 4, 5, 6]>
 
 func.func private @show(%memory: memref<6xi32>) {
@@ -70,6 +78,15 @@ func.func @main() {
     family.launch @accumulate ins(%tail : memref<3xi32, strided<[1], offset: 3>>) outs(%odd : memref<3xi32, strided<[2], offset: 1>>)
   }
   call @show(%host) : (memref<6xi32>) -> ()
+
+  // A dimension may be split into two dynamic ones.
+  // CHECK-NEXT: {{^}}17{{$}}
+  %sizes = memref.get_global @sizes : memref<index>
+  %two = memref.load %sizes[] : memref<index>
+  %three = arith.addi %two, %c1 : index
+  %matrix = memref.expand_shape %any [[0, 1]] output_shape [%two, %three] : memref<?xi32> into memref<?x?xi32>
+  %element = memref.load %matrix[%c1, %c1] : memref<?x?xi32>
+  vector.print %element : i32
 
   // After an error the host's code goes on, and nothing more is launched.
   // CHECK-NEXT: ( 9, 35, 13, 45, 17, 55 )

@@ -73,8 +73,8 @@ def ConvertFamilyToLaunchFunc : Pass<"convert-family-to-launch-func", "::mlir::M
     location. An operand may be a constant `memref.global`, which the runtime
     copies to the device once, but no other global and no `memref.alloca`.
 
-    An `async` launch runs on the stream of its token, and that token replaces its
-    result. Any other gets a stream, and waits for it.
+    An `async` launch runs on the stream of its token. Any other gets a stream, and
+    waits for it.
 
     Each binary is left with one object, whose last line is a comment that tells
     the runtime the kernel's parameters. Nothing of the family dialect remains.
@@ -86,7 +86,7 @@ def ConvertFamilyToLaunchFunc : Pass<"convert-family-to-launch-func", "::mlir::M
     becomes
 
     ```mlir
-    call @family_launch(%t, %location, %x, %y)
+    %done = call @family_launch(%t, %location, %x, %y)
     ```
   }];
   let dependentDialects = ["::mlir::arith::ArithDialect", "::mlir::func::FuncDialect",

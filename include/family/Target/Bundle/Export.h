@@ -19,7 +19,7 @@ struct CompileOptions {
   PipelineOptions pipeline;
   /// The only function to compile; empty for every public one.
   std::string entry;
-  /// The reference repeats every constant, as text.
+  /// The reference repeats every constant.
   bool keepReference = true;
   /// Without PTX, a bundle runs only on the simulator.
   bool emitPtx = true;
