@@ -175,11 +175,17 @@ FailureOr<std::vector<Slice>> tune::cutIntoNodes(ModuleOp model) {
     else if (isNode)
       roots.insert(last);
   }
-  // A product that was merged into another has left no location.
-  auto isLostProduct = [&](Operation *op) {
+  // A product that was merged into another of the same left factor has left no
+  // location.
+  auto isProduct = [](Operation *op) {
     auto product = dyn_cast<linalg::LinalgOp>(op);
-    return product && !covered.contains(op) &&
-           linalg::isaContractionOpInterface(product);
+    return product && linalg::isaContractionOpInterface(product);
+  };
+  auto isLostProduct = [&](Operation *op) {
+    return !covered.contains(op) && isProduct(op) &&
+           llvm::any_of(op->getOperand(0).getUsers(), [&](Operation *other) {
+             return covered.contains(other) && isProduct(other);
+           });
   };
   for (const Unit &unit : *plainUnits)
     if (llvm::any_of(unit.ops, isLostProduct))

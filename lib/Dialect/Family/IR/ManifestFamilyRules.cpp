@@ -317,6 +317,8 @@ void FamilyVerifier::verifyRequirements(RequirementsAttr requirements,
     report.error("S4", at["alignment"],
                  "the alignment " + Twine(requirements.getAlignment()) +
                      " is not a power of two");
+  else if (requirements.getAlignment() > INT32_MAX)
+    report.error("S4", at["alignment"], "the alignment must be below 2^31");
   forEachAt(requirements.getDivisible(), at["divisible"], report,
             [&](StringRef axis, Attribute divisor, const Place &axisAt) {
               if (valueOf<uint64_t>(divisor) == 0)
