@@ -82,3 +82,13 @@ func.func @split(%x: tensor<?x?xi32>) -> tensor<?x?xi32> {
   %y = tensor.expand_shape %flat [[0, 1]] output_shape [%n, %m] : tensor<?xi32> into tensor<?x?xi32>
   return %y : tensor<?x?xi32>
 }
+
+// A chain of reshapes goes straight to its end, so that it hides no fusion.
+// CHECK-LABEL: @chain
+// CHECK-NEXT: tensor.collapse_shape %arg0 {{\[}}[0], [1, 2]]
+// CHECK-NEXT: return
+func.func @chain(%x: tensor<2x2x4xi32>) -> tensor<2x8xi32> {
+  %more = tensor.expand_shape %x [[0, 1], [2], [3]] output_shape [2, 1, 2, 4] : tensor<2x2x4xi32> into tensor<2x1x2x4xi32>
+  %y = tensor.collapse_shape %more [[0], [1, 2, 3]] : tensor<2x1x2x4xi32> into tensor<2x8xi32>
+  return %y : tensor<2x8xi32>
+}

@@ -427,7 +427,7 @@ void SizeSimplifier::visitReshape(Operation *op) {
   Value source = op->getOperand(0), result = op->getResult(0);
   auto type = dyn_cast<RankedTensorType>(result.getType());
   bool isListed = isa<tensor::ReshapeOp>(op);
-  if (!type || (!isListed && type.hasStaticShape()))
+  if (!type)
     return;
   // Sizes that are known only from the reshape itself are of no help.
   Shape to = getShape(result);
