@@ -232,7 +232,7 @@ void CombineEmitter::mergeThroughShared(const Split &split) {
   bool inCluster = split.level->scope == Scope::Cube;
   BarrierScope scope = inCluster ? BarrierScope::Cluster : BarrierScope::Cube;
   bool awaitsReaders = mustAwaitReaders(scope);
-  int64_t count = constantOf(split.workers);
+  int64_t count = inCluster ? split.cut->bundle : constantOf(split.workers);
   Slots slots(parts.registerTypes(), workers.computingUnits, b,
               [&](int64_t size, Type type) {
                 return workers.declareArray(ArraySpace::Shared, size, type);
@@ -249,7 +249,7 @@ void CombineEmitter::mergeThroughShared(const Split &split) {
                              together ? workers.plane / *together % count : 0));
   bool leadsFromFirst = !combine.isForAll() && !together;
   // How far this worker lies behind the first of those that it merges.
-  Count behind = leadsFromFirst ? 0 : split.position * split.stride;
+  Count behind = leadsFromFirst ? 0 : split.position % count * split.stride;
   auto read = [&](Count position) {
     Count distance = position * split.stride;
     if (!inCluster)

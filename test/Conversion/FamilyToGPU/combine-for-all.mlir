@@ -3,6 +3,9 @@
 // RUN: fam-run %s --check --repeat=2 --seed=1 | FileCheck %s
 // RUN: sed 's/cubes(n m) cluster(n=3)/cubes(n m) cluster(n=3) persistent/' %s \
 // RUN:   | fam-run - --check --seed=2 --multiprocessors=3 | FileCheck %s
+// The extent that the cluster splits may be dynamic.
+// RUN: sed 's/x190x/x?x/; s/tensor.empty() : !x/tensor.cast %%x : !x to !x/' %s \
+// RUN:   | fam-run - --check --sizes=150 | FileCheck %s
 // CHECK: result 0: ok
 // CHECK: result 0: ok
 
