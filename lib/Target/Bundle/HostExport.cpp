@@ -341,7 +341,10 @@ LogicalResult EntryExporter::visitSubview(memref::SubViewOp op) {
   Memory source = memories.at(op.getSource()), slice = source;
   slice.view.extents.clear();
   slice.view.strides.clear();
-  llvm::SmallBitVector dropped = op.getDroppedDims();
+  // Any dimension of 1 will do. `getDroppedDims` goes by strides, and finds too
+  // few where those are dynamic.
+  llvm::SmallDenseSet<unsigned> dropped =
+      *computeRankReductionMask(op.getStaticSizes(), op.getType().getShape());
   std::vector<Scalar> offsets = get(op.getMixedOffsets()),
                       extents = get(op.getMixedSizes()),
                       steps = get(op.getMixedStrides());
@@ -362,7 +365,7 @@ LogicalResult EntryExporter::visitSubview(memref::SubViewOp op) {
     Scalar stride = source.view.strides[dim];
     slice.view.offset =
         formula.add(slice.view.offset, formula.mul(offset, stride));
-    if (dropped[dim])
+    if (dropped.contains(dim))
       continue;
     slice.view.extents.push_back(extent);
     slice.view.strides.push_back(formula.mul(stride, step));

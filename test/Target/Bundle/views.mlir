@@ -18,6 +18,13 @@ func.func @slices(%x: tensor<?x?xf32>) -> (tensor<?x?xf32>, tensor<?xf32>, tenso
   return %corner, %row, %x, %x : tensor<?x?xf32>, tensor<?xf32>, tensor<?x?xf32>, tensor<?x?xf32>
 }
 
+// CHECK: run @thinned(6x8x3xf32) -> (3x2xf32)
+func.func @thinned(%x: tensor<?x?x3xf32>) -> tensor<3x2xf32> {
+  %open = tensor.cast %x : tensor<?x?x3xf32> to tensor<?x?x?xf32>
+  %y = tensor.extract_slice %open[0, 1, 0] [3, 1, 2] [2, 1, 2] : tensor<?x?x?xf32> to tensor<3x2xf32>
+  return %y : tensor<3x2xf32>
+}
+
 // CHECK: run @reshapes(4x6x2xi16) -> (2x2x6xi16, 24xi16)
 func.func @reshapes(%x: tensor<4x6x2xi16>) -> (tensor<2x2x6xi16>, tensor<?xi16>) {
   %part = tensor.extract_slice %x[0, 2, 0] [4, 3, 2] [1, 1, 1] : tensor<4x6x2xi16> to tensor<4x3x2xi16>
