@@ -22,7 +22,8 @@ if(FAMILY_SANITIZE)
   set(sanitizers -fsanitize=address,undefined)
   set(FAMILY_SANITIZER_LINK_FLAGS "${sanitizers} -shared-libsan -Wl,-rpath,${folder}")
   # The check of a function's type reads the bytes before it, which JIT code lacks.
-  target_compile_options(FamilyOptions INTERFACE ${sanitizers} -fno-sanitize=function)
+  target_compile_options(FamilyOptions INTERFACE
+    ${sanitizers} -fno-sanitize=function -fno-omit-frame-pointer)
   target_link_options(FamilyOptions INTERFACE "SHELL:${FAMILY_SANITIZER_LINK_FLAGS}")
 endif()
 
