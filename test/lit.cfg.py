@@ -44,7 +44,10 @@ for name in ("CUDA_VISIBLE_DEVICES", "CUDA_DEVICE_ORDER"):
 preload = ""
 if config.sanitizer_runtime:
     preload = f"LD_PRELOAD={config.sanitizer_runtime} LSAN_OPTIONS=detect_leaks=0"
-    config.substitutions += [(r"(?<![-/\w])mlir-opt(?= --load)", f"env {preload} mlir-opt")]
+    config.substitutions += [
+        (r"(?<![-/\w])(?=mlir-opt [^|]*--load-|mlir-runner )", f"env {preload} "),
+        (r"(?<=%\{mock-cuda\} )(?=PYTHONPATH=)", f"{preload} "),
+    ]
 
 shared = source.parent / "shared"
 python = os.environ.get("FAMILY_TEST_PYTHON", str(source / "build/venv/bin/python"))
