@@ -139,6 +139,7 @@ private:
   /// Converts to or from the memory type.
   Value reinterpret(Value value, Type type);
   Value makeVector(ArrayRef<Value> elements);
+  Value computeAsPair(Value low, Value high, unsigned depth);
   /// Runs `body` at the start of the entry block.
   Value atEntry(function_ref<Value()> body);
 

@@ -358,6 +358,24 @@ static GridKind getGridKind(LaunchSize::Kind kind) {
                                             : GridKind::Persistent;
 }
 
+/// Whether ptxas is to leave registers for a second cube, which then covers the
+/// first one's waits for its cluster. It is asked to where the loaded tiles
+/// take up to half of a unit's share, and it would otherwise use all that it
+/// can.
+static bool needsRoomForTwo(Operation *kernel, const Partitioning &levels) {
+  constexpr int64_t registerFileBytes = 256 << 10;
+  int64_t share = registerFileBytes / 2 / levels.unitsPerCube();
+  int64_t loaded = 0, longest = 0;
+  kernel->walk([&](LoadOp load) {
+    TileType tile = load.getType();
+    loaded += tile.getRegisterCount() * tile.getElementBytes();
+    longest = std::max(longest, tile.getRegisterCount());
+  });
+  // Arithmetic on a tile is in f32, whatever was loaded.
+  bool fitsHalf = loaded != 0 && std::max(loaded, 4 * longest) <= share / 2;
+  return levels.clusterSize() > 1 && levels.fillers() == 0 && fitsHalf;
+}
+
 FailureOr<SignatureAttr> KernelLowering::run() {
   if (failed(plan.verifyFits(kernel, chip)))
     return failure();
@@ -402,6 +420,9 @@ FailureOr<SignatureAttr> KernelLowering::run() {
   if (levels.clusterSize() > 1)
     function->setAttr(NVVM::NVVMDialect::getClusterDimAttrName(),
                       alongX(levels.clusterSize()));
+  if (needsRoomForTwo(kernel, levels))
+    function->setAttr(NVVM::NVVMDialect::getMinctasmAttrName(),
+                      b.getI32IntegerAttr(2));
 
   LaunchSize size = levels.launchSize(b.getContext());
   return SignatureAttr::get(

@@ -82,7 +82,25 @@ LogicalResult KernelLowering::lower(CastOp op) {
   return success();
 }
 
+/// Keeps a 16-bit tile that was loaded before a loop in pairs up to its one use
+/// inside. LLVM would widen it before the loop, into twice the registers.
+static void keepPacked(Emitter &b, Fragment &tile, OpOperand &use) {
+  auto load = use.get().getDefiningOp<LoadOp>();
+  auto loop = use.getOwner()->getParentOfType<LoopLikeOpInterface>();
+  if (!load || !load->hasOneUse() || !loop || loop->isAncestor(load) ||
+      tile.type.getElementBytes() != 2 || tile.size() % 4 != 0)
+    return;
+  SmallVector<Value> pairs;
+  for (int64_t i = 0; i < tile.size(); i += 2)
+    pairs.push_back(b.packPair(tile.get(i), tile.get(i + 1)));
+  tile.registers.clear();
+  for (Value pair : b.tiedAsm("", pairs))
+    tile.registers.append(b.unpackPair(pair, tile.type.getElementType()));
+}
+
 LogicalResult KernelLowering::lower(MapOp op) {
+  for (OpOperand &input : op.getInputsMutable())
+    keepPacked(b, fragment(input.get()), input);
   auto element = [this, op](Fragment &like, int64_t i) mutable {
     Offsets offsets = like.offsetsOf(i);
     return evaluate(op.getBody(),

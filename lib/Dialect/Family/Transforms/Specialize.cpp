@@ -1,6 +1,7 @@
 // Makes one concrete kernel from a template.
 
 #include "Dialect/Family/IR/KernelVerifiers.h"
+#include "Dialect/Family/Transforms/Hoist.h"
 #include "Dialect/Family/Transforms/Policies.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -547,6 +548,7 @@ FailureOr<KernelOp> Specializer::run(SymbolTable &symbols) {
     return failure();
   maskEdges();
   simplify();
+  hoistLoads(kernel);
   return kernel;
 }
 
