@@ -1,4 +1,4 @@
-// The running sums along each row. linalg has no scan, so this is a node.
+// The running sums along each row, as a node.
 //
 //   fam-run docs/examples/cumulative_sum.mlir --check --sizes=m=1,n=100000
 

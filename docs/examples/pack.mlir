@@ -34,6 +34,7 @@ family.kernel @pack(%codes: !family.view<[n, k], i8>, %scales: !family.view<[n, 
       %holds_codes = arith.cmpi ult, %word, %code_words : index
       %value = scf.if %holds_codes -> i32 {
         // Word 32 a + 8 c + j has the pairs at 256 a + 32 j + 8 i + 2 c, for i below 4.
+        // Its low half has the first of each pair, and its high half the second.
         %a = arith.divui %word, %c32 : index
         %in_part = arith.remui %word, %c32 : index
         %c = arith.divui %in_part, %c8 : index
@@ -46,8 +47,8 @@ family.kernel @pack(%codes: !family.view<[n, k], i8>, %scales: !family.view<[n, 
         %k23 = arith.addi %k2, %k3 : index
         %first = arith.addi %k01, %k23 : index
         %bits = scf.for %slot = %c0 to %c8 step %c1 iter_args(%so_far = %nothing) -> i32 {
-          %i = arith.divui %slot, %c2 : index
-          %odd = arith.remui %slot, %c2 : index
+          %i = arith.remui %slot, %c4 : index
+          %odd = arith.divui %slot, %c4 : index
           %pair = arith.muli %i, %c8 : index
           %within = arith.addi %pair, %odd : index
           %k = arith.addi %first, %within : index

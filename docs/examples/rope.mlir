@@ -3,8 +3,8 @@
 //
 //   fam-run docs/examples/rope.mlir --check --stats
 
-!x = tensor<?x16x2x64xbf16>
-!half = tensor<?x16x64xbf16>
+!x = tensor<?x32x2x64xbf16>
+!half = tensor<?x32x64xbf16>
 !table = tensor<?x64xf32>
 #half = affine_map<(token, head, side, i) -> (token, head, i)>
 #table = affine_map<(token, head, side, i) -> (token, i)>
@@ -13,8 +13,8 @@
 func.func @main(%x: !x, %cos: !table, %sin: !table) -> !x {
   %c0 = arith.constant 0 : index
   %tokens = tensor.dim %x, %c0 : !x
-  %low = tensor.extract_slice %x[0, 0, 0, 0] [%tokens, 16, 1, 64] [1, 1, 1, 1] : !x to !half
-  %high = tensor.extract_slice %x[0, 0, 1, 0] [%tokens, 16, 1, 64] [1, 1, 1, 1] : !x to !half
+  %low = tensor.extract_slice %x[0, 0, 0, 0] [%tokens, 32, 1, 64] [1, 1, 1, 1] : !x to !half
+  %high = tensor.extract_slice %x[0, 0, 1, 0] [%tokens, 32, 1, 64] [1, 1, 1, 1] : !x to !half
   %empty = tensor.empty(%tokens) : !x
   %y = linalg.generic {indexing_maps = [#half, #half, #table, #table, #whole],
       iterator_types = ["parallel", "parallel", "parallel", "parallel"]}

@@ -20,29 +20,36 @@ family.kernel @argmax(%values: !values, %positions: !positions)
     %part, %part_at = family.for %step in %cube carry(%best = %worst, %best_at = %nowhere)
         : !best, !where {
       %terms = family.policy "term"() at %step : () -> !family.tile<[m, k], acc>
+      // Within a step, positions count from its start, in 32 bits.
+      %start_index = family.origin %step[k]
+      %start = arith.index_cast %start_index : index to i64
       %k = family.coordinates at %step : !family.tile<[k], i64>
       %terms_at = family.map %terms, %k
-          : (!family.tile<[m, k], acc>, !family.tile<[k], i64>) -> !family.tile<[m, k], i64> {
+          : (!family.tile<[m, k], acc>, !family.tile<[k], i64>) -> !family.tile<[m, k], i32> {
       ^bb0(%term: !acc, %at: i64):
-        family.yield %at : i64
+        %offset = arith.subi %at, %start : i64
+        %narrow = arith.trunci %offset : i64 to i32
+        family.yield %narrow : i32
       }
       %seen, %seen_at = family.reduce %terms, %terms_at at %step
-          identity ["identity", 9223372036854775807 : i64]
-          : (!family.tile<[m, k], acc>, !family.tile<[m, k], i64>) -> (!best, !where) {
-      ^bb0(%p: !acc, %p_at: i64, %q: !acc, %q_at: i64):
+          identity ["identity", 2147483647 : i32]
+          : (!family.tile<[m, k], acc>, !family.tile<[m, k], i32>) -> (!best, !family.tile<[m], i32>) {
+      ^bb0(%p: !acc, %p_at: i32, %q: !acc, %q_at: i32):
         %p_wins = family.apply "precedes"(%p, %q) : (!acc, !acc) -> i1
         %q_wins = family.apply "precedes"(%q, %p) : (!acc, !acc) -> i1
-        %q_first = arith.cmpi slt, %q_at, %p_at : i64
+        %q_first = arith.cmpi slt, %q_at, %p_at : i32
         %q_ties = arith.cmpi ugt, %q_first, %p_wins : i1
         %takes = arith.ori %q_wins, %q_ties : i1
         %r = arith.select %takes, %q, %p : !acc
-        %r_at = arith.select %takes, %q_at, %p_at : i64
-        family.yield %r, %r_at : !acc, i64
+        %r_at = arith.select %takes, %q_at, %p_at : i32
+        family.yield %r, %r_at : !acc, i32
       }
       // Steps, like the runs below, come in order: only `nowhere` is past a later position.
       %next, %next_at = family.map %best, %best_at, %seen, %seen_at
-          : (!best, !where, !best, !where) -> (!best, !where) {
-      ^bb0(%p: !acc, %p_at: i64, %q: !acc, %q_at: i64):
+          : (!best, !where, !best, !family.tile<[m], i32>) -> (!best, !where) {
+      ^bb0(%p: !acc, %p_at: i64, %q: !acc, %narrow: i32):
+        %offset = arith.extsi %narrow : i32 to i64
+        %q_at = arith.addi %start, %offset : i64
         %takes = family.apply "precedes"(%q, %p) : (!acc, !acc) -> i1
         %tie_at = arith.minsi %p_at, %q_at : i64
         %r = arith.select %takes, %q, %p : !acc

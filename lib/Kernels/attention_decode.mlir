@@ -177,4 +177,3 @@ family.instance @attention_decode_256_split of @attention_decode {head = 256, ke
 family.instance @attention_decode_64_cluster of @attention_decode {head = 64, keys = 64, split = 8, meet = 8}
 family.instance @attention_decode_96_cluster of @attention_decode {head = 96, keys = 32, split = 8, meet = 8}
 family.instance @attention_decode_128_cluster of @attention_decode {head = 128, keys = 32, split = 8, meet = 8}
-family.instance @attention_decode_256_cluster of @attention_decode {head = 256, keys = 16, split = 8, meet = 8}

@@ -28,6 +28,7 @@ family.kernel @linear(%x: !family.view<[b, m, k], act>,
 
 family.instance @linear_128x256 of @linear {groups = 2, tile_n = 256, stages = 4, pair = 1}
 family.instance @linear_128x256_pair of @linear {groups = 2, tile_n = 256, stages = 4, pair = 2}
+family.instance @linear_128x256_quad of @linear {groups = 2, tile_n = 256, stages = 4, pair = 4}
 family.instance @linear_192x192 of @linear {groups = 3, tile_n = 192, stages = 4, pair = 1}
 family.instance @linear_128x192 of @linear {groups = 2, tile_n = 192, stages = 4, pair = 1}
 family.instance @linear_128x128 of @linear {groups = 2, tile_n = 128, stages = 6, pair = 1}

@@ -9,7 +9,8 @@
 //   format 1, nvfp4: 256 E2M1 codes, then for each 16 an f8E4M3FN scale: 36 words.
 //                    The tensor's own scale belongs in the epilogue.
 //
-// Codes are ordered so that the 64 which a unit needs of each 256 are adjacent.
+// Codes are ordered so that the 64 which a unit needs of each 256 are adjacent, and
+// so that two neighbours in k lie 16 bits apart, where one instruction decodes both.
 // Both rows are an odd number of 16 bytes long, which keeps reads off each other's banks.
 
 !fields = !family.tile<[n, k], i32>
@@ -35,42 +36,49 @@ family.kernel @linear_packed(%x: !family.view<[m, k], bf16>,
       %packed = family.stage %w at %step[block = %index] depth(stages)
           : !family.view<[n, block, word], i32> -> !packed
       %codes = family.decode %packed at %step bits(4) from affine_map<(i) ->
-          (i floordiv 256 * 256 + i mod 8 floordiv 2 * 64 + i mod 256 floordiv 8 * 2 + i mod 2)> []
+          (i floordiv 256 * 256 + i mod 8 floordiv 2 * 64 + i mod 256 floordiv 32 * 8
+           + i mod 2 * 4 + i mod 32 floordiv 8)> []
           : !packed -> !fields
       %scales = family.decode %packed at %step bits(scale_bits) from
           affine_map<(i)[block, bits, group] -> (block * 4 floordiv bits + i floordiv group)>
           [block, scale_bits, group] : !packed -> !fields
       %weights = family.map %codes, %scales : (!fields, !fields) -> !family.tile<[n, k], bf16> {
       ^bb0(%code: i32, %packed_scale: i32):
-        // With the exponent of 2^23 above it, a code is the float 2^23 + code.
-        %exponent = arith.constant 0x4B000000 : i32
-        %centre = arith.constant 8388616.0 : f32
+        // With the exponent of 128 above it, a code is the bf16 128 + code.
+        %exponent = arith.constant 0x4300 : i32
+        %centre = arith.constant 136.0 : bf16
         %sixteen = arith.constant 16 : i32
-        %high_half = arith.constant 0xFFFF0000 : i32
-        %biased_bits = arith.ori %code, %exponent : i32
-        %biased = arith.bitcast %biased_bits : i32 to f32
-        %level = arith.subf %biased, %centre : f32
-        %scale_bits = arith.shli %packed_scale, %sixteen : i32
-        %offset_bits = arith.andi %packed_scale, %high_half : i32
-        %scale = arith.bitcast %scale_bits : i32 to f32
-        %offset = arith.bitcast %offset_bits : i32 to f32
-        %int4 = math.fma %level, %scale, %offset : f32
+        %biased_word = arith.ori %code, %exponent : i32
+        %biased_bits = arith.trunci %biased_word : i32 to i16
+        %biased = arith.bitcast %biased_bits : i16 to bf16
+        %level = arith.subf %biased, %centre : bf16
+        %high_half = arith.shrui %packed_scale, %sixteen : i32
+        %scale_bits = arith.trunci %packed_scale : i32 to i16
+        %offset_bits = arith.trunci %high_half : i32 to i16
+        %scale = arith.bitcast %scale_bits : i16 to bf16
+        %offset = arith.bitcast %offset_bits : i16 to bf16
+        %int4 = math.fma %level, %scale, %offset : bf16
 
-        // E2M1's bits, put at the bottom of an f32's exponent, are its value / 2^126.
-        %spread = arith.constant 0x10400000 : i32
-        %kept = arith.constant 0x81C00000 : i32
-        %unscale = arith.constant 0x7E800000 : f32
-        %copies = arith.muli %code, %spread : i32
-        %tiny_bits = arith.andi %copies, %kept : i32
-        %tiny = arith.bitcast %tiny_bits : i32 to f32
-        %value = arith.mulf %tiny, %unscale : f32
+        // E2M1's bits, put at the bottom of a bf16's exponent, are its value / 2^126.
+        %to_sign = arith.constant 12 : i32
+        %to_exponent = arith.constant 6 : i32
+        %sign_bit = arith.constant 0x8000 : i32
+        %magnitude_bits = arith.constant 0x01C0 : i32
+        %unscale = arith.constant 0x7E80 : bf16
+        %high = arith.shli %code, %to_sign : i32
+        %low = arith.shli %code, %to_exponent : i32
+        %sign = arith.andi %high, %sign_bit : i32
+        %magnitude = arith.andi %low, %magnitude_bits : i32
+        %tiny_word = arith.ori %sign, %magnitude : i32
+        %tiny_bits = arith.trunci %tiny_word : i32 to i16
+        %tiny = arith.bitcast %tiny_bits : i16 to bf16
+        %value = arith.mulf %tiny, %unscale : bf16
         %byte = arith.trunci %packed_scale : i32 to i8
         %narrow_scale = arith.bitcast %byte : i8 to f8E4M3FN
-        %group_scale = arith.extf %narrow_scale : f8E4M3FN to f32
-        %nvfp4 = arith.mulf %value, %group_scale : f32
+        %group_scale = arith.extf %narrow_scale : f8E4M3FN to bf16
+        %nvfp4 = arith.mulf %value, %group_scale : bf16
 
-        %wide = arith.select %is_int4, %int4, %nvfp4 : f32
-        %weight = arith.truncf %wide : f32 to bf16
+        %weight = arith.select %is_int4, %int4, %nvfp4 : bf16
         family.yield %weight : bf16
       }
       %b = family.stage %x at %step depth(stages)
@@ -104,3 +112,11 @@ family.instance @linear_nvfp4_16 of @linear_packed
     {format = 1, block = 256, words = 36, group = 16, scale_bits = 8, tile_m = 16, stages = 5}
 family.instance @linear_nvfp4_64 of @linear_packed
     {format = 1, block = 256, words = 36, group = 16, scale_bits = 8, tile_m = 64, stages = 4}
+family.instance @linear_int4_16_wide of @linear_packed
+    {format = 0, block = 512, words = 68, group = 128, scale_bits = 32, tile_m = 16, stages = 4, groups = 2}
+family.instance @linear_nvfp4_16_wide of @linear_packed
+    {format = 1, block = 256, words = 36, group = 16, scale_bits = 8, tile_m = 16, stages = 6, groups = 2}
+family.instance @linear_int4_16_halves of @linear_packed
+    {format = 0, block = 512, words = 68, group = 128, scale_bits = 32, tile_m = 16, stages = 4, split = 2, meet = 2}
+family.instance @linear_nvfp4_16_halves of @linear_packed
+    {format = 1, block = 256, words = 36, group = 16, scale_bits = 8, tile_m = 16, stages = 6, split = 2, meet = 2}

@@ -41,7 +41,7 @@ family.instance @scan_256x8 of @scan {tile_m = 64, tile_n = 8, planes_m = 4, pla
 
 // All cubes work on a long row at once, in one pass over memory.
 //
-// Cubes draw tiles of 16384 elements by ticket, so a cube waits only for tiles that
+// Cubes draw tiles of 8192 elements by ticket, so a cube waits only for tiles that
 // a running cube holds, in whatever order the device starts them. Each publishes
 // its tile's total. Tiles form groups of `group`; a tile's prefix is the fold of the
 // totals before it in its group and of the prefix that the last tile of the previous
@@ -50,25 +50,27 @@ family.instance @scan_256x8 of @scan {tile_m = 64, tile_n = 8, planes_m = 4, pla
 !flags = !family.view<[slot], i32>
 !slots = !family.view<[slot], acc>
 // Slot 2t is for the total of tile t, and slot 2t + 1 for the prefix after it.
-#slots = affine_map<()[worker, m, n, cubes] -> (m * (n ceildiv 16384) * 2)>
+#slots = affine_map<()[worker, m, n, cubes] -> (m * (n ceildiv 8192) * 2)>
 
 family.kernel @scan_chained(%y: !family.view<[m, n], out>)
-    over #family.partitioning<space(worker=528 m=? n=?) leaf(n=1024) planes(n=16)
+    over #family.partitioning<space(worker=528 m=? n=?) leaf(n=1024) planes(n=8)
         walk_every(m n) cubes(worker) persistent>
     defaults {out = f32} {
   %c0 = arith.constant 0 : index
   %c1 = arith.constant 1 : index
   %c2 = arith.constant 2 : index
   %c5 = arith.constant 5 : index
-  %c32 = arith.constant 32 : index
-  %tile_size = arith.constant 16384 : index
+  %c8 = arith.constant 8 : index
+  %tile_size = arith.constant 8192 : index
   %zero = arith.constant 0 : i32
   %one = arith.constant 1 : i32
   %group = family.parameter group
   %unit = family.builtin unit_in_cube
   %plane = family.builtin plane_in_cube
   %leads = arith.cmpi eq, %unit, %c0 : index
-  %looks_back = arith.cmpi eq, %plane, %c0 : index
+  %lane = family.builtin unit_in_plane
+  %units = family.builtin cube_size
+  %leads_plane = arith.cmpi eq, %lane, %c0 : index
   %rows = family.extent %y[m] : !family.view<[m, n], out>
   %length = family.extent %y[n] : !family.view<[m, n], out>
   %tiles_in_row = arith.ceildivui %length, %tile_size : index
@@ -78,6 +80,7 @@ family.kernel @scan_chained(%y: !family.view<[m, n], out>)
   %counters = family.workspace zeroed affine_map<()[worker, m, n, cubes] -> (2)> : !flags
   %flags = family.workspace zeroed #slots : !flags
   %slots = family.workspace #slots : !slots
+  %found = family.array shared [8] : !slots
 
   family.for %cube {
     scf.while : () -> index {
@@ -117,49 +120,54 @@ family.kernel @scan_chained(%y: !family.view<[m, n], out>)
 
         %identity = family.apply "identity"() : () -> !acc
         %place = arith.remui %tile, %group : index
-        %found = scf.if %looks_back -> !acc {
-          // Turn i takes the total of the group's tile i; a last turn, the prefix.
-          %group_start = arith.subi %ticket, %place : index
-          %first_slot = arith.muli %group_start, %c2 : index
-          %prefix_slot = arith.subi %first_slot, %c1 : index
-          %follows = arith.cmpi uge, %tile, %group : index
-          %past = arith.addi %place, %c1 : index
-          %turns = arith.select %follows, %past, %place : index
-          %part = scf.for %turn = %unit to %turns step %c32 iter_args(%p = %identity) -> !acc {
-            %offset = arith.muli %turn, %c2 : index
-            %earlier_slot = arith.addi %first_slot, %offset : index
-            %is_total = arith.cmpi ult, %turn, %place : index
-            %slot = arith.select %is_total, %earlier_slot, %prefix_slot : index
-            scf.while : () -> () {
-              %flag = family.read acquire %flags[%slot] : !flags -> i32
-              %waits = arith.cmpi eq, %flag, %zero : i32
-              scf.condition(%waits)
-            } do {
-              scf.yield
-            }
-            %q = family.read %slots[%slot] : !slots -> !acc
-            %r = family.apply "combine"(%p, %q) : (!acc, !acc) -> !acc
-            scf.yield %r : !acc
+        // Turn i takes the total of the group's tile i; a last turn, the prefix.
+        // The units take their turns side by side.
+        %group_start = arith.subi %ticket, %place : index
+        %first_slot = arith.muli %group_start, %c2 : index
+        %prefix_slot = arith.subi %first_slot, %c1 : index
+        %follows = arith.cmpi uge, %tile, %group : index
+        %past = arith.addi %place, %c1 : index
+        %turns = arith.select %follows, %past, %place : index
+        %part = scf.for %turn = %unit to %turns step %units iter_args(%p = %identity) -> !acc {
+          %offset = arith.muli %turn, %c2 : index
+          %earlier_slot = arith.addi %first_slot, %offset : index
+          %is_total = arith.cmpi ult, %turn, %place : index
+          %slot = arith.select %is_total, %earlier_slot, %prefix_slot : index
+          scf.while : () -> () {
+            %flag = family.read acquire %flags[%slot] : !flags -> i32
+            %waits = arith.cmpi eq, %flag, %zero : i32
+            scf.condition(%waits)
+          } do {
+            scf.yield
           }
-          %all = scf.for %level = %c0 to %c5 step %c1 iter_args(%p = %part) -> !acc {
-            %distance = arith.shli %c1, %level : index
-            %q = family.shuffle xor %p, %distance : !acc
-            %r = family.apply "combine"(%p, %q) : (!acc, !acc) -> !acc
-            scf.yield %r : !acc
-          }
-          %ends_group = arith.cmpi eq, %past, %group : index
-          %publishes = arith.andi %ends_group, %leads : i1
-          scf.if %publishes {
-            %after = family.apply "combine"(%all, %total) : (!acc, !acc) -> !acc
-            %slot = arith.addi %total_slot, %c1 : index
-            family.write %after, %slots[%slot] : !acc, !slots
-            family.write release %one, %flags[%slot] : i32, !flags
-          }
-          scf.yield %all : !acc
-        } else {
-          scf.yield %identity : !acc
+          %q = family.read %slots[%slot] : !slots -> !acc
+          %r = family.apply "combine"(%p, %q) : (!acc, !acc) -> !acc
+          scf.yield %r : !acc
         }
-        %prefix = family.broadcast cube %found : !acc
+        %all = scf.for %level = %c0 to %c5 step %c1 iter_args(%p = %part) -> !acc {
+          %distance = arith.shli %c1, %level : index
+          %q = family.shuffle xor %p, %distance : !acc
+          %r = family.apply "combine"(%p, %q) : (!acc, !acc) -> !acc
+          scf.yield %r : !acc
+        }
+        scf.if %leads_plane {
+          family.write %all, %found[%plane] : !acc, !slots
+        }
+        family.barrier cube
+        %gathered = scf.for %other = %c0 to %c8 step %c1 iter_args(%p = %identity) -> !acc {
+          %q = family.read %found[%other] : !slots -> !acc
+          %r = family.apply "combine"(%p, %q) : (!acc, !acc) -> !acc
+          scf.yield %r : !acc
+        }
+        %prefix = family.broadcast cube %gathered : !acc
+        %ends_group = arith.cmpi eq, %past, %group : index
+        %publishes = arith.andi %ends_group, %leads : i1
+        scf.if %publishes {
+          %after = family.apply "combine"(%prefix, %total) : (!acc, !acc) -> !acc
+          %slot = arith.addi %total_slot, %c1 : index
+          family.write %after, %slots[%slot] : !acc, !slots
+          family.write release %one, %flags[%slot] : i32, !flags
+        }
         %before = family.splat %prefix at %step : !acc -> !family.tile<[], acc>
         %prefixes = family.policy "combine"(%before, %within) at %step
             : (!family.tile<[], acc>, !line) -> !line
@@ -183,7 +191,6 @@ family.kernel @scan_chained(%y: !family.view<[m, n], out>)
   %cubes = family.builtin cube_count
   %is_last = arith.cmpi eq, %done, %cubes : index
   scf.if %is_last {
-    %units = family.builtin cube_size
     %flag_count = arith.muli %tiles, %c2 : index
     scf.for %slot = %unit to %flag_count step %units {
       family.write %zero, %flags[%slot] : i32, !flags

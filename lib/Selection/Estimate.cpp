@@ -26,6 +26,10 @@ static constexpr double unalignedSlowdown = 1.7;
 static constexpr uint64_t cacheLineBytes = 128;
 /// A shorter run of neighbouring bytes costs as much as one of this length.
 static constexpr double burstBytes = 128;
+/// What a byte that another cube has loaded too costs, against one from memory.
+static constexpr double repeatedShare = 0.1;
+/// What a plane loads with one instruction.
+static constexpr double requestBytes = 512;
 /// An atomic update of global memory costs as much as moving this many bytes.
 static constexpr double atomicBytes = 64;
 /// How much slower products are without tensor cores.
@@ -34,12 +38,16 @@ static constexpr double scalarSlowdown = 12;
 static constexpr double exposedShare = 0.03;
 /// Each stage short of `enoughStages` costs `exposedShare` as well.
 static constexpr int64_t enoughStages = 4;
-static constexpr double launchUs = 1.5, clusterLaunchUs = 1.3;
+static constexpr double clusterLaunchUs = 1.3;
+/// The multiprocessors that clusters of more than two cubes are sure to fill.
+static constexpr double largeClusterShare = 120.0 / 132;
 /// What cubes spend on finding their portions of a shared level.
 static constexpr double sharingUs = 0.3;
 /// The wait for a load that is not staged; for a part to pass from one cube to
 /// another; and for each further part that a cube reads.
 static constexpr double loadUs = 0.7, handoverUs = 1.5, nextPartUs = 0.06;
+/// What the cubes of a cluster spend on exchanging totals in each step.
+static constexpr double clusterMeetUs = 0.7;
 /// What a multiprocessor holds of a kernel without stages.
 static constexpr double residentUnits = 1536, mostResidentCubes = 32;
 
@@ -100,9 +108,8 @@ private:
   /// The steps in a box: by axis, and in all.
   SmallVector<double> stepsOnAxis;
   double steps = 1;
-  /// The cubes that hold parts of one result, and whether they are one cluster.
-  double holders = 1;
-  bool holdersAreCluster = true;
+  /// The cubes that hold parts of one result, and those of them in one cluster.
+  double holders = 1, clusterHolders = 1;
 
   /// What one cube stages, and what it moves otherwise.
   double stagedBytes = 0, directBytes = 0;
@@ -128,7 +135,7 @@ void Estimator::countCubes() {
       cubes *= std::ceil(cubesOnAxis / cut->bundle) * cut->bundle;
       if (llvm::is_contained(shape.combinedAxes, axis)) {
         holders *= cubesOnAxis;
-        holdersAreCluster &= cubesOnAxis <= cut->bundle;
+        clusterHolders *= std::min<double>(cubesOnAxis, cut->bundle);
         // An axis that no operand has only numbers cubes that share the steps.
         if (node.op.isOnTensors() && !node.extents.contains(axis) &&
             cut->kind == CountKind::All)
@@ -158,7 +165,6 @@ void Estimator::shareSteps(double workers) {
   double portion = std::ceil(cubes * steps / workers);
   cubes = std::ceil(cubes * steps / portion);
   boxes = portion / steps;
-  holdersAreCluster = false;
   if (std::fmod(portion, steps) != 0)
     holders = shape.drawsSteps ? 2
                                : std::ceil(steps / portion) +
@@ -204,7 +210,12 @@ void Estimator::addAccess(unsigned operand, ArrayRef<StringAttr> viewAxes,
   auto padded = llvm::filter_to_vector(viewAxes, [&](StringAttr axis) {
     return llvm::is_contained(own, axis) || getExtent(axis) == 1;
   });
-  directBytes += countElements(padded, isInWalk(region)) * element;
+  // What a walk does not step through stays in registers.
+  bool isWalked = isInWalk(region) && llvm::any_of(own, [&](StringAttr axis) {
+                    std::optional<unsigned> position = levels.findAxis(axis);
+                    return position && stepsOnAxis[*position] > 1;
+                  });
+  directBytes += countElements(padded, isWalked) * element;
   if (operand < node.op.getInputs().size())
     loadingRegions.insert(region);
   if (own.empty() || !levels.findAxis(own.back()))
@@ -214,6 +225,16 @@ void Estimator::addAccess(unsigned operand, ArrayRef<StringAttr> viewAxes,
     bytes *= getExtent(axis);
   if (regions.size() > 1)
     wastedBytes += bytes;
+  double asked = cubes * countElements(own, isWalked) * element;
+  for (StringAttr axis : own)
+    asked *= std::min(1.0, getExtent(axis) / getStep(axis));
+  // Several planes load the same part of a tile that is too small to divide.
+  double planes = double(levels.unitsPerCube()) / levels.planeWidth();
+  if (getStep(own) < getStep(viewAxes))
+    asked *= std::clamp(planes * requestBytes / (getStep(own) * element), 1.0,
+                        planes);
+  if (operand < node.op.getInputs().size())
+    wastedBytes += repeatedShare * std::max(0.0, asked - bytes);
   if (run < getExtent(own.back()))
     wastedBytes += bytes * std::max(0.0, burstBytes / (run * element) - 1);
 }
@@ -263,25 +284,33 @@ double Estimator::getComputeUs() const {
 
 double Estimator::getCombineUs() const {
   size_t views = shape.kernel.getViews().size();
-  if (holders == 1 || views == 0)
+  if (holders == 1 || views == 0 ||
+      (shape.combinedAxes.empty() && !shape.drawsSteps))
     return 0;
   double partUs =
       sizeof(float) * getStep(shape.getViewAxes(views - 1)) / fillBytesPerUs;
   if (shape.drawsSteps)
     return handoverUs;
-  if (holdersAreCluster)
-    return holders * partUs;
+  // The cubes of a cluster each merge a share, before any part goes further.
+  double clusterUs = clusterHolders > 1 ? 2 * partUs : 0;
+  if (holders == clusterHolders)
+    return clusterUs;
   bool isRelay = !cubeLevel->isShared() && !cubeLevel->persistent &&
                  cubeLevel->bundleSize() == 1;
   if (isRelay)
     return (holders - 1) * (handoverUs + 2 * partUs);
-  return handoverUs + partUs + holders * std::max(partUs, nextPartUs);
+  partUs /= clusterHolders;
+  return clusterUs + handoverUs + partUs +
+         holders / clusterHolders * std::max(partUs, nextPartUs);
 }
 
 double Estimator::getUs() {
   countCubes();
   addAccesses();
-  double waves = std::ceil(cubes / multiprocessors);
+  double usable = levels.clusterSize() > 2
+                      ? std::ceil(multiprocessors * largeClusterShare)
+                      : multiprocessors;
+  double waves = std::ceil(cubes / usable);
   double computeUs = getComputeUs(), fillUs = stagedBytes / fillBytesPerUs;
   // In a single wave the cubes keep in step and share their loads in the cache.
   double cubeUs =
@@ -293,14 +322,17 @@ double Estimator::getUs() {
 
   // The cubes on a multiprocessor wait for their loads at the same time.
   double waitingUs = 0;
-  if (stagedBytes == 0)
+  if (stagedBytes == 0) {
+    waitingUs = directBytes * multiprocessors / (drawSpeedup * work.bytesPerUs);
     for (Value region : loadingRegions)
-      waitingUs += loadUs * std::ceil(waves / resident) *
+      waitingUs += (loadUs + (levels.clusterSize() > 1 ? clusterMeetUs : 0)) *
                    std::ceil(isInWalk(region) ? steps * boxes : boxes);
+    waitingUs *= std::ceil(waves / resident);
+  }
 
   double memoryUs = work.getMemoryUs() + wastedBytes / work.bytesPerUs;
   memoryUs *= std::max(1.0, multiprocessors / (drawSpeedup * cubes));
-  return launchUs + (levels.clusterSize() > 1 ? clusterLaunchUs : 0) +
+  return Work::startUs + (levels.clusterSize() > 1 ? clusterLaunchUs : 0) +
          (cubeLevel && cubeLevel->isShared() ? sharingUs : 0) +
          overlap(overlap(busyUs, waitingUs), memoryUs) + getCombineUs();
 }

@@ -49,14 +49,14 @@ func.func @decode_one(%q: tensor<8x4x128xbf16>, %cache: tensor<64x64x8x128xbf16>
   return %o : tensor<8x4x128xbf16>
 }
 
-// CHECK: family.launch @linear_int4_16 ins
+// CHECK: family.launch @linear_int4_16_wide ins
 func.func @int4(%x: tensor<16x4096xbf16>, %w: tensor<14336x8x68xi32>, %y: tensor<16x14336xbf16>) -> tensor<16x14336xbf16> {
   %r = family.node "linear"(%x, %w) into %y axes [[m, k], [n, block, word], [m, n]] params {format = 0}
       : (tensor<16x4096xbf16>, tensor<14336x8x68xi32>) -> tensor<16x14336xbf16>
   return %r : tensor<16x14336xbf16>
 }
 
-// CHECK: family.launch @linear_nvfp4_16 if m <= {{[0-9]+}} else @linear_nvfp4_64 ins
+// CHECK: family.launch @linear_nvfp4_16_halves if m <= {{[0-9]+}} else @linear_nvfp4_64 ins
 func.func @nvfp4(%x: tensor<?x4096xbf16>, %w: tensor<4096x16x36xi32>, %y: tensor<?x4096xbf16>) -> tensor<?x4096xbf16> {
   %r = family.node "linear"(%x, %w) into %y axes [[m, k], [n, block, word], [m, n]] params {format = 1}
       : (tensor<?x4096xbf16>, tensor<4096x16x36xi32>) -> tensor<?x4096xbf16>

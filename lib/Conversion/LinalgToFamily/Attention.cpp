@@ -155,10 +155,10 @@ bool Attention::matchScores(const Counted &scores, unsigned depth) {
     inputs.push_back(tracer.getSource(scores, element));
   if (!loops || llvm::is_contained(inputs, Counted()))
     return false;
-  for (Counted input : inputs)
+  for (const Counted &input : inputs)
     if (isa<FloatType>(getElementTypeOrSelf(input.tensor)) &&
         matchScores(input, depth + 1)) {
-      llvm::replace(inputs, input, Counted());
+      llvm::replace(inputs, Counted(input), Counted());
       steps.push_back({op, *loops, inputs});
       return true;
     }

@@ -176,7 +176,7 @@ void Sizes::visit(Operation *op) {
         });
   };
   auto isSize = [](Type type) { return type.isIndex() || type.isInteger(64); };
-  if (isa<arith::ArithDialect>(op->getDialect()) &&
+  if (isa_and_nonnull<arith::ArithDialect>(op->getDialect()) &&
       !(llvm::all_of(op->getOperandTypes(), isSize) &&
         llvm::all_of(op->getResultTypes(), isSize)))
     return;

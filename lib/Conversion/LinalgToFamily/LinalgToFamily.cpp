@@ -4,6 +4,7 @@
 #include "Conversion/LinalgToFamily/General.h"
 #include "Conversion/LinalgToFamily/Model.h"
 #include "Conversion/LinalgToFamily/Product.h"
+#include "Conversion/LinalgToFamily/Softmax.h"
 #include "Conversion/LinalgToFamily/Reduction.h"
 #include "family/Conversion/LinalgToFamily/Passes.h"
 #include "family/Dialect/Family/IR/FamilyDialect.h"
@@ -276,6 +277,7 @@ struct ConvertLinalgToFamily
         numBuilt += convertLeftovers(function, symbols.getSymbolTable(module));
         apply(tidying);
       }
+      markSoftmaxes(function);
       reportLeftovers(function);
       return WalkResult::skip();
     });

@@ -3,6 +3,7 @@
 usage: cases.py GROUP [small]; `small` keeps to the instances that fit every chip.
 """
 
+import itertools
 import re
 import sys
 from pathlib import Path
@@ -105,13 +106,16 @@ def split_products():
     print(source("lib/Kernels/linear_skinny.mlir").replace("!sum", "!transposed"))
     print(source("lib/Kernels/linear_stream.mlir"))
     linear("linear_skinny_16", "bf16", 1, 130, 520)
-    linear("linear_skinny_16_relay", "f16", 17, 64, 777, "k, n")
+    linear("linear_skinny_16_split", "f16", 17, 64, 777, "k, n")
     linear("linear_skinny_32", "bf16", 20, 70, 130)
     linear("linear_stream_64x64", "bf16", 65, 72, 1416)
     if not SMALL:
         linear("linear_skinny_16_halves", "bf16", 16, 100, 128)
         linear("linear_skinny_16_quarters", "bf16", 5, 100, 1160)
         linear("linear_skinny_128_halves", "bf16", 100, 72, 392)
+        linear("linear_skinny_16_shared", "bf16", 16, 520, 392)
+        linear("linear_skinny_128_quarters", "bf16", 100, 136, 392)
+        linear("linear_skinny_128_deep", "bf16", 130, 72, 1928)
         linear("linear_stream_128x128", "bf16", 130, 72, 712)
 
 
@@ -127,6 +131,11 @@ def other_types():
         element = "f8E4M3FN" if name == "fp8" else "f32"
         linear(f"test_{name}", element, 70, 72, 272)
         linear(f"test_{name}", element, 9, 67, 35, "k, n")
+    linear("linear_tf32_64x64", "f32", 70, 72, 100)
+    if not SMALL:
+        linear("linear_tf32_128x128", "f32", 130, 136, 100)
+        for tile in ("128x128", "128x256", "128x256_pair"):
+            linear(f"linear_fp8_{tile}", "f8E4M3FN", 130, 136, 272)
 
 
 def gated():
@@ -209,10 +218,8 @@ def packed():
     packer = source("docs/examples/pack.mlir")
     print(source("lib/Kernels/linear_packed.mlir"), packer[: packer.index("func.func")])
     n, k = 70, 776
-    for form, m, tile in (("int4", 3, 16), ("nvfp4", 20, 16)) + (
-        ("int4", 70, 64),
-        ("nvfp4", 64, 64),
-    ) * (not SMALL):
+    tiles = [(3, "16")] + [(70, "64"), (20, "16_wide"), (1, "16_halves")] * (not SMALL)
+    for form, (m, tile) in itertools.product(("int4", "nvfp4"), tiles):
         group, element = (128, "bf16") if form == "int4" else (16, "f8E4M3FN")
         scales = ["scales", "offsets"] if form == "int4" else ["scales"]
         x, w, y = tensor("bf16", m, k), tensor("bf16", n, k), tensor("f32", m, n)
@@ -277,6 +284,10 @@ def softmax_product(rows, extents, scores, values, result):
 
 SCALE = "%scale = arith.constant dense<0.125> : tensor<f32>\n"
 SCALED = "%factor = arith.constant 0.125 : f32\n%lowest = arith.constant 0xFF800000 : f32\n"
+ADD_MASK = (
+    ' policy "score" {\n^bb0(%a0: f32, %a1: f32):\n%r = arith.addf %a0, %a1 : f32\n'
+    "family.yield %r : f32\n}"
+)
 
 
 def prefill(head, causal, queries, keys, masked=False):
@@ -289,11 +300,8 @@ def prefill(head, causal, queries, keys, masked=False):
     if masked:
         arguments["mask"] = inputs["mask"] = tensor("f32", queries, keys)
         operands.append(("mask", arguments["mask"], "q, s"))
-        rest = (
-            "axes [[b, h, g, q, d], [b, h, s, d], [b, h, s, v], [], [q, s], [b, h, g, q, v]] "
-            'policy "score" {\n^bb0(%a0: f32, %a1: f32):\n%r = arith.addf %a0, %a1 : f32\n'
-            "family.yield %r : f32\n}"
-        )
+        rest = "axes [[b, h, g, q, d], [b, h, s, d], [b, h, s, v], [], [q, s], [b, h, g, q, v]]"
+        rest += ADD_MASK
         body += "%raw = arith.addf %a0, %a1 : f32\n"
     body += (
         f"%score = arith.mulf %{'raw' if masked else 'a0'}, %factor : f32\n"
@@ -326,19 +334,33 @@ def attention():
     prefill(96, False, 70, 131, masked=True)
     prefill(128, True, 140, 40)
     prefill(256, False, 9, 70)
+    prefill(64, False, 1, 1)
+    prefill(96, True, 5, 140)
+    prefill(128, False, 3, 130, masked=True)
+    prefill(256, True, 9, 70, masked=True)
 
 
-def paged(kernel, head, page, table, lengths):
-    """The cache is laid out [page, s, h, d], as serving engines keep it."""
+def paged(kernel, head, page, table, lengths, group=4, hidden=None):
+    """The cache is laid out [page, s, h, d], as serving engines keep it.
+
+    With `hidden`, a mask hides that many keys from the start and lowers each third of the others.
+    """
     batch, pages, slots = len(table), len(table[0]), len(table[0]) * page
-    q, cache = tensor("bf16", batch, 2, 4, head), tensor("bf16", 7, page, 2, head)
-    flat, scores = tensor("bf16", batch, 2, slots, head), tensor("f32", batch, 2, 4, slots)
+    q, cache = tensor("bf16", batch, 2, group, head), tensor("bf16", 7, page, 2, head)
+    flat, scores = tensor("bf16", batch, 2, slots, head), tensor("f32", batch, 2, group, slots)
     arguments, rows = {"q": q, "k": cache, "v": cache}, "b, h, g"
     extra = {"table": tensor("i32", batch, pages), "lengths": tensor("i32", batch)}
     constants = "".join(
         f"%{name} = arith.constant dense<{value}> : {extra[name]}\n"
         for name, value in (("table", table), ("lengths", lengths))
     )
+    if hidden is not None:
+        mask = [
+            ", ".join("0xFF800000" if j < hidden else f"{-8.0 * (j % 3 == 0)}" for j in keys)
+            for keys in (range(start, start + page) for start in range(0, slots, page))
+        ]
+        kind = tensor("f32", pages, page)
+        constants += f"%mask = arith.constant dense<[[{'], ['.join(mask)}]]> : {kind}\n"
     twin = constants
     for name in "kv":
         body = (
@@ -357,17 +379,23 @@ def paged(kernel, head, page, table, lengths):
         (scores, f"{rows}, s"),
         f"{rows}, s, d",
     )
-    body = SCALED + (
-        "%score = arith.mulf %a0, %factor : f32\n%j = linalg.index 3 : index\n"
+    operands = [("products", scores, f"{rows}, s"), ("lengths", extra["lengths"], "b")]
+    inputs, raw, rest = arguments | extra | {"scale": "tensor<f32>"}, "%a0", "[b, h, g, v]]"
+    body = SCALED
+    if hidden is not None:
+        inputs["mask"], raw, rest = tensor("f32", pages, page), "%raw", f"[p, s], {rest}{ADD_MASK}"
+        operands.append(("mask", inputs["mask"], f"s floordiv {page}, s mod {page}"))
+        body += "%raw = arith.addf %a0, %a2 : f32\n"
+    body += (
+        f"%score = arith.mulf {raw}, %factor : f32\n%j = linalg.index 3 : index\n"
         "%length = arith.index_cast %a1 : i32 to index\n"
         "%seen = arith.cmpi slt, %j, %length : index\n"
         "%r = arith.select %seen, %score, %lowest : f32"
     )
-    operands = [("products", scores, f"{rows}, s"), ("lengths", extra["lengths"], "b")]
     twin += generic("masked", (scores, f"{rows}, s"), f"{rows}, s", operands, body)
-    twin += softmax_product(rows, (batch, 2, 4), scores, ("all_v", flat, "b, h, s, v"), q)
-    axes = "axes [[b, h, g, d], [page, s, h, d], [page, s, h, v], [b, p], [b], [], [b, h, g, v]]"
-    text = launch(kernel, arguments | extra | {"scale": "tensor<f32>"}, q, axes)
+    twin += softmax_product(rows, (batch, 2, group), scores, ("all_v", flat, "b, h, s, v"), q)
+    axes = "axes [[b, h, g, d], [page, s, h, d], [page, s, h, v], [b, p], [b], [], "
+    text = launch(kernel, inputs, q, axes + rest)
     pair(f"test_{kernel}", arguments, q, constants + SCALE + text, twin)
 
 
@@ -377,6 +405,12 @@ def decode():
     paged("attention_decode_64", 64, 200, [[3], [6]], [200, 77])
     paged("attention_decode_96", 96, 16, [[1, 0, 2, 5]], [50])
     paged("attention_decode_256_split", 256, 32, [[4, 2]], [64])
+    paged("attention_decode_64_split", 64, 70, [[1, 0, 2]], [200], group=18, hidden=140)
+    paged("attention_decode_96_split", 96, 5, [[3, 1], [0, 2]], [7, 3], group=1, hidden=3)
+    paged("attention_decode_128", 128, 40, [[6, 2]], [70], hidden=40)
+    paged("attention_decode_256", 256, 1, [[6, 2, 0]], [3], hidden=0)
+    for head in () if SMALL else (64, 96, 128):
+        paged(f"attention_decode_{head}_cluster", head, 48, [[5, 0, 3]], [140], hidden=head // 4)
 
 
 for group in (split_products, other_types, gated, block_scaled, packed, attention, decode):

@@ -5,7 +5,7 @@
 set -euo pipefail
 kernels=$1 pattern=$2
 shift 2
-points=$(sed -n 's/^family.instance @\([a-z0-9_]*\) .*/\1/p' "$kernels" | grep -E "$pattern")
+points=$(sed -n 's/^family.instance @\([a-z0-9_]*\) of .*/\1/p' "$kernels" | grep -E "$pattern")
 for point in $points; do
   echo "point $point"
   log=$(fam-run "$@" --check --verbose --point="$point" 2>&1) || { echo "$log"; exit 1; }

@@ -73,3 +73,54 @@ func.func @histogram(%keys: tensor<COUNTxi32>) -> tensor<256xi32> {
   }
   return %y : tensor<256xi32>
 }
+
+func.func @bias(%x: !wide, %bias: tensor<WIDTHxbf16>) -> !wide {
+  %rows = linalg.broadcast ins(%bias : tensor<WIDTHxbf16>) outs(%x : !wide) dimensions = [0]
+  %y = linalg.add ins(%x, %rows : !wide, !wide) outs(%x : !wide) -> !wide
+  return %y : !wide
+}
+
+// With as many tokens as rows, the least traffic is the size of the table.
+func.func @embedding(%tokens: tensor<ROWSxi64>, %table: !wide) -> !wide {
+  %y = linalg.generic {indexing_maps = [affine_map<(i, j) -> (i)>, affine_map<(i, j) -> (i, j)>],
+      iterator_types = ["parallel", "parallel"]} ins(%tokens : tensor<ROWSxi64>) outs(%table : !wide) {
+  ^bb0(%token: i64, %unused: bf16):
+    %row = arith.index_cast %token : i64 to index
+    %j = linalg.index 1 : index
+    %r = tensor.extract %table[%row, %j] : !wide
+    linalg.yield %r : bf16
+  } -> !wide
+  return %y : !wide
+}
+
+func.func @argmax(%x: !wide) -> (tensor<ROWSxbf16>, tensor<ROWSxi64>) {
+  %values = tensor.empty() : tensor<ROWSxbf16>
+  %positions = tensor.empty() : tensor<ROWSxi64>
+  %y:2 = family.node "argmax"(%x) into %values, %positions axes [[m, k], [m], [m]]
+      : (!wide) -> (tensor<ROWSxbf16>, tensor<ROWSxi64>)
+  policy "term" {
+  ^bb0(%element: bf16):
+    family.yield %element : bf16
+  } policy "identity" {
+    %lowest = arith.constant 0xFF80 : bf16
+    family.yield %lowest : bf16
+  } policy "precedes" {
+  ^bb0(%a: bf16, %b: bf16):
+    %greater = arith.cmpf ogt, %a, %b : bf16
+    family.yield %greater : i1
+  }
+  return %y#0, %y#1 : tensor<ROWSxbf16>, tensor<ROWSxi64>
+}
+
+!queries = tensor<2x4x128xbf16>
+!cache = tensor<2x2048x128xbf16>
+func.func @decode(%q: !queries, %k: !cache, %v: !cache) -> !queries {
+  %page = arith.constant dense<0> : tensor<i32>
+  %length = arith.constant dense<2048> : tensor<i32>
+  %scale = arith.constant dense<0.125> : tensor<f32>
+  %empty = tensor.empty() : !queries
+  %o = family.node "attention_decode"(%q, %k, %v, %page, %length, %scale) into %empty
+      axes [[h, g, d], [h, s, d], [h, s, v], [], [], [], [h, g, v]]
+      : (!queries, !cache, !cache, tensor<i32>, tensor<i32>, tensor<f32>) -> !queries
+  return %o : !queries
+}

@@ -103,7 +103,7 @@ def linear_fp8(m: int, n: int, k: int) -> Case:
 def pack_int4(codes: Tensor, scales: Tensor) -> Tensor:
     """Lays out codes[n, k] and scales[n, group, 2] as lib/Kernels/linear_packed.mlir has them."""
     n, blocks = len(codes), codes.shape[1] // INT4_BLOCK
-    pairs = codes.reshape(n, -1, 32, 4, 2).transpose(2, 3)
+    pairs = codes.reshape(n, -1, 8, 4, 4, 2).permute(0, 1, 4, 2, 5, 3).reshape(n, -1, 2)
     code_bytes = (pairs[..., 0] | pairs[..., 1] << 4).reshape(n, blocks, -1)
     scale_bytes = scales.view(torch.uint8).reshape(n, blocks, -1)
     return torch.cat([code_bytes, scale_bytes], dim=2).view(torch.int32)
