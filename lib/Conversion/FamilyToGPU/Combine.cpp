@@ -5,6 +5,7 @@
 
 #include "Dialect/Family/IR/KernelGeometry.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 
 using namespace mlir;
 using namespace mlir::family;
@@ -43,6 +44,7 @@ private:
   bool mustAwaitReaders(BarrierScope scope);
   std::optional<int64_t> findIndependentPlanes();
   void mergeThroughShared(const Split &split);
+  void requireOneCluster(const Split &split);
   void mergeCubes();
   void relay(const Split &split);
   void arriveAtBox(Numbered result, ArrayRef<Split> splits);
@@ -420,6 +422,17 @@ void CombineEmitter::mergeClusters(const Split &split) {
   arriveAtBox(result, among);
 }
 
+/// Fails the launch if a dynamic extent takes more cubes than a cluster has.
+void CombineEmitter::requireOneCluster(const Split &split) {
+  if (split.workers == split.cut->bundle)
+    return;
+  Count fits = isLess(workers.evaluate(split.workers), split.cut->bundle + 1);
+  cf::AssertOp::create(
+      b, fits.asCondition(b),
+      "axis '" + workers.partitioning.axes()[split.cut->axis].str() +
+          "' is too long for the one cluster that combines it");
+}
+
 void CombineEmitter::mergeCubes() {
   const Level &level = *cubeSplits.front().level;
   bool inOneCluster =
@@ -427,8 +440,10 @@ void CombineEmitter::mergeCubes() {
         return split.workers == split.cut->bundle;
       });
   if (inOneCluster || combine.isForAll()) {
-    for (const Split &split : cubeSplits)
+    for (const Split &split : cubeSplits) {
+      requireOneCluster(split);
       mergeThroughShared(split);
+    }
     return;
   }
   if (const Split &split = cubeSplits.front(); cubeSplits.size() == 1 &&

@@ -5,6 +5,7 @@
 #include "family/Support/Chip.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/IR/Iterators.h"
 #include "mlir/Transforms/FoldUtils.h"

@@ -9,6 +9,9 @@
 // CHECK: result 0: ok
 // CHECK: result 0: ok
 
+// RUN: sed 's/x190x/x?x/; s/tensor.empty() : !x/tensor.cast %%x : !x to !x/' %s \
+// RUN:   | not fam-run - --device=sim --entry=by_tiles --sizes=193 2>&1 | FileCheck %s --check-prefix=LONG
+// LONG: axis 'n' is too long for the one cluster that combines it
 // RUN: sed 's/cluster(n=3)/cluster(n=2)/' %s | not fam-opt --family-to-nvvm 2>&1 | FileCheck %s --check-prefix=BEYOND
 // BEYOND: error: 'family.combine' op gives every worker the totals, so the cubes that it merges must be those of one cluster
 // RUN: sed 's/units(n=32)/units(n=20)/; s/190/110/g' %s | not fam-opt --family-to-nvvm 2>&1 | FileCheck %s --check-prefix=IDLE

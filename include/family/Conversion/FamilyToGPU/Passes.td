@@ -34,7 +34,7 @@ def ConvertFamilyToGPU : Pass<"convert-family-to-gpu", "::mlir::ModuleOp"> {
     Option<"chip", "chip", "std::string", "\"sm_90a\"", "The chip to compile for">,
   ];
   let dependentDialects = ["::mlir::arith::ArithDialect", "::mlir::gpu::GPUDialect",
-                           "::mlir::scf::SCFDialect"];
+                           "::mlir::cf::ControlFlowDialect", "::mlir::scf::SCFDialect"];
 }
 
 #endif // FAMILY_CONVERSION_FAMILYTOGPU_PASSES_TD

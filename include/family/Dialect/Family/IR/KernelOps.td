@@ -226,8 +226,8 @@ def Family_CombineOp : Family_BodyOp<"combine", [RecursiveMemoryEffects]> {
     With results in place of `then`, *every* worker that was merged gets the totals,
     bit for bit the same. This form reaches as far as the cubes of one cluster, and
     each worker must have exactly one part. It is an error if the levels show
-    otherwise; where a dynamic extent outgrows a cluster, each cluster has totals
-    of its own.
+    otherwise; where a dynamic extent outgrows a cluster, the launch fails with an
+    assertion that names the axis.
 
     ```mlir
     %total = family.combine %sum over [n] at %cube : f32 -> f32 by {
