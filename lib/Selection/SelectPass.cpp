@@ -296,7 +296,6 @@ void FamilySelect::runOnOperation() {
   Importer importer;
   for (ArrayRef<ExtentRange> ranges : launches)
     replaceWithLaunch(ranges, query->getSelector(), importer);
-  numLaunches += launches.size();
 }
 
 SmallVector<SelectionAttr> family::getSelections(Operation *op) {

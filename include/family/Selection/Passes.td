@@ -65,9 +65,6 @@ def FamilySelect : QueryPass<"family-select"> {
     ```
   }];
   let options = QueryOptions;
-  let statistics = [
-    Statistic<"numLaunches", "launches", "Nodes that became launches">
-  ];
 }
 
 def FamilyReport : QueryPass<"family-report"> {

@@ -501,10 +501,9 @@ void Attention::replace() {
   YieldOp::create(b, buildScore(b, *policy));
 }
 
-unsigned family::convertAttention(func::FuncOp function) {
+void family::convertAttention(func::FuncOp function) {
   Sizes sizes(function);
   BandCache bands;
-  unsigned made = 0;
   for (LinalgOp op : llvm::to_vector(function.getOps<LinalgOp>())) {
     if (op->getNumResults() != 1 || op.getNumDpsInputs() != 2 ||
         op.getNumReductionLoops() != 1 || !getPlainOp(op->getResult(0)))
@@ -513,9 +512,7 @@ unsigned family::convertAttention(func::FuncOp function) {
       if (Attention attention(sizes, bands);
           attention.match(op, weightsInput)) {
         attention.replace();
-        ++made;
         break;
       }
   }
-  return made;
 }

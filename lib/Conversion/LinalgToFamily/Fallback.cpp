@@ -406,8 +406,7 @@ void KernelBuilder::replaceOp(SymbolTable &symbols) {
   op->erase();
 }
 
-unsigned family::convertLeftovers(func::FuncOp function, SymbolTable &symbols) {
-  unsigned built = 0;
+void family::convertLeftovers(func::FuncOp function, SymbolTable &symbols) {
   for (LinalgOp op : llvm::to_vector(function.getOps<LinalgOp>())) {
     if (auto fill = dyn_cast<linalg::FillOp>(*op);
         fill && fill.value().getType() == getElementTypeOrSelf(fill.output()) &&
@@ -420,7 +419,5 @@ unsigned family::convertLeftovers(func::FuncOp function, SymbolTable &symbols) {
         << "no family suits '" << op->getName()
         << "', so it gets a kernel with a unit for each element";
     builder.replaceOp(symbols);
-    ++built;
   }
-  return built;
 }

@@ -472,7 +472,7 @@ Value Group::build() {
 // The walk
 //===----------------------------------------------------------------------===//
 
-unsigned family::convertGeneralOps(Operation *root) {
+void family::convertGeneralOps(Operation *root) {
   SmallVector<LinalgOp> ops;
   root->walk([&](LinalgOp op) { ops.push_back(op); });
   DenseSet<Operation *> dead;
@@ -484,11 +484,6 @@ unsigned family::convertGeneralOps(Operation *root) {
       return !isa<tensor::DimOp>(user) && !dead.contains(user);
     });
   };
-  unsigned replaced = 0;
-  auto replace = [&](Value result, Value by) {
-    result.replaceAllUsesWith(by);
-    ++replaced;
-  };
   for (LinalgOp op : llvm::reverse(ops)) {
     if (whyUnsupported(op))
       continue;
@@ -499,18 +494,17 @@ unsigned family::convertGeneralOps(Operation *root) {
           Group(value, Form::Reduce, dead).buildArgmax(*extremum);
       for (auto [result, by] :
            llvm::zip(std::array{value, extremum->position}, results))
-        replace(result, by);
+        result.replaceAllUsesWith(by);
     }
     // The host makes fills itself.
     for (Value result : op->getResults())
       for (Form form : {Form::Rows, Form::Reduce, Form::Map})
         if (isLive(result) && !isa<linalg::FillOp>(op))
           if (Value by = Group(result, form, dead).build())
-            replace(result, by);
+            result.replaceAllUsesWith(by);
     if (llvm::none_of(op->getResults(), isLive))
       dead.insert(op);
   }
-  return replaced;
 }
 
 const char *family::explainLeftover(LinalgOp op) {

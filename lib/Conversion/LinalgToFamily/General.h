@@ -8,8 +8,8 @@
 namespace mlir::family {
 
 /// Makes nodes of the linalg ops under `root`, and leaves the ops that they
-/// replace without uses other than size queries. Returns how many it replaced.
-unsigned convertGeneralOps(Operation *root);
+/// replace without uses other than size queries.
+void convertGeneralOps(Operation *root);
 
 /// Why `convertGeneralOps` leaves `op` in place.
 const char *explainLeftover(linalg::LinalgOp op);

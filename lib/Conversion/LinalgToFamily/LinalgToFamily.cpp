@@ -256,25 +256,23 @@ struct ConvertLinalgToFamily
       if (wholeModel) {
         simplifySizes(function);
         exposeElementwiseOps(function);
-        numAttention += convertAttention(function);
+        convertAttention(function);
       }
       apply(tidying);
-      ProductCounts products = convertProducts(function);
-      numNodes += products.nodes;
-      numFused += products.followers;
+      convertProducts(function);
       apply(normalizing);
       // Upstream leaves chains of reshapes that have several dynamic sizes.
       if (wholeModel)
         simplifySizes(function);
       apply(sinking);
       apply(fusing);
-      numGeneral += convertGeneralOps(function);
+      convertGeneralOps(function);
       apply(tidying);
       if (auto module = dyn_cast<ModuleOp>(function->getParentOp());
           module && wholeModel) {
         stackProducts(function);
         generalizeTensorOps(function);
-        numBuilt += convertLeftovers(function, symbols.getSymbolTable(module));
+        convertLeftovers(function, symbols.getSymbolTable(module));
         apply(tidying);
       }
       markSoftmaxes(function);

@@ -32,8 +32,8 @@ void separateAssertions(func::FuncOp function);
 void exposeElementwiseOps(func::FuncOp function);
 
 /// Makes an `attention` node of each softmax between two products that the
-/// attention kernel can take. Returns how many it made.
-unsigned convertAttention(func::FuncOp function);
+/// attention kernel can take.
+void convertAttention(func::FuncOp function);
 
 /// Merges pairs of `linear` nodes that differ only in a constant weight.
 void stackProducts(func::FuncOp function);
@@ -42,8 +42,8 @@ void stackProducts(func::FuncOp function);
 void generalizeTensorOps(func::FuncOp function);
 
 /// Builds and launches a kernel for each linalg op that is left, and adds it to
-/// `symbols`. Returns how many it built.
-unsigned convertLeftovers(func::FuncOp function, SymbolTable &symbols);
+/// `symbols`.
+void convertLeftovers(func::FuncOp function, SymbolTable &symbols);
 
 } // namespace mlir::family
 

@@ -269,7 +269,7 @@ static Value buildNode(const Fusion &fusion, const DenseSet<Value> &claimed) {
   return replacement;
 }
 
-ProductCounts family::convertProducts(Operation *root) {
+void family::convertProducts(Operation *root) {
   // An op that one product reads through must not join the epilogue of
   // another, or the tensor before it would never be stored.
   DenseSet<Operation *> taken;
@@ -279,7 +279,6 @@ ProductCounts family::convertProducts(Operation *root) {
       products.push_back(std::move(*product));
   });
 
-  ProductCounts counts;
   SmallVector<Fusion, 0> fusions;
   DenseSet<Value> claimed;
   for (auto [index, product] : llvm::enumerate(products)) {
@@ -294,7 +293,6 @@ ProductCounts family::convertProducts(Operation *root) {
     for (const Access &follower : fusion.followers)
       taken.insert(follower.tensor.getDefiningOp());
     claimed.insert(fusion.getResult().tensor);
-    counts.followers += fusion.followers.size();
   }
   // Fusions name each other's results, so none is replaced until all of the
   // nodes exist.
@@ -303,6 +301,4 @@ ProductCounts family::convertProducts(Operation *root) {
   });
   for (auto [fusion, result] : llvm::zip_equal(fusions, results))
     Value(fusion.getResult().tensor).replaceAllUsesWith(result);
-  counts.nodes = fusions.size();
-  return counts;
 }

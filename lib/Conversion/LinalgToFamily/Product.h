@@ -7,15 +7,9 @@
 
 namespace mlir::family {
 
-struct ProductCounts {
-  unsigned nodes = 0;
-  /// The ops that follow a product and joined its epilogue.
-  unsigned followers = 0;
-};
-
 /// Makes a `linear` or `gated_linear` node of each product under `root` that
 /// tensor cores or the f32 kernel can take.
-ProductCounts convertProducts(Operation *root);
+void convertProducts(Operation *root);
 
 } // namespace mlir::family
 

@@ -81,13 +81,6 @@ def ConvertLinalgToFamily : Pass<"convert-linalg-to-family", "::mlir::ModuleOp">
     Option<"wholeModel", "whole-model", "bool", "false",
            "Also take calls, attention, tensor ops and what no family suits">
   ];
-  let statistics = [
-    Statistic<"numNodes", "nodes", "Nodes made of products">,
-    Statistic<"numAttention", "attention", "Nodes made of attention">,
-    Statistic<"numBuilt", "built", "Kernels built for ops that no family suits">,
-    Statistic<"numGeneral", "general", "Results that other nodes replaced">,
-    Statistic<"numFused", "fused", "Ops that follow a product and joined its epilogue">
-  ];
   let dependentDialects = [
     "::mlir::affine::AffineDialect", "::mlir::arith::ArithDialect",
     "::mlir::family::FamilyDialect", "::mlir::linalg::LinalgDialect",

@@ -68,7 +68,7 @@ class LayoutSolver {
 public:
   explicit LayoutSolver(KernelOp kernel) : kernel(kernel), geometry(kernel) {}
 
-  FailureOr<unsigned> run();
+  LogicalResult run();
 
 private:
   void readStagesIntoRegisters();
@@ -98,7 +98,6 @@ private:
   DenseMap<Value, LayoutAttr> layouts;
   DenseMap<std::pair<Value, Attribute>, Value> copies;
   bool hasContractions = false, hasScans = false;
-  unsigned relayouts = 0;
 };
 
 } // namespace
@@ -355,7 +354,6 @@ void LayoutSolver::transposeAccess(Operation *op) {
   if (!lines)
     return;
   OpBuilder builder(op);
-  ++relayouts;
   if (!loads) {
     op->setOperand(0, RelayoutOp::create(builder, op->getLoc(),
                                          type.withLayout(lines), tile,
@@ -389,7 +387,6 @@ void LayoutSolver::reconcile(OpOperand &use, LayoutAttr wanted) {
       emitRemark(use.getOwner()->getLoc())
           << "passing " << type.withLayout({})
           << " through shared memory, since this op needs it in another layout";
-      ++relayouts;
     }
   }
   use.set(copy);
@@ -408,7 +405,7 @@ LogicalResult LayoutSolver::reconcileSlicing(Operation *op) {
   return success();
 }
 
-FailureOr<unsigned> LayoutSolver::run() {
+LogicalResult LayoutSolver::run() {
   readStagesIntoRegisters();
   collect();
   if (kernel
@@ -449,12 +446,12 @@ FailureOr<unsigned> LayoutSolver::run() {
   for (Operation *op : slicings)
     if (failed(reconcileSlicing(op)))
       return failure();
-  return relayouts;
+  return success();
 }
 
-FailureOr<unsigned> family::assignLayouts(KernelOp kernel) {
+LogicalResult family::assignLayouts(KernelOp kernel) {
   if (hasLayouts(kernel))
-    return 0u;
+    return success();
   WalkResult scheduled = kernel.walk([](Operation *op) -> WalkResult {
     if (isa<RelayoutOp, PackOp, ConsumeOp, AwaitOp>(op))
       return op->emitOpError(
@@ -471,11 +468,7 @@ namespace {
 struct AssignLayoutsPass
     : family::impl::FamilyAssignLayoutsBase<AssignLayoutsPass> {
   void runOnOperation() override {
-    if (failed(forEachKernel(getOperation(), [&](KernelOp kernel) {
-          FailureOr<unsigned> relayouts = assignLayouts(kernel);
-          numRelayouts += relayouts.value_or(0);
-          return LogicalResult(relayouts);
-        })))
+    if (failed(forEachKernel(getOperation(), assignLayouts)))
       signalPassFailure();
   }
 };

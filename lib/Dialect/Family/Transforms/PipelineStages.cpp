@@ -32,7 +32,7 @@ public:
       : kernel(kernel), chip(chip), geometry(kernel),
         hasFillers(geometry.partitioning().fillers() > 0) {}
 
-  FailureOr<unsigned> run();
+  LogicalResult run();
 
 private:
   Delivery chooseDelivery(StageOp stage);
@@ -185,7 +185,7 @@ static void loadAheadOfReductions(KernelOp kernel) {
   });
 }
 
-FailureOr<unsigned> RingBuilder::run() {
+LogicalResult RingBuilder::run() {
   loadAheadOfReductions(kernel);
   kernel.walk([&](ContractOp op) {
     op.setAsync(chip.hasWgmma && fitsWgmma(op, geometry));
@@ -210,7 +210,7 @@ FailureOr<unsigned> RingBuilder::run() {
   for (MutableArrayRef<StageOp> stages : rings)
     if (failed(makeRing(stages)))
       return failure();
-  unsigned overlapped = insertWaits(kernel, hasFillers);
+  insertWaits(kernel, hasFillers);
 
   if (SharedMemoryPlan(kernel, geometry).bytes > chip.sharedBytesPerCube) {
     SmallVector<StoreOp> demoted;
@@ -226,12 +226,10 @@ FailureOr<unsigned> RingBuilder::run() {
                  "storing straight from registers, since shared memory has "
                  "no room for the buffers of a wider store");
   }
-  if (hasFillers && failed(splitRoles(kernel)))
-    return failure();
-  return overlapped;
+  return hasFillers ? splitRoles(kernel) : success();
 }
 
-FailureOr<unsigned> family::pipelineStages(KernelOp kernel, const Chip &chip) {
+LogicalResult family::pipelineStages(KernelOp kernel, const Chip &chip) {
   if (failed(verifyLayouts(kernel)))
     return failure();
   WalkResult scheduled = kernel.walk([](Operation *op) -> WalkResult {
@@ -257,9 +255,7 @@ struct PipelineStagesPass
       return signalPassFailure();
     }
     if (failed(forEachKernel(getOperation(), [&](KernelOp kernel) {
-          FailureOr<unsigned> overlapped = pipelineStages(kernel, *target);
-          numOverlapped += overlapped.value_or(0);
-          return LogicalResult(overlapped);
+          return pipelineStages(kernel, *target);
         })))
       signalPassFailure();
   }

@@ -67,10 +67,8 @@ struct ShareKernels : family::impl::FamilyShareKernelsBase<ShareKernels> {
       launch.setVariantsAttr(ArrayAttr::get(&getContext(), variants));
     });
     for (auto [kernel, shared] : replacements)
-      if (kernel != shared) {
+      if (kernel != shared)
         symbols.erase(kernel);
-        ++numErased;
-      }
   }
 };
 

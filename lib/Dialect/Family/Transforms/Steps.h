@@ -32,15 +32,15 @@ struct Specialization {
 /// Adds the concrete kernel to `symbols`, under a name that PTX allows.
 FailureOr<KernelOp> specialize(Specialization request, SymbolTable &symbols);
 
-/// Returns how many tiles now pass through shared memory.
-FailureOr<unsigned> assignLayouts(KernelOp kernel);
+/// What `--family-assign-layouts` does to one kernel.
+LogicalResult assignLayouts(KernelOp kernel);
 
-/// Returns how many loops keep a contraction in flight.
-FailureOr<unsigned> pipelineStages(KernelOp kernel, const Chip &chip);
+/// What `--family-pipeline-stages` does to one kernel.
+LogicalResult pipelineStages(KernelOp kernel, const Chip &chip);
 
 /// Inserts the waits for contractions, and the releases of rings that fillers
-/// feed. Returns how many loops keep a contraction in flight.
-unsigned insertWaits(KernelOp kernel, bool hasFillers);
+/// feed.
+void insertWaits(KernelOp kernel, bool hasFillers);
 
 /// The last op in the block of `op` that uses its results, or holds such a use.
 Operation *findLastReader(Operation *op);

@@ -34,8 +34,7 @@ public:
   BlockScheduler(Block &block, bool hasFillers)
       : block(block), hasFillers(hasFillers) {}
 
-  /// Returns whether the block is a loop body that now overlaps its steps.
-  bool run();
+  void run();
 
 private:
   size_t countNeededBy(Operation *op);
@@ -158,13 +157,11 @@ void BlockScheduler::overlap() {
   }
 }
 
-bool BlockScheduler::run() {
+void BlockScheduler::run() {
   for (Operation &op : llvm::make_early_inc_range(block)) {
     releaseFinished(&op);
-    if (op.hasTrait<OpTrait::IsTerminator>() && canOverlap()) {
-      overlap();
-      return true;
-    }
+    if (op.hasTrait<OpTrait::IsTerminator>() && canOverlap())
+      return overlap();
     if (size_t count = countNeededBy(&op)) {
       await(count, &op);
       releaseFinished(&op);
@@ -174,16 +171,14 @@ bool BlockScheduler::run() {
     if (auto slot = dyn_cast<ConsumeOp>(op); slot && hasFillers)
       held.emplace_back(slot, findLastReader(slot));
   }
-  return false;
 }
 
-unsigned family::insertWaits(KernelOp kernel, bool hasFillers) {
+void family::insertWaits(KernelOp kernel, bool hasFillers) {
   // Outer blocks go first: what follows an overlapped loop is then inserted
   // before the releases of the slots that the loop reads.
   SmallVector<Block *> blocks;
   kernel->walk<WalkOrder::PreOrder>(
       [&](Block *block) { blocks.push_back(block); });
-  return llvm::count_if(blocks, [&](Block *block) {
-    return BlockScheduler(*block, hasFillers).run();
-  });
+  for (Block *block : blocks)
+    BlockScheduler(*block, hasFillers).run();
 }

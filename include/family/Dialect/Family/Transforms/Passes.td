@@ -41,7 +41,6 @@ def FamilyShareKernels : Pass<"family-share-kernels", "::mlir::ModuleOp"> {
     in their locations are replaced by the first, so the layers of a model are
     compiled once. A fault in a shared kernel is reported at the first's source.
   }];
-  let statistics = [Statistic<"numErased", "erased", "Kernels erased">];
 }
 
 def FamilyAssignLayouts : Pass<"family-assign-layouts", "::mlir::ModuleOp"> {
@@ -57,8 +56,6 @@ def FamilyAssignLayouts : Pass<"family-assign-layouts", "::mlir::ModuleOp"> {
     with a remark. So is one, silently, that lets a transposed operand be read or
     written in whole lines. A tile may take at most 512 registers of each unit.
   }];
-  let statistics = [
-    Statistic<"numRelayouts", "relayouts", "Tiles passed through shared memory">];
 }
 
 def FamilyPipelineStages : Pass<"family-pipeline-stages", "::mlir::ModuleOp"> {
@@ -80,9 +77,6 @@ def FamilyPipelineStages : Pass<"family-pipeline-stages", "::mlir::ModuleOp"> {
   }];
   let options = [
     Option<"chip", "chip", "std::string", "\"sm_90a\"", "The chip to compile for">];
-  let statistics = [
-    Statistic<"numOverlapped", "overlapped-loops",
-              "Loops that keep a contraction in flight from step to step">];
 }
 
 #endif // FAMILY_DIALECT_FAMILY_TRANSFORMS_PASSES_TD
