@@ -1,5 +1,6 @@
 // The split of a dynamic extent among a few instances.
 
+#include "Selection/InstanceShape.h"
 #include "Selection/Selector.h"
 
 #include <set>
@@ -28,6 +29,9 @@ namespace {
 struct Contender {
   unsigned familyIndex;
   PointAttr point;
+  /// A launch can limit only an axis of its kernel's space; a gather's table,
+  /// for one, has an axis outside it.
+  bool takesLimit;
   SmallVector<double> times;
 };
 
@@ -63,7 +67,8 @@ static Cover findCover(ArrayRef<Contender> contenders, size_t intervals,
         for (size_t last = first;
              last < intervals && contender.times[last] != infinity; ++last) {
           cost += contender.times[last] / best[last];
-          if (cost >= covers[last + 1].cost)
+          if (cost >= covers[last + 1].cost ||
+              (!contender.takesLimit && last + 1 < intervals))
             continue;
           covers[last + 1] = {cost, previous[first].parts};
           covers[last + 1].parts.emplace_back(&contender, last);
@@ -154,7 +159,11 @@ LogicalResult Selector::AxisSplitter::addContender(unsigned familyIndex,
                                             : takes(1) && takes(unlimited)))
     return success();
 
-  Contender &contender = contenders.emplace_back(Contender{familyIndex, point});
+  const InstanceShape *shape = selector.getShape(point);
+  bool takesLimit =
+      !shape || llvm::is_contained(shape->partitioning.axes(), axis);
+  Contender &contender =
+      contenders.emplace_back(Contender{familyIndex, point, takesLimit});
   for (uint64_t end : ends) {
     auto [variant, run] = sample(
         splitsRows ? expectedRows.value_or(std::min(end, mostSampledRows))
