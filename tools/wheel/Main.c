@@ -1,4 +1,4 @@
-// A tool of the wheel, whose code is in the one library that holds the compiler.
+// A tool of the wheel; its code is in the library that holds the compiler.
 
 int FAMILY_MAIN(int argc, char **argv);
 
