@@ -61,7 +61,20 @@ configure = (
     f"{config.cmake} -G Ninja -DCMAKE_C_COMPILER={config.cc} -DCMAKE_CXX_COMPILER={config.cxx} "
     f"'-DCMAKE_EXE_LINKER_FLAGS={config.link_flags}'"
 )
+libraries = [
+    f"{config.build_root}/lib/libFamilyRunner.so",
+    f"{config.llvm_library_dir}/libmlir_c_runner_utils.so",
+]
+lower = (
+    "mlir-opt --convert-linalg-to-loops --convert-vector-to-scf --expand-strided-metadata "
+    "--lower-affine --convert-scf-to-cf --convert-vector-to-llvm --gpu-to-llvm "
+    "--reconcile-unrealized-casts"
+)
+runner = f"mlir-runner --entry-point-result=void --shared-libs={','.join(libraries)}"
 config.substitutions += [
+    ("%{lower-with-upstream}", lower),
+    ("%{runner}", runner),
+    ("%{run-with-upstream}", f"{lower} | env FAMILY_SIMULATE=sm_90a {runner}"),
     ("%{pytest}", pytest),
     ("%{python-with-family}", with_family),
     ("%{cc}", cc),
