@@ -13,6 +13,8 @@
 #include "llvm/Support/SourceMgr.h"
 #include "llvm/Support/WithColor.h"
 
+#include <sys/mman.h>
+
 using namespace mlir;
 using namespace mlir::family;
 namespace cl = llvm::cl;
@@ -86,7 +88,10 @@ FailureOr<Bundle> CompileCommand::compile(StringRef path, StringRef defaultChip,
   InputHints hints(&context());
   OwningOpRef<ModuleOp> module = parseSourceFile<ModuleOp>(sources, &context());
   // A model's text may be gigabytes, and is read again only for a diagnostic.
-  source.dontNeedIfMmap();
+  // `dontNeedIfMmap` would do nothing: glibc ignores the advice that it gives.
+  if (source.getBufferKind() == llvm::MemoryBuffer::MemoryBuffer_MMap)
+    madvise(const_cast<char *>(source.getBufferStart()), source.getBufferSize(),
+            MADV_DONTNEED);
   parsing.stop();
   if (!module)
     return failure();
