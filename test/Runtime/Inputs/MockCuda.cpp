@@ -7,7 +7,7 @@
 // MOCK_CUDA_NO_CUBIN makes it refuse cubins, as an old driver does.
 // MOCK_CUDA_NAME renames the device.
 // MOCK_CUDA_VERSION=12020 changes the driver from a 12040.
-// MOCK_CUDA_IDLE makes launches and tensor maps succeed at once, unchecked.
+// MOCK_CUDA_IDLE makes the calls of a launch succeed at once, unchecked.
 // MOCK_CUDA_SHOW_SHARED logs each launch's dynamic shared memory.
 // MOCK_CUDA_KERNELS=lib.so makes a launch of NAME call the library's mock_NAME,
 // if it has one, with the grid, the block, the shared bytes and the parameters.
@@ -296,7 +296,9 @@ CUresult cuCtxPushCurrent(CUcontext) {
 }
 
 CUresult cuCtxPopCurrent(CUcontext *) {
-  ENTER();
+  if (!isIdle) {
+    ENTER();
+  }
   --contextDepth;
   return CUDA_SUCCESS;
 }
