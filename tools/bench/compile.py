@@ -6,7 +6,8 @@ import os
 import statistics
 import tempfile
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 
 from benchlib.rows import ROWS, write_source
@@ -39,8 +40,8 @@ def show_medians(
     return to_ptx
 
 
-def time_triton(cache: Path, repeats: int, each_step: bool) -> float | None:
-    """Triton's seconds to PTX in a process that has compiled before, if it is installed."""
+def start_triton(cache: Path) -> tuple[str, Callable[[], Mapping[str, float]]] | None:
+    """Triton's name and its timed compilation, once it has compiled before, if it is installed."""
     os.environ["TRITON_CACHE_DIR"] = str(cache)
     try:
         from benchlib import triton_linear
@@ -48,18 +49,16 @@ def time_triton(cache: Path, repeats: int, each_step: bool) -> float | None:
         show("Triton", f"not measured: {error}")
         return None
     name = f"Triton {triton_linear.VERSION}"
-    first, *later = (
-        triton_linear.compile_for_hopper(triton_linear.TILES[0]) for _ in range(1 + repeats)
-    )
-    to_ptx = show_medians(name, later, "cubin", each_step)
+    compile_once = partial(triton_linear.compile_for_hopper, triton_linear.TILES[0])
+    first = compile_once()
     first_to_ptx = sum(first.values()) - first["cubin"]
     show(f"{name}, to PTX, the first time in a process", f"{first_to_ptx * 1e3:.0f} ms")
-    return to_ptx
+    return name, compile_once
 
 
 def main() -> None:
     parser = make_parser(__doc__)
-    parser.add_argument("--repeats", type=int, default=5, help="figures are medians of this many")
+    parser.add_argument("--repeats", type=int, default=15, help="figures are medians of this many")
     parser.add_argument("--steps", action="store_true", help="show each pass and stage too")
     options = parser.parse_args()
 
@@ -67,15 +66,21 @@ def main() -> None:
         source = write_source(ROWS[1].workload, ROWS[1].sizes, Path(scratch, "linear.mlir"))
         command = [options.bin / "fam-compile", source, "-o", Path(scratch, "bundle")]
         command += ["--chip=sm_90a", f"--point={POINT}"]
-        samples = [time_steps(command) for _ in range(options.repeats)]
-        ours = show_medians("Family", samples, "ptxas", options.steps)
+        triton = start_triton(Path(scratch, "triton"))
+        # The compilers take turns, so that a change in the machine's speed reaches both.
+        our_samples, their_samples = [], []
+        for _ in range(options.repeats):
+            our_samples.append(time_steps(command))
+            if triton:
+                their_samples.append(triton[1]())
+        ours = show_medians("Family", our_samples, "ptxas", options.steps)
         process = measure(
             "Family, to PTX, the whole process", [*command, "--ptxas=none"], options.repeats
         )
-        triton = time_triton(Path(scratch, "triton"), options.repeats, options.steps)
     if triton:
-        show("Family's time to PTX over Triton's (goal: at most 0.5)", f"{ours / triton:.2f}")
-        show("the same, with Family's whole process", f"{process / triton:.2f}")
+        theirs = show_medians(triton[0], their_samples, "cubin", options.steps)
+        show("Family's time to PTX over Triton's (goal: at most 0.5)", f"{ours / theirs:.2f}")
+        show("the same, with Family's whole process", f"{process / theirs:.2f}")
 
 
 if __name__ == "__main__":
