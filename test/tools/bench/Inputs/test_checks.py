@@ -22,6 +22,10 @@ TOOLS = Path(os.environ["FAMILY_BIN"])
 ONE_ROW_OF_EACH = {row.workload: row for row in ROWS.values()}
 
 
+def ignore(_announcement):
+    pass
+
+
 def make_case(workload):
     torch.manual_seed(0)
     return CASES[workload](**ONE_ROW_OF_EACH[workload].small_sizes)
@@ -32,10 +36,10 @@ def make_case(workload):
 def test_one_wrong_element_fails(workload, factor):
     case = dataclasses.replace(make_case(workload), peers={})
     found = case.expect().double().contiguous()
-    race.check(case, found.float(), Outcome(1))
+    race.check(case, found.float(), Outcome(1), ignore)
     found.view(-1)[found.abs().argmax()] *= factor
     with pytest.raises(Failure, match="^1 of"):
-        race.check(case, found, Outcome(1))
+        race.check(case, found, Outcome(1), ignore)
 
 
 def test_a_wrong_or_broken_peer_is_left_out():
@@ -43,7 +47,7 @@ def test_a_wrong_or_broken_peer_is_left_out():
     right = case.expect()
     peers = {"right": lambda: right, "wrong": lambda: right * 1.02, "broken": lambda: 1 / 0}
     outcome = Outcome(1)
-    race.check(dataclasses.replace(case, peers=peers), right, outcome)
+    race.check(dataclasses.replace(case, peers=peers), right, outcome, ignore)
     assert set(outcome.errors) == {"Family", "right"}
     assert set(outcome.left_out) == {"wrong", "broken"}
 
@@ -52,6 +56,6 @@ def test_a_wrong_or_broken_peer_is_left_out():
 def test_family_and_its_peers_agree(number, tmp_path):
     row, outcome = ROWS[number], Outcome(number)
     build(TOOLS, row.workload, row.sizes, tmp_path / "row", ["--chip=sm_90a", "--ptxas=none"])
-    race.simulate(TOOLS, row, tmp_path / "row", outcome)
+    race.simulate(TOOLS, tmp_path / "row", outcome, ignore)
     assert not outcome.left_out
     assert {"Family", row.peer} <= set(outcome.errors)
