@@ -70,7 +70,7 @@ lower = (
     "--lower-affine --convert-scf-to-cf --convert-vector-to-llvm --gpu-to-llvm "
     "--reconcile-unrealized-casts"
 )
-runner = f"mlir-runner --entry-point-result=void --shared-libs={','.join(libraries)}"
+runner = f"env {preload} mlir-runner --entry-point-result=void --shared-libs={','.join(libraries)}"
 config.substitutions += [
     ("%{lower-with-upstream}", lower),
     ("%{runner}", runner),
