@@ -307,6 +307,8 @@ CUresult cuMemAlloc(CUdeviceptr *pointer, size_t bytes) {
   ENTER();
   REQUIRE(bytes > 0, INVALID_VALUE);
   REQUIRE(!capturing, STREAM_CAPTURE_UNSUPPORTED);
+  constexpr size_t deviceBytes = size_t(80) << 30;
+  REQUIRE(bytes <= deviceBytes, OUT_OF_MEMORY);
   *pointer = latestAllocation = reinterpret_cast<CUdeviceptr>(
       std::aligned_alloc(256, (bytes + 255) / 256 * 256));
   allocations[*pointer] = bytes;
