@@ -28,6 +28,8 @@ struct Chip {
   bool hasTma;
   bool hasWgmma;
   bool hasSetMaxRegisters;
+  /// The memory of the chip's usual device, which bounds a point's workspaces.
+  int64_t memoryBytes;
 
   /// The driver compiles PTX for any later device, unless it uses wgmma.
   bool runsOn(int deviceCapability) const {
