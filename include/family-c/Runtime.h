@@ -113,6 +113,22 @@ FamilyError *familyDeviceDownload(FamilyDevice *device, void *to,
 FamilyError *familyExecutableLoad(const FamilyBundle *bundle,
                                   FamilyDevice *device,
                                   FamilyExecutable **executable);
+
+/// Set `size` to its `sizeof`. Any other field may be left zero.
+typedef struct {
+  size_t size;
+  /// If set, no kernel starts before the one before it has ended.
+  uint32_t noOverlap;
+  /// Sizes persistent grids as if the device had at most this many.
+  uint32_t multiprocessors;
+} FamilyLoadOptions;
+
+FamilyError *familyExecutableLoadWithOptions(const FamilyBundle *bundle,
+                                             FamilyDevice *device,
+                                             const FamilyLoadOptions *options,
+                                             FamilyExecutable **executable);
+
+/// What a captured graph uses of it lasts as long as that graph.
 void familyExecutableFree(FamilyExecutable *executable);
 
 /// The executable's bundle, which the caller does not free.
@@ -127,7 +143,24 @@ FamilyError *familyExecutableRun(FamilyExecutable *executable,
                                  size_t numInputs, const FamilyTensor *outputs,
                                  size_t numOutputs, void *stream);
 
-/// Waits for the stream, and reports a kernel's fault.
+/// The bytes of scratch memory that a call on these inputs needs. Their data is
+/// not looked at.
+FamilyError *familyExecutableScratchBytes(FamilyExecutable *executable,
+                                          const char *entry,
+                                          const FamilyTensor *inputs,
+                                          size_t numInputs, size_t *bytes);
+
+/// `familyExecutableRun`, with the call's temporaries and workspaces in the
+/// caller's memory: a dense tensor of any type, alignment and contents, which
+/// overlaps no other. On a GPU it must be on the device. Null means none.
+FamilyError *
+familyExecutableRunWithScratch(FamilyExecutable *executable, const char *entry,
+                               const FamilyTensor *inputs, size_t numInputs,
+                               const FamilyTensor *outputs, size_t numOutputs,
+                               void *stream, const FamilyTensor *scratch);
+
+/// Waits for the stream, and reports a kernel's fault. After one on a GPU, the
+/// process cannot use that GPU again.
 FamilyError *familyExecutableSynchronize(FamilyExecutable *executable,
                                          void *stream);
 

@@ -22,14 +22,15 @@ struct Request {
   size_t numOutputs;
 };
 
+/// The most that a kernel asks of an operand's address.
+constexpr uint64_t mappedAlignment = 16;
+
 } // namespace
 
 struct FamilyReplay {
   ~FamilyReplay() {
     std::lock_guard turn(loaded->device->turn);
     graph.reset();
-    if (graphStream)
-      loaded->executable->release(graphStream);
   }
 
   std::shared_ptr<Loaded> loaded;
@@ -38,9 +39,6 @@ struct FamilyReplay {
   Tensors tensors;
   /// Null on the simulator.
   std::unique_ptr<Replay> graph;
-  /// The graph is recorded on a stream of its own, so it has temporaries that
-  /// no other call can move.
-  Stream graphStream = 0;
 };
 
 /// Checks a request and collects its tensors. The result lasts for the turn.
@@ -65,11 +63,11 @@ static Expected<const Call &> prepare(Loaded &loaded, const Request &request,
 }
 
 static Error enqueue(Loaded &loaded, const Call &call,
-                     ArrayRef<DevicePointer> pointers, Stream stream) {
+                     ArrayRef<DevicePointer> pointers,
+                     const RunOptions &options) {
   size_t numInputs = call.entry().inputs.size();
   return loaded.executable->run(call, pointers.take_front(numInputs),
-                                pointers.drop_front(numInputs),
-                                {.stream = stream});
+                                pointers.drop_front(numInputs), options);
 }
 
 /// Empty for a tensor on the device.
@@ -92,11 +90,14 @@ static bool usesHost(const Call &call, ArrayRef<FamilyTensor> tensors) {
 static Error runFromHost(Loaded &loaded, const Call &call,
                          ArrayRef<FamilyTensor> tensors,
                          MutableArrayRef<DevicePointer> pointers,
-                         Stream stream) {
-  // The most that a kernel asks of an operand's address.
-  constexpr uint64_t mappedAlignment = 16;
+                         const RunOptions &options) {
   FamilyDevice::State &device = *loaded.device;
   Driver &driver = *device.driver;
+  FAMILY_LET(sequence, driver.identify(options.stream));
+  if (sequence.capture)
+    return makeError("a graph can capture @{0} only with all its tensors on "
+                     "the GPU",
+                     call.entry().name);
   size_t numInputs = call.entry().inputs.size();
   auto isMapped = [&](ArrayRef<char> bytes) {
     return device.map && addressOf(bytes.data()) % mappedAlignment == 0;
@@ -121,8 +122,8 @@ static Error runFromHost(Loaded &loaded, const Call &call,
     if (index < numInputs && !isMapped(bytes))
       FAMILY_TRY(driver.upload(pointer, bytes));
   }
-  FAMILY_TRY(enqueue(loaded, call, pointers, stream));
-  FAMILY_TRY(loaded.executable->synchronize(stream));
+  FAMILY_TRY(enqueue(loaded, call, pointers, options));
+  FAMILY_TRY(loaded.executable->synchronize(options.stream));
   for (size_t index : seq(numInputs, tensors.size())) {
     MutableArrayRef<char> bytes = hostBytes(call, tensors, index);
     if (!bytes.empty() && !isMapped(bytes))
@@ -132,19 +133,45 @@ static Error runFromHost(Loaded &loaded, const Call &call,
 }
 
 static Error run(Loaded &loaded, const Call &call,
-                 ArrayRef<FamilyTensor> tensors, Stream stream) {
+                 ArrayRef<FamilyTensor> tensors, const RunOptions &options) {
   SmallVector<DevicePointer, 8> pointers;
   for (const FamilyTensor &tensor : tensors)
     pointers.push_back(addressOf(tensor.data));
   return usesHost(call, tensors)
-             ? runFromHost(loaded, call, tensors, pointers, stream)
-             : enqueue(loaded, call, pointers, stream);
+             ? runFromHost(loaded, call, tensors, pointers, options)
+             : enqueue(loaded, call, pointers, options);
 }
 
-FamilyError *familyExecutableRun(FamilyExecutable *executable,
-                                 const char *entry, const FamilyTensor *inputs,
-                                 size_t numInputs, const FamilyTensor *outputs,
-                                 size_t numOutputs, void *stream) {
+static Error runWithScratch(Loaded &loaded, const Call &call,
+                            ArrayRef<FamilyTensor> tensors, Stream stream,
+                            const FamilyTensor &scratch) {
+  FAMILY_LET(bytes, checkScratch(call, tensors, scratch));
+  RunOptions options{.stream = stream,
+                     .scratch = addressOf(scratch.data),
+                     .scratchBytes = bytes};
+  // An empty tensor may have any address, and suits a call that needs none.
+  if (bytes == 0)
+    options.scratch = mappedAlignment;
+  if (bytes == 0 || scratch.place == FamilyOnDevice)
+    return run(loaded, call, tensors, options);
+  FamilyDevice::State &device = *loaded.device;
+  if (!device.map)
+    return makeError("the scratch memory must be on the GPU");
+  // What the call needs leaves room for this.
+  uint64_t skipped = std::min(
+      alignTo(options.scratch, mappedAlignment) - options.scratch, bytes - 1);
+  FAMILY_TRY(
+      device.map({static_cast<char *>(scratch.data) + skipped, bytes - skipped})
+          .moveInto(options.scratch));
+  Error error = run(loaded, call, tensors, options);
+  return joinErrors(std::move(error), device.driver->free(options.scratch));
+}
+
+FamilyError *
+familyExecutableRunWithScratch(FamilyExecutable *executable, const char *entry,
+                               const FamilyTensor *inputs, size_t numInputs,
+                               const FamilyTensor *outputs, size_t numOutputs,
+                               void *stream, const FamilyTensor *scratch) {
   return attempt({{executable, "executable"}}, [&]() -> Error {
     Loaded &loaded = *executable->loaded;
     std::lock_guard turn(loaded.device->turn);
@@ -152,8 +179,36 @@ FamilyError *familyExecutableRun(FamilyExecutable *executable,
     FAMILY_LET(call,
                prepare(loaded, {entry, inputs, numInputs, outputs, numOutputs},
                        tensors));
-    return run(loaded, call, tensors, addressOf(stream));
+    if (scratch)
+      return runWithScratch(loaded, call, tensors, addressOf(stream), *scratch);
+    return run(loaded, call, tensors, {addressOf(stream)});
   });
+}
+
+FamilyError *familyExecutableRun(FamilyExecutable *executable,
+                                 const char *entry, const FamilyTensor *inputs,
+                                 size_t numInputs, const FamilyTensor *outputs,
+                                 size_t numOutputs, void *stream) {
+  return familyExecutableRunWithScratch(executable, entry, inputs, numInputs,
+                                        outputs, numOutputs, stream, nullptr);
+}
+
+FamilyError *familyExecutableScratchBytes(FamilyExecutable *executable,
+                                          const char *entry,
+                                          const FamilyTensor *inputs,
+                                          size_t numInputs, size_t *bytes) {
+  return attempt(
+      {{executable, "executable"}, {bytes, "bytes"}}, [&]() -> Error {
+        Loaded &loaded = *executable->loaded;
+        const Bundle &bundle = *loaded.bundle.contents;
+        FAMILY_LET(found, bundle.program.findEntry(textOr(entry)));
+        FAMILY_TRY(checkInputs(bundle, entry, inputs, numInputs, bytes,
+                               found.outputs.size())
+                       .takeError());
+        FAMILY_LET(call, bindCall(found, {inputs, numInputs}));
+        std::lock_guard turn(loaded.device->turn);
+        return loaded.executable->scratchBytes(call).moveInto(*bytes);
+      });
 }
 
 FamilyError *familyExecutableSynchronize(FamilyExecutable *executable,
@@ -171,16 +226,21 @@ static Error record(FamilyReplay &replay, const Request &request,
   FAMILY_LET(call, prepare(loaded, request, replay.tensors));
   replay.call = call;
   if (!loaded.device->gpu)
-    return run(loaded, call, replay.tensors, stream);
+    return run(loaded, call, replay.tensors, {stream});
   if (usesHost(call, replay.tensors))
     return makeError("a replay of @{0} needs all its tensors on the GPU",
                      call.entry().name);
   FAMILY_TRY(loaded.executable->synchronize(stream));
+  Stream recordedOn = 0;
   auto runOn = [&](Stream own) {
-    replay.graphStream = own;
-    return run(loaded, call, replay.tensors, own);
+    recordedOn = own;
+    return run(loaded, call, replay.tensors, {own});
   };
-  return loaded.device->gpu->record(runOn).moveInto(replay.graph);
+  Error error = loaded.device->gpu->record(runOn).moveInto(replay.graph);
+  // The graph keeps what it uses, and nothing else will run on that stream.
+  if (recordedOn)
+    loaded.executable->release(recordedOn);
+  return error;
 }
 
 FamilyError *
@@ -204,7 +264,7 @@ FamilyError *familyReplayRun(FamilyReplay *replay, void *stream) {
     std::lock_guard turn(replay->loaded->device->turn);
     return replay->graph ? replay->graph->enqueueOn(addressOf(stream))
                          : run(*replay->loaded, replay->call, replay->tensors,
-                               addressOf(stream));
+                               {addressOf(stream)});
   });
 }
 

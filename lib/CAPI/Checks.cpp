@@ -12,33 +12,51 @@ static std::string nameTensor(const Entry &entry, size_t index) {
                  index < inputs ? index : index - inputs, entry.name);
 }
 
-/// Checks what a tensor says of itself, and its type against the entry's.
-static Error checkDescription(const Entry &entry, size_t index,
-                              const FamilyTensor &tensor) {
+/// Checks what a tensor says of itself, and gives its bytes. `wanted` is its
+/// type, if that is fixed. `name` is called only for an error.
+static Expected<uint64_t> checkDescription(const FamilyTensor &tensor,
+                                           std::optional<DataType> wanted,
+                                           function_ref<std::string()> name) {
   auto refuse = [&](const Twine &problem) {
-    return createStringError(nameTensor(entry, index) + " " + problem);
+    return createStringError(name() + " " + problem);
   };
   if (!tensor.type || (tensor.rank && !tensor.shape))
     return refuse("has a null type or shape");
   if (tensor.rank > maxTensorRank)
     return refuse("has more than " + Twine(maxTensorRank) + " dimensions");
-  DataType type = entry.buffers[bufferOf(entry, index)].type;
   StringRef given = tensor.type;
-  if (given != type.name() && !(given == "i64" && type.name() == "index"))
-    return refuse("holds " + given + ", but must hold " + type.name());
+  std::optional<DataType> type = wanted ? wanted : DataType::named(given);
+  if (!type)
+    return refuse("has the unknown type " + given);
+  if (given != type->name() && !(given == "i64" && type->name() == "index"))
+    return refuse("holds " + given + ", but must hold " + type->name());
   ArrayRef shape(tensor.shape, tensor.rank);
-  Expected<uint64_t> bytes = tensorBytes(type, shape);
+  Expected<uint64_t> bytes = tensorBytes(*type, shape);
   if (!bytes)
-    return inContext(nameTensor(entry, index), bytes.takeError());
+    return inContext(name(), bytes.takeError());
   if (!tensor.strides || *bytes == 0)
-    return Error::success();
+    return bytes;
   int64_t dense = 1;
   for (size_t dim = tensor.rank; dim-- > 0; dense *= shape[dim])
     if (shape[dim] != 1 && tensor.strides[dim] != dense)
       return refuse(formatv("has the stride {0} in dimension {1}, but must be "
                             "dense and row-major, with the stride {2}",
                             tensor.strides[dim], dim, dense));
-  return Error::success();
+  return bytes;
+}
+
+static Error checkDescription(const Entry &entry, size_t index,
+                              const FamilyTensor &tensor) {
+  return checkDescription(tensor, entry.buffers[bufferOf(entry, index)].type,
+                          [&] { return nameTensor(entry, index); })
+      .takeError();
+}
+
+static bool overlap(const FamilyTensor &a, uint64_t aBytes,
+                    const FamilyTensor &b, uint64_t bBytes) {
+  return a.place == b.place && aBytes && bBytes &&
+         addressOf(a.data) < addressOf(b.data) + bBytes &&
+         addressOf(b.data) < addressOf(a.data) + aBytes;
 }
 
 Expected<const Entry &> capi::checkInputs(const Bundle &bundle,
@@ -113,9 +131,7 @@ static Error checkAddresses(const Call &call, ArrayRef<FamilyTensor> tensors) {
     if (index < inputs)
       continue;
     for (auto [before, other] : enumerate(tensors.take_front(index))) {
-      bool overlaps = other.place == tensor.place && bytesOf(before) &&
-                      addressOf(other.data) < start + bytesOf(index) &&
-                      start < addressOf(other.data) + bytesOf(before);
+      bool overlaps = overlap(other, bytesOf(before), tensor, bytesOf(index));
       bool isUpdate = before < inputs && other.data == tensor.data &&
                       call.mayShare(before, index - inputs);
       if (overlaps && !isUpdate)
@@ -131,4 +147,22 @@ Error capi::checkTensors(const Call &call, ArrayRef<FamilyTensor> tensors) {
        ++index)
     FAMILY_TRY(checkOutput(call, index, tensors[index]));
   return checkAddresses(call, tensors);
+}
+
+Expected<uint64_t> capi::checkScratch(const Call &call,
+                                      ArrayRef<FamilyTensor> tensors,
+                                      const FamilyTensor &scratch) {
+  FAMILY_LET(bytes, checkDescription(scratch, std::nullopt,
+                                     [] { return "the scratch memory"; }));
+  if (scratch.place != FamilyOnDevice && scratch.place != FamilyOnHost)
+    return makeError("the scratch memory has the unknown place {0}",
+                     scratch.place);
+  if (bytes && !scratch.data)
+    return makeError("the scratch memory has null data");
+  for (auto [index, tensor] : enumerate(tensors))
+    if (overlap(scratch, bytes, tensor,
+                call.bytes(bufferOf(call.entry(), index))))
+      return makeError("the scratch memory overlaps {0}",
+                       nameTensor(call.entry(), index));
+  return bytes;
 }

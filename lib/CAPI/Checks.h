@@ -29,6 +29,11 @@ bool hasShapeOf(const Call &call, size_t index, const FamilyTensor &tensor);
 llvm::Error checkTensors(const Call &call,
                          llvm::ArrayRef<FamilyTensor> tensors);
 
+/// The bytes of a call's scratch memory, which may overlap none of `tensors`.
+llvm::Expected<uint64_t> checkScratch(const Call &call,
+                                      llvm::ArrayRef<FamilyTensor> tensors,
+                                      const FamilyTensor &scratch);
+
 } // namespace mlir::family::capi
 
 #endif // FAMILY_CAPI_CHECKS_H

@@ -75,6 +75,10 @@ inline FamilyError *attempt(std::initializer_list<Required> arguments,
   return error ? new FamilyError{llvm::toString(std::move(error))} : nullptr;
 }
 
+/// Copies a caller's options, which may be older or newer than `ours`. It is an
+/// error if they set a field that this version lacks.
+llvm::Error copyOptions(const void *given, llvm::MutableArrayRef<char> ours);
+
 inline std::string textOr(const char *text, llvm::StringRef fallback = "") {
   return text && *text ? text : fallback.str();
 }

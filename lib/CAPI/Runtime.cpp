@@ -18,6 +18,23 @@ const char *familyErrorMessage(const FamilyError *error) {
 
 void familyErrorFree(FamilyError *error) { delete error; }
 
+Error capi::copyOptions(const void *given, MutableArrayRef<char> ours) {
+  // A size outside these bounds was not set, or is not the first field.
+  constexpr size_t leastBytes = sizeof(size_t), mostBytes = 4096;
+  if (!given)
+    return Error::success();
+  size_t size = *static_cast<const size_t *>(given);
+  if (size < leastBytes || size > mostBytes || size % alignof(void *))
+    return makeError(
+        "the options have the size {0}; set 'size' to their sizeof", size);
+  StringRef bytes(static_cast<const char *>(given), size);
+  if (bytes.find_first_not_of('\0', ours.size()) != StringRef::npos)
+    return makeError("the options set a field that Family {0} lacks",
+                     familyVersion());
+  copy(bytes.take_front(ours.size()), ours.begin());
+  return Error::success();
+}
+
 //===----------------------------------------------------------------------===//
 // Bundles
 //===----------------------------------------------------------------------===//
@@ -175,8 +192,20 @@ FamilyError *familyDeviceDownload(FamilyDevice *device, void *to,
 FamilyError *familyExecutableLoad(const FamilyBundle *bundle,
                                   FamilyDevice *device,
                                   FamilyExecutable **executable) {
+  return familyExecutableLoadWithOptions(bundle, device, nullptr, executable);
+}
+
+FamilyError *familyExecutableLoadWithOptions(const FamilyBundle *bundle,
+                                             FamilyDevice *device,
+                                             const FamilyLoadOptions *options,
+                                             FamilyExecutable **executable) {
   auto load = [&](Driver &driver) -> Error {
-    FAMILY_LET(loaded, Executable::load(*bundle->contents, driver));
+    FamilyLoadOptions given{};
+    FAMILY_TRY(
+        copyOptions(options, {reinterpret_cast<char *>(&given), sizeof given}));
+    FAMILY_LET(loaded,
+               Executable::load(*bundle->contents, driver,
+                                {!given.noOverlap, given.multiprocessors}));
     *executable = new FamilyExecutable{
         std::make_shared<Loaded>(*bundle, device->state, std::move(loaded))};
     return Error::success();

@@ -1,71 +1,16 @@
-// The driver table over CUDA's driver API, which is loaded at run time.
+// The driver table over CUDA's driver API.
 
 #include "family/Runtime/CudaDriver.h"
 
-#include "Runtime/Errors.h"
+#include "Runtime/CudaTimer.h"
+#include "llvm/ADT/ScopeExit.h"
 
 #include <chrono>
-#include <cuda.h>
-#include <dlfcn.h>
 #include <thread>
 
 using namespace llvm;
 using namespace mlir::family;
-
-// cuda.h maps a name to its current version, such as cuMemAlloc_v2, by macro.
-// Every function below is in the drivers of CUDA 12.0 and later; the header's
-// newer cuEventElapsedTime is not, so that one keeps its first version.
-#undef cuEventElapsedTime
-extern "C" CUresult cuEventElapsedTime(float *, CUevent, CUevent);
-
-#define FAMILY_CUDA_FUNCTIONS(X)                                               \
-  X(cuCtxPopCurrent)                                                           \
-  X(cuCtxPushCurrent)                                                          \
-  X(cuDeviceGet)                                                               \
-  X(cuDeviceGetAttribute)                                                      \
-  X(cuDeviceGetName)                                                           \
-  X(cuDevicePrimaryCtxRelease)                                                 \
-  X(cuDevicePrimaryCtxRetain)                                                  \
-  X(cuDriverGetVersion)                                                        \
-  X(cuEventCreate)                                                             \
-  X(cuEventDestroy)                                                            \
-  X(cuEventElapsedTime)                                                        \
-  X(cuEventRecord)                                                             \
-  X(cuFuncSetAttribute)                                                        \
-  X(cuGetErrorName)                                                            \
-  X(cuGetErrorString)                                                          \
-  X(cuGraphDestroy)                                                            \
-  X(cuGraphExecDestroy)                                                        \
-  X(cuGraphInstantiate)                                                        \
-  X(cuGraphLaunch)                                                             \
-  X(cuInit)                                                                    \
-  X(cuLaunchKernelEx)                                                          \
-  X(cuMemAlloc)                                                                \
-  X(cuMemAllocManaged)                                                         \
-  X(cuMemFree)                                                                 \
-  X(cuMemcpyAsync)                                                             \
-  X(cuMemcpyDtoH)                                                              \
-  X(cuMemcpyHtoD)                                                              \
-  X(cuMemsetD16Async)                                                          \
-  X(cuMemsetD2D32Async)                                                        \
-  X(cuMemsetD32Async)                                                          \
-  X(cuMemsetD8Async)                                                           \
-  X(cuModuleGetFunction)                                                       \
-  X(cuModuleLoadDataEx)                                                        \
-  X(cuModuleUnload)                                                            \
-  X(cuOccupancyMaxActiveBlocksPerMultiprocessor)                               \
-  X(cuOccupancyMaxActiveClusters)                                              \
-  X(cuStreamBeginCapture)                                                      \
-  X(cuStreamCreate)                                                            \
-  X(cuStreamDestroy)                                                           \
-  X(cuStreamEndCapture)                                                        \
-  X(cuStreamSynchronize)                                                       \
-  X(cuTensorMapEncodeTiled)
-
-#define FAMILY_QUOTE(name) #name
-/// Calls a driver function and turns its status into an `llvm::Error`.
-#define FAMILY_CUDA(function, ...)                                             \
-  api.check(#function, api.function(__VA_ARGS__))
+using namespace mlir::family::cuda;
 
 /// Only from CUDA 12.3 can a graph hold launches that overlap, and the caller
 /// may be recording one.
@@ -73,79 +18,25 @@ static constexpr int firstVersionToOverlap = 12030;
 
 namespace {
 
-/// The functions of libcuda. The library stays loaded: it cannot be unloaded
-/// safely.
-struct Api {
-  // NOLINTBEGIN(readability-identifier-naming)
-#define FAMILY_DECLARE(name) decltype(&::name) name = nullptr;
-  FAMILY_CUDA_FUNCTIONS(FAMILY_DECLARE)
-  // NOLINTEND(readability-identifier-naming)
-
-  Error load() {
-    void *library = dlopen("libcuda.so.1", RTLD_NOW | RTLD_LOCAL);
-    if (!library)
-      return makeError("no NVIDIA driver: {0}", dlerror());
-#define FAMILY_RESOLVE(name)                                                   \
-  FAMILY_TRY(resolve(library, FAMILY_QUOTE(name), name));
-    FAMILY_CUDA_FUNCTIONS(FAMILY_RESOLVE)
-    return Error::success();
-  }
-
-  Error check(const char *function, CUresult status) const {
-    if (status == CUDA_SUCCESS)
-      return Error::success();
-    const char *name = nullptr, *meaning = nullptr;
-    if (cuGetErrorName(status, &name) || cuGetErrorString(status, &meaning))
-      return makeError("{0} failed with CUDA error {1}", function, int(status));
-    const char *advice =
-        status == CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED
-            ? "; make the call once on the same stream before capturing it"
-            : "";
-    return makeError("{0} failed with {1}: {2}{3}", function, name, meaning,
-                     advice);
-  }
-
-private:
-  template <typename Function>
-  static Error resolve(void *library, const char *name, Function &function) {
-    function = reinterpret_cast<Function>(dlsym(library, name));
-    if (function)
-      return Error::success();
-    return makeError("the NVIDIA driver lacks {0}; one for CUDA 12.0 or later "
-                     "is needed",
-                     name);
-  }
-};
-
-/// Makes a context current for a scope, and leaves the thread as it found it.
-class Current {
-public:
-  Current(const Api &api, CUcontext context)
-      : api(api), pushed(api.cuCtxPushCurrent(context) == CUDA_SUCCESS) {}
-  Current(const Current &) = delete;
-  ~Current() {
-    CUcontext popped = nullptr;
-    if (pushed)
-      api.cuCtxPopCurrent(&popped);
-  }
-
-private:
-  const Api &api;
-  bool pushed;
-};
-
 struct CudaKernel : Kernel {
-  CudaKernel(const Api &api, CUcontext context) : api(api), context(context) {}
+  explicit CudaKernel(std::shared_ptr<const Api> shared)
+      : shared(std::move(shared)) {}
   ~CudaKernel() override {
-    Current current(api, context);
-    if (module)
-      api.cuModuleUnload(module);
+    auto unload = [api = shared, module = module] {
+      Uncaptured scope(*api);
+      api->cuModuleUnload(module);
+    };
+    if (module && !postpone(resource(), unload))
+      unload();
   }
+  uint64_t resource() const { return reinterpret_cast<uint64_t>(module); }
 
   /// More than 48 KiB of dynamic shared memory must be asked for.
   Error allowShared(uint32_t bytes) {
     if (bytes <= allowedSharedBytes)
       return Error::success();
+    const Api &api = *shared;
+    Uncaptured scope(api);
     FAMILY_TRY(FAMILY_CUDA(cuFuncSetAttribute, function,
                            CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
                            int(bytes)));
@@ -153,14 +44,11 @@ struct CudaKernel : Kernel {
     return Error::success();
   }
 
-  const Api &api;
-  CUcontext context;
+  std::shared_ptr<const Api> shared;
   CUmodule module = nullptr;
   CUfunction function = nullptr;
   uint32_t allowedSharedBytes = 0;
 };
-
-CUstream toCuda(Stream stream) { return reinterpret_cast<CUstream>(stream); }
 
 /// A launch configuration together with the attributes that it points to.
 struct LaunchConfig : CUlaunchConfig {
@@ -190,103 +78,29 @@ struct LaunchConfig : CUlaunchConfig {
   std::array<CUlaunchAttribute, 2> attributes = {};
 };
 
-class CudaTimer final : public Timer, public Replay {
-public:
-  CudaTimer(const Api &api, CUcontext context,
-            std::function<Error(Stream)> enqueue)
-      : api(api), context(context), enqueue(std::move(enqueue)) {}
-  ~CudaTimer() override {
-    Current current(api, context);
-    if (replay)
-      api.cuGraphExecDestroy(replay);
-    for (CUevent event : {begin, end})
-      if (event)
-        api.cuEventDestroy(event);
-    if (stream)
-      api.cuStreamDestroy(stream);
-  }
-
-  /// Work that is timed follows what the default stream holds. Work that is
-  /// only recorded must not: any other thread's use of that stream, which is
-  /// PyTorch's, would then fail and spoil the recording.
-  Error prepare(bool asGraph, CUstream_flags flags = CU_STREAM_DEFAULT) {
-    Current current(api, context);
-    FAMILY_TRY(FAMILY_CUDA(cuEventCreate, &begin, CU_EVENT_DEFAULT));
-    FAMILY_TRY(FAMILY_CUDA(cuEventCreate, &end, CU_EVENT_DEFAULT));
-    if (!asGraph)
-      return Error::success();
-    FAMILY_TRY(FAMILY_CUDA(cuStreamCreate, &stream, flags));
-    FAMILY_TRY(FAMILY_CUDA(cuStreamSynchronize, nullptr));
-    FAMILY_TRY(enqueue(reinterpret_cast<Stream>(stream)));
-    FAMILY_TRY(FAMILY_CUDA(cuStreamSynchronize, stream));
-    FAMILY_TRY(FAMILY_CUDA(cuStreamBeginCapture, stream,
-                           CU_STREAM_CAPTURE_MODE_THREAD_LOCAL));
-    Error error = enqueue(reinterpret_cast<Stream>(stream));
-    CUgraph graph = nullptr;
-    error = joinErrors(std::move(error),
-                       FAMILY_CUDA(cuStreamEndCapture, stream, &graph));
-    if (!error)
-      error = FAMILY_CUDA(cuGraphInstantiate, &replay, graph, 0);
-    if (graph)
-      api.cuGraphDestroy(graph);
-    return error;
-  }
-
-  Error enqueueOn(Stream target) override {
-    Current current(api, context);
-    return FAMILY_CUDA(cuGraphLaunch, replay, toCuda(target));
-  }
-
-  Expected<float> milliseconds() override {
-    Current current(api, context);
-    auto run = [&] {
-      return replay ? FAMILY_CUDA(cuGraphLaunch, replay, stream) : enqueue(0);
-    };
-    // While an untimed replay runs, the timed one is queued behind it.
-    if (replay)
-      FAMILY_TRY(run());
-    FAMILY_TRY(FAMILY_CUDA(cuEventRecord, begin, stream));
-    FAMILY_TRY(run());
-    FAMILY_TRY(FAMILY_CUDA(cuEventRecord, end, stream));
-    FAMILY_TRY(FAMILY_CUDA(cuStreamSynchronize, stream));
-    float elapsed = 0;
-    FAMILY_TRY(FAMILY_CUDA(cuEventElapsedTime, &elapsed, begin, end));
-    return elapsed;
-  }
-
-private:
-  const Api &api;
-  CUcontext context;
-  std::function<Error(Stream)> enqueue;
-  CUstream stream = nullptr;
-  CUevent begin = nullptr, end = nullptr;
-  CUgraphExec replay = nullptr;
-};
-
 class Cuda final : public CudaDriver {
 public:
-  ~Cuda() override {
-    if (context)
-      api.cuDevicePrimaryCtxRelease(device);
-  }
+  explicit Cuda(std::shared_ptr<const Api> opened)
+      : shared(std::move(opened)), api(*shared) {}
+  ~Cuda() override { releasePostponed(); }
 
-  Error open(int ordinal) {
-    FAMILY_TRY(api.load());
-    FAMILY_TRY(FAMILY_CUDA(cuInit, 0));
-    FAMILY_TRY(FAMILY_CUDA(cuDeviceGet, &device, ordinal));
+  Error describe() {
+    CUdevice device = api.device;
     std::array<char, 256> name = {};
     FAMILY_TRY(FAMILY_CUDA(cuDeviceGetName, name.data(), name.size(), device));
-    int major = 0, minor = 0, multiprocessors = 0, shared = 0;
+    int major = 0, minor = 0, multiprocessors = 0, sharedBytes = 0;
     for (auto [value, attribute] :
          {std::pair{&major, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR},
           {&minor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR},
           {&multiprocessors, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT},
           {&cacheBytes, CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE},
-          {&shared, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN}})
+          {&sharedBytes,
+           CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN}})
       FAMILY_TRY(FAMILY_CUDA(cuDeviceGetAttribute, value, attribute, device));
     FAMILY_TRY(FAMILY_CUDA(cuDriverGetVersion, &driverVersion));
-    deviceInfo = {name.data(), 10 * major + minor, multiprocessors, shared};
-    return FAMILY_CUDA(cuDevicePrimaryCtxRetain, &context, device);
+    deviceInfo = {name.data(), 10 * major + minor, multiprocessors,
+                  sharedBytes};
+    return Error::success();
   }
 
   const DeviceInfo &info() const override { return deviceInfo; }
@@ -294,7 +108,7 @@ public:
   uint64_t l2Bytes() const override { return cacheBytes; }
 
   Expected<DevicePointer> allocate(uint64_t bytes) override {
-    Current current(api, context);
+    Uncaptured scope(api);
     CUdeviceptr pointer = 0;
     FAMILY_TRY(inContext("cannot allocate " + Twine(bytes) + " bytes",
                          FAMILY_CUDA(cuMemAlloc, &pointer, bytes)));
@@ -302,7 +116,7 @@ public:
   }
 
   Expected<DevicePointer> allocateShared(uint64_t bytes) override {
-    Current current(api, context);
+    Uncaptured scope(api);
     CUdeviceptr pointer = 0;
     FAMILY_TRY(inContext(
         "cannot allocate " + Twine(bytes) + " bytes",
@@ -311,31 +125,56 @@ public:
   }
 
   Error free(DevicePointer pointer) override {
-    Current current(api, context);
-    return FAMILY_CUDA(cuMemFree, pointer);
+    auto freeNow = [shared = shared, pointer] {
+      const Api &api = *shared;
+      Uncaptured scope(api);
+      return FAMILY_CUDA(cuMemFree, pointer);
+    };
+    if (postpone(pointer, [freeNow] { consumeError(freeNow()); }))
+      return Error::success();
+    return freeNow();
+  }
+
+  bool reaches(DevicePointer pointer) override {
+    Current current(api);
+    CUdeviceptr onDevice = 0;
+    return api.cuPointerGetAttribute(&onDevice,
+                                     CU_POINTER_ATTRIBUTE_DEVICE_POINTER,
+                                     pointer) == CUDA_SUCCESS &&
+           onDevice == pointer;
   }
 
   Error upload(DevicePointer to, ArrayRef<char> from) override {
-    Current current(api, context);
+    Current current(api);
     FAMILY_TRY(FAMILY_CUDA(cuMemcpyHtoD, to, from.data(), from.size()));
     // The copy may return once staged, and other streams would not wait for it.
     return FAMILY_CUDA(cuStreamSynchronize, nullptr);
   }
 
+  Error initialize(DevicePointer to, ArrayRef<char> from) override {
+    Uncaptured scope(api);
+    CUstream own = nullptr;
+    FAMILY_TRY(FAMILY_CUDA(cuStreamCreate, &own, CU_STREAM_NON_BLOCKING));
+    scope_exit destroy([&] { api.cuStreamDestroy(own); });
+    FAMILY_TRY(
+        FAMILY_CUDA(cuMemcpyHtoDAsync, to, from.data(), from.size(), own));
+    return FAMILY_CUDA(cuStreamSynchronize, own);
+  }
+
   Error download(MutableArrayRef<char> to, DevicePointer from) override {
-    Current current(api, context);
+    Current current(api);
     return FAMILY_CUDA(cuMemcpyDtoH, to.data(), from, to.size());
   }
 
   Error copy(DevicePointer to, DevicePointer from, uint64_t bytes,
              Stream stream) override {
-    Current current(api, context);
+    Current current(api);
     return FAMILY_CUDA(cuMemcpyAsync, to, from, bytes, toCuda(stream));
   }
 
   Error fill(DevicePointer to, ArrayRef<char> pattern, uint64_t count,
              Stream stream) override {
-    Current current(api, context);
+    Current current(api);
     std::array<uint32_t, 2> words = {};
     std::memcpy(words.data(), pattern.data(), pattern.size());
     CUstream queue = toCuda(stream);
@@ -354,8 +193,8 @@ public:
   }
 
   Expected<std::unique_ptr<Kernel>> load(const KernelImage &image) override {
-    Current current(api, context);
-    auto kernel = std::make_unique<CudaKernel>(api, context);
+    Uncaptured scope(api);
+    auto kernel = std::make_unique<CudaKernel>(shared);
     // A cubin suits one architecture and a new enough driver; PTX is the
     // portable form.
     if (image.ptx.empty())
@@ -369,7 +208,7 @@ public:
   }
 
   Expected<TensorMap> encode(const TensorMapSpec &spec) override {
-    Current current(api, context);
+    Current current(api);
     static_assert(sizeof(TensorMap) == sizeof(CUtensorMap));
     // Copies only move bits, so the element's width is all that counts.
     CUtensorMapDataType type =
@@ -397,7 +236,7 @@ public:
 
   Expected<uint32_t> residentCubes(Kernel &loaded,
                                    const LaunchShape &shape) override {
-    Current current(api, context);
+    Uncaptured scope(api);
     auto &kernel = static_cast<CudaKernel &>(loaded);
     FAMILY_TRY(kernel.allowShared(shape.dynamicSharedBytes));
     int count = 0;
@@ -418,7 +257,7 @@ public:
 
   Error launch(Kernel &loaded, const LaunchShape &shape,
                ArrayRef<ArrayRef<char>> parameters, Stream stream) override {
-    Current current(api, context);
+    Current current(api);
     auto &kernel = static_cast<CudaKernel &>(loaded);
     FAMILY_TRY(kernel.allowShared(shape.dynamicSharedBytes));
     SmallVector<void *, 32> pointers;
@@ -430,8 +269,18 @@ public:
   }
 
   Error synchronize(Stream stream) override {
-    Current current(api, context);
+    Uncaptured scope(api);
     return FAMILY_CUDA(cuStreamSynchronize, toCuda(stream));
+  }
+
+  Expected<Sequence> identify(Stream stream) override {
+    return cuda::identify(api, stream);
+  }
+  void keepMemory(const Sequence &captured, DevicePointer pointer) override {
+    keep(captured, pointer);
+  }
+  void keepKernel(const Sequence &captured, Kernel &kernel) override {
+    keep(captured, static_cast<CudaKernel &>(kernel).resource());
   }
 
   Expected<std::vector<double>> timeReplays(function_ref<Error(Stream)> enqueue,
@@ -441,7 +290,7 @@ public:
 
   Expected<std::unique_ptr<Replay>>
   record(function_ref<Error(Stream)> enqueue) override {
-    auto graph = std::make_unique<CudaTimer>(api, context, enqueue);
+    auto graph = std::make_unique<CudaTimer>(api, enqueue);
     FAMILY_TRY(graph->prepare(/*asGraph=*/true, CU_STREAM_NON_BLOCKING));
     return graph;
   }
@@ -459,23 +308,23 @@ private:
     return error;
   }
 
-  Api api;
-  CUdevice device = 0;
-  CUcontext context = nullptr;
+  /// What a graph keeps may need it after this driver has gone.
+  std::shared_ptr<const Api> shared;
+  const Api &api;
   DeviceInfo deviceInfo;
   int driverVersion = 0, cacheBytes = 0;
 };
 
 Expected<std::unique_ptr<Timer>>
 Cuda::createTimer(std::function<Error(Stream)> enqueue, bool asGraph) {
-  auto timer = std::make_unique<CudaTimer>(api, context, std::move(enqueue));
+  auto timer = std::make_unique<CudaTimer>(api, std::move(enqueue));
   FAMILY_TRY(timer->prepare(asGraph));
   return timer;
 }
 
 Expected<std::vector<double>>
 Cuda::timeReplays(function_ref<Error(Stream)> enqueue, int rounds) {
-  CudaTimer timer(api, context, enqueue);
+  CudaTimer timer(api, enqueue);
   FAMILY_TRY(timer.prepare(/*asGraph=*/true));
   std::vector<double> microseconds;
   for (int round = 0; round < rounds; ++round) {
@@ -491,7 +340,9 @@ Cuda::timeReplays(function_ref<Error(Stream)> enqueue, int rounds) {
 
 Expected<std::unique_ptr<CudaDriver>>
 mlir::family::createCudaDriver(int ordinal) {
-  auto driver = std::make_unique<Cuda>();
-  FAMILY_TRY(driver->open(ordinal));
+  FAMILY_LET(api, Api::open(ordinal));
+  releasePostponed();
+  auto driver = std::make_unique<Cuda>(std::move(api));
+  FAMILY_TRY(driver->describe());
   return driver;
 }

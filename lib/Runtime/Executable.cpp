@@ -1,330 +1,383 @@
-// Picks each launch's variant and drives the device, reusing what it can of the
-// call before.
+// Drives the device through an entry's steps, reusing what it can of the call
+// before.
 
 #include "family/Runtime/Executable.h"
 
-#include "Runtime/Errors.h"
-#include "Runtime/Launch.h"
+#include "Runtime/Kernels.h"
+#include "Runtime/Memory.h"
+#include "Runtime/Variants.h"
+#include "llvm/ADT/DenseMap.h"
+#include "llvm/ADT/MapVector.h"
 
 using namespace llvm;
 using namespace mlir::family;
 
-//===----------------------------------------------------------------------===//
-// Which variant suits
-//===----------------------------------------------------------------------===//
+/// That of each part of a caller's scratch memory, as of any allocation.
+static constexpr uint64_t scratchAlignment = 256;
 
 namespace {
-
-/// Each `suits` says no through `refuse`, which formats the reason only when
-/// there is somewhere to put it.
-struct Matcher {
-  std::string *reason = nullptr;
-
-  template <typename... Values>
-  bool refuse(const char *format, const Values &...values) const {
-    if (reason)
-      *reason = formatv(format, values...);
-    return false;
-  }
-
-  bool suits(const OperandSpec &spec, const Operand &operand,
-             size_t index) const {
-    for (auto [dim, extent] : enumerate(spec.extents))
-      if (extent != OperandSpec::any && extent != operand.extents[dim])
-        return refuse("operand {0} has {1} in dimension {2}, not {3}", index,
-                      operand.extents[dim], dim, extent);
-    if (operand.empty())
-      return true;
-    if (operand.address % spec.alignment)
-      return refuse("operand {0} is not aligned to {1} bytes", index,
-                    spec.alignment);
-    for (auto [dim, expected] : enumerate(spec.strides)) {
-      int64_t stride = operand.strides[dim];
-      uint64_t bytes = uint64_t(stride) * operand.elementBytes;
-      if (expected != OperandSpec::any) {
-        if (stride != expected && operand.extents[dim] != 1)
-          return refuse(
-              "operand {0} has the stride {1} in dimension {2}, not {3}", index,
-              stride, dim, expected);
-      } else if (dim + 1 < spec.strides.size() && bytes % spec.alignment) {
-        return refuse("operand {0} has a stride of {1} bytes in dimension {2}, "
-                      "which is not a multiple of {3}",
-                      index, bytes, dim, spec.alignment);
-      }
-    }
-    return true;
-  }
-
-  bool suits(const Call &call, const Step &step, const VariantSpec &variant,
-             const KernelSpec &kernel, ArrayRef<Operand> operands,
-             const DeviceInfo &device) const {
-    for (const Guard &guard : variant.guards)
-      if (!call[guard.holds])
-        return refuse("{0}", guard.message);
-    if (kernel.isExternal() && device.isSimulated)
-      return refuse(externalOnSimulator);
-    for (auto [index, operand] : enumerate(operands)) {
-      if (!suits(kernel.operands[index], operand, index))
-        return false;
-      if (kernel.isExternal() && !operand.isDense())
-        return refuse(notDense, index);
-    }
-    for (const ParameterSpec &parameter : kernel.parameters) {
-      if (parameter.kind != ParameterSpec::Kind::TensorMap)
-        continue;
-      const Operand &operand = operands[parameter.index];
-      if (*max_element(operand.extents) > INT32_MAX)
-        return refuse(tooLargeToMap, parameter.index);
-      if (parameter.index >= step.inputs &&
-          operand.extents.back() * operand.elementBytes % granuleBytes)
-        return refuse(raggedMappedRows, parameter.index);
-    }
-    return !kernel.isExternal() || fitsLimits(kernel, call, variant);
-  }
-
-  /// Another compiler's kernel may take 32-bit numbers, and use y and z.
-  bool fitsLimits(const KernelSpec &kernel, const Call &call,
-                  const VariantSpec &variant) const {
-    Extents space = call[variant.space];
-    space.push_back(0);
-    FormulaValues values(kernel.formula, space);
-    for (auto [index, parameter] : enumerate(kernel.parameters)) {
-      std::optional<int64_t> value = values.lookup(parameter.value);
-      if (!value ||
-          (parameter.kind == ParameterSpec::Kind::I32 && !isInt<32>(*value)))
-        return refuse("argument {0} does not fit in {1} bits", index,
-                      8 * parameter.bytes());
-    }
-    for (Scalar cubes : {kernel.cubesY, kernel.cubesZ})
-      if (uint64_t(values.lookup(cubes).value_or(-1)) > uint64_t(maxGrid[1]))
-        return refuse("its grid is not within 0 to {0} along y and z",
-                      maxGrid[1]);
-    return true;
-  }
-};
-
-//===----------------------------------------------------------------------===//
-// What is kept between calls
-//===----------------------------------------------------------------------===//
-
-struct LoadedKernel {
-  std::unique_ptr<Kernel> kernel;
-  LaunchShape cube;
-  uint32_t residentCubes = 0;
-};
-
-/// One parameter of a launch that is ready to go.
-struct Argument {
-  /// Large enough, and aligned, for any kind of parameter.
-  TensorMap slot;
-  /// The address that a tensor map was encoded for; zero before it is.
-  DevicePointer mapped = 0;
-  Workspace *workspace = nullptr;
-  uint64_t workspaceBytes = 0;
-
-  void set(uint64_t word) { std::memcpy(&slot, &word, sizeof word); }
-};
 
 /// A step as it last ran.
 struct PreparedStep {
   std::vector<Operand> operands;
   /// Whether it has an element to write.
   bool writes = false;
-  /// The variant that the members below are for; or null.
-  const VariantSpec *variant = nullptr;
-  /// Whether they are also for the operands' present addresses.
+  /// The number of the variant that `launch` is for.
+  std::optional<size_t> variant;
+  /// Whether it is also for the operands' present addresses.
   bool isReady = false;
-  LaunchShape shape;
-  std::vector<Argument> arguments;
-  std::vector<ArrayRef<char>> parameters;
+  SizedLaunch launch;
+
+  bool launches() const { return variant && !launch.isEmpty(); }
+};
+
+/// Where each part of a call's scratch memory lies, from an aligned address.
+struct ScratchLayout {
+  /// What the caller must give, with room to reach that address.
+  uint64_t neededBytes() const {
+    return bytes ? SaturatingAdd(bytes, scratchAlignment) : 0;
+  }
+
+  DenseMap<const WorkspaceSpec *, uint64_t> workspaces;
+  std::map<int64_t, uint64_t> slots;
+  /// The workspaces that must be zero come first.
+  uint64_t zeroedBytes = 0, bytes = 0;
 };
 
 struct PreparedEntry {
-  /// The sizes that `pointers` and `steps` are for.
+  /// The sizes that the members below are for.
   std::optional<Extents> sizes;
-  /// By slot.
-  std::map<int64_t, DeviceBuffer> temporaries;
   std::vector<DevicePointer> pointers;
   std::vector<PreparedStep> steps;
+  /// The first temporary of each slot.
+  std::map<int64_t, int64_t> firstInSlot;
+  /// Made when a caller first gives scratch memory.
+  std::optional<ScratchLayout> layout;
+  /// The caller's memory that `pointers` has the temporaries in, or zero for
+  /// `temporaries`. Nothing before they have a place.
+  std::optional<DevicePointer> scratch;
+
+  /// By slot. They outlast a change of sizes.
+  std::map<int64_t, DeviceBuffer> temporaries;
 };
 
-struct StreamState {
-  std::map<const Entry *, PreparedEntry> entries;
+struct SequenceState {
+  /// By name. None points into its `Entry`, which a call may own.
+  std::map<std::string, PreparedEntry> entries;
   std::map<const WorkspaceSpec *, Workspace> workspaces;
+};
+
+/// One call on its way to the device.
+struct Run {
+  const Call &call;
+  const RunOptions &options;
+  const Queue &queue;
+  SequenceState &state;
+  PreparedEntry &prepared;
 };
 
 class Executor final : public Executable {
 public:
-  Executor(const Bundle &bundle, Driver &device)
-      : bundle(bundle), device(device), kernels(bundle.program.kernels.size()) {
-  }
+  Executor(const Bundle &bundle, Driver &device, const LoadOptions &options)
+      : bundle(bundle), device(device), kernels(bundle, device, options) {}
 
   Driver &driver() const override { return device; }
 
   Error run(const Call &call, ArrayRef<DevicePointer> inputs,
             ArrayRef<DevicePointer> outputs,
-            const RunOptions &options) override {
-    return noteFault(runSteps(call, inputs, outputs, options), options.stream);
+            const RunOptions &options) override;
+  Expected<uint64_t> scratchBytes(const Call &call) override {
+    FAMILY_LET(layout, layOutScratch(call));
+    return layout.neededBytes();
   }
   Error synchronize(Stream stream) override {
     return noteFault(device.synchronize(stream), stream);
   }
-  void release(Stream stream) override { streams.erase(stream); }
+  void release(Stream stream) override { sequences.erase(stream); }
 
   StandIns standIns;
 
 private:
   Error noteFault(Error error, Stream stream) {
     if (error)
-      for (auto &[spec, workspace] : streams[stream].workspaces)
-        workspace.noteFault();
+      sequences.forEach(stream, [](SequenceState &state) {
+        for (auto &[spec, workspace] : state.workspaces)
+          workspace.noteFault();
+      });
     return error;
   }
 
-  Error runSteps(const Call &call, ArrayRef<DevicePointer> inputs,
-                 ArrayRef<DevicePointer> outputs, const RunOptions &options);
-  Error prepareEntry(const Call &call, PreparedEntry &prepared, Stream stream);
-  Expected<DevicePointer> provideConstant(const BufferSpec &buffer,
-                                          uint64_t bytes);
-  Error runStep(const Call &call, const Step &step, PreparedStep &prepared,
-                ArrayRef<DevicePointer> pointers, const RunOptions &options);
+  Error prepareEntry(const Run &run);
+  Expected<ScratchLayout> layOutScratch(const Call &call);
+  Error placeTemporaries(const Run &run);
+  Error prepareStep(const Run &run, const Step &step, PreparedStep &prepared);
+  Error enqueue(const Run &run);
+  Error poisonAgain(const Run &run, size_t index);
+  Error launch(const Run &run, SizedLaunch &launch);
   Error copy(const Operand &from, const Operand &to, Stream stream);
-
-  Expected<const VariantSpec &>
-  chooseVariant(const Call &call, const Step &step, ArrayRef<Operand> operands);
-  Expected<LoadedKernel &> loadKernel(int64_t index);
-  Error setSizes(const Call &call, const VariantSpec &variant,
-                 PreparedStep &prepared, Stream stream);
-  Error setAddresses(PreparedStep &prepared);
-  Error launch(PreparedStep &prepared, const RunOptions &options);
 
   const Bundle &bundle;
   Driver &device;
-  std::vector<LoadedKernel> kernels;
-  std::map<std::pair<const char *, uint64_t>, DeviceBuffer> constants;
-  std::map<Stream, StreamState> streams;
+  LoadedKernels kernels;
+  Constants constants;
+  BySequence<SequenceState> sequences;
 };
 
 } // namespace
 
-//===----------------------------------------------------------------------===//
-// Entries and steps
-//===----------------------------------------------------------------------===//
-
-Error Executor::runSteps(const Call &call, ArrayRef<DevicePointer> inputs,
-                         ArrayRef<DevicePointer> outputs,
-                         const RunOptions &options) {
+/// Everything is loaded and allocated before the first step is enqueued, so
+/// that no step runs in a call that is refused, and nothing comes between
+/// launches.
+Error Executor::run(const Call &call, ArrayRef<DevicePointer> inputs,
+                    ArrayRef<DevicePointer> outputs,
+                    const RunOptions &options) {
   const Entry &entry = call.entry();
   if (inputs.size() != entry.inputs.size() ||
       outputs.size() != entry.outputs.size())
     return makeError("@{0} takes {1} inputs and {2} outputs, not {3} and {4}",
                      entry.name, entry.inputs.size(), entry.outputs.size(),
                      inputs.size(), outputs.size());
-  PreparedEntry &prepared = streams[options.stream].entries[&entry];
+  FAMILY_LET(queue, Queue::open(device, options.stream));
+  SequenceState &state = sequences[queue];
+  PreparedEntry &prepared = state.entries[entry.name];
+  Run run{call, options, queue, state, prepared};
   if (!prepared.sizes || call.sizes() != ArrayRef(*prepared.sizes))
-    FAMILY_TRY(prepareEntry(call, prepared, options.stream));
-  MutableArrayRef<DevicePointer> pointers = prepared.pointers;
+    FAMILY_TRY(prepareEntry(run));
+  FAMILY_TRY(placeTemporaries(run));
   for (auto [buffer, pointer] : zip_equal(entry.inputs, inputs))
-    pointers[buffer] = pointer;
+    prepared.pointers[buffer] = pointer;
   for (auto [buffer, pointer] : zip_equal(entry.outputs, outputs))
-    pointers[buffer] = pointer;
-  for (auto [index, step] : enumerate(entry.steps)) {
-    if (options.poisonTemporaries)
-      for (const ViewSpec &view : step.views)
-        if (call.bytes(view.buffer) != 0 &&
-            call.lifetime(view.buffer).first == int64_t(index))
-          FAMILY_TRY(device.fill(pointers[view.buffer], {'\xff'},
-                                 call.bytes(view.buffer), options.stream));
-    FAMILY_TRY(runStep(call, step, prepared.steps[index], pointers, options));
-  }
-  return Error::success();
+    prepared.pointers[buffer] = pointer;
+  for (auto [step, preparedStep] : zip_equal(entry.steps, prepared.steps))
+    if (preparedStep.writes)
+      FAMILY_TRY(prepareStep(run, step, preparedStep));
+  return noteFault(enqueue(run), options.stream);
 }
 
-/// Provides the buffers that the runtime owns, and sizes each step's operands.
-Error Executor::prepareEntry(const Call &call, PreparedEntry &prepared,
-                             Stream stream) {
+//===----------------------------------------------------------------------===//
+// Preparing
+//===----------------------------------------------------------------------===//
+
+static bool writesAnything(const Call &call, const Step &step) {
+  return any_of(drop_begin(step.views, step.inputs), [&](const ViewSpec &view) {
+    return !is_contained(call[view.extents], 0);
+  });
+}
+
+/// Provides the constants, and sizes each step's operands.
+Error Executor::prepareEntry(const Run &run) {
+  const Call &call = run.call;
   const Entry &entry = call.entry();
+  PreparedEntry &prepared = run.prepared;
   prepared.sizes.reset();
+  prepared.layout.reset();
+  prepared.scratch.reset();
+  prepared.firstInSlot.clear();
   prepared.pointers.assign(entry.buffers.size(), 0);
   for (auto [index, buffer, pointer] :
        enumerate(entry.buffers, prepared.pointers)) {
     uint64_t bytes = call.bytes(index);
     if (bytes == 0)
       continue;
-    if (int64_t slot = call.lifetime(index).slot; slot >= 0) {
-      DeviceBuffer &memory = prepared.temporaries[slot];
-      FAMILY_TRY(reserve(memory, device, bytes, stream));
-      pointer = memory.pointer();
+    if (const Call::Lifetime &life = call.lifetime(index); life.slot >= 0) {
+      int64_t &first =
+          prepared.firstInSlot.try_emplace(life.slot, index).first->second;
+      if (life.first < call.lifetime(first).first)
+        first = int64_t(index);
     } else if (buffer.kind == BufferSpec::Kind::Constant) {
-      FAMILY_TRY(provideConstant(buffer, bytes).moveInto(pointer));
+      StringRef data =
+          bundle.contents(buffer.data).substr(buffer.offset, bytes);
+      if (data.size() != bytes)
+        return makeError("a constant needs {0} bytes at {1} in '{2}', which "
+                         "has only {3} there",
+                         bytes, buffer.offset, buffer.data.name, data.size());
+      FAMILY_TRY(constants.provide(run.queue, {data.data(), data.size()})
+                     .moveInto(pointer));
     }
   }
   prepared.steps.resize(entry.steps.size());
   for (auto [step, state] : zip_equal(entry.steps, prepared.steps)) {
-    state.variant = nullptr;
+    state.variant.reset();
     state.isReady = false;
     state.operands.clear();
     for (const ViewSpec &view : step.views)
       state.operands.push_back({0, entry.buffers[view.buffer].type.bytes(),
                                 call[view.extents], call[view.strides]});
-    state.writes = !all_of(drop_begin(state.operands, step.inputs),
-                           std::mem_fn(&Operand::empty));
+    state.writes = writesAnything(call, step);
   }
   prepared.sizes.emplace(call.sizes());
   return Error::success();
 }
 
-Expected<DevicePointer> Executor::provideConstant(const BufferSpec &buffer,
-                                                  uint64_t bytes) {
-  StringRef data = bundle.contents(buffer.data).substr(buffer.offset, bytes);
-  if (data.size() != bytes)
-    return makeError("a constant needs {0} bytes at {1} in '{2}', which has "
-                     "only {3} there",
-                     bytes, buffer.offset, buffer.data.name, data.size());
-  DeviceBuffer &memory = constants[{data.data(), bytes}];
-  if (!memory.pointer()) {
-    FAMILY_LET(fresh, DeviceBuffer::allocate(device, bytes));
-    FAMILY_TRY(device.upload(fresh.pointer(), {data.data(), data.size()}));
-    memory = std::move(fresh);
+/// Addresses decide among variants, so there is room for any of them.
+Expected<ScratchLayout> Executor::layOutScratch(const Call &call) {
+  MapVector<const WorkspaceSpec *, uint64_t> workspaces;
+  for (const Step &step : call.entry().steps)
+    for (const VariantSpec &variant : step.variants) {
+      const KernelSpec &kernel = bundle.program.kernels[variant.kernel];
+      if (kernel.workspaces.empty() || !writesAnything(call, step) ||
+          kernel.sharedBytes > device.info().sharedBytesPerCube ||
+          any_of(variant.guards,
+                 [&](const Guard &guard) { return !call[guard.holds]; }))
+        continue;
+      SizedLaunch launch;
+      FAMILY_TRY(kernels.size(call, step, variant, launch));
+      for (const WorkspaceUse &use : launch.workspaces)
+        workspaces[use.spec] =
+            std::max({workspaces.lookup(use.spec), use.bytes, granuleBytes});
+    }
+
+  ScratchLayout layout;
+  auto take = [&](uint64_t bytes) {
+    return std::exchange(
+        layout.bytes,
+        SaturatingAdd(layout.bytes, alignTo(bytes, scratchAlignment)));
+  };
+  for (bool zeroed : {true, false}) {
+    layout.zeroedBytes = layout.bytes;
+    for (auto [spec, bytes] : workspaces)
+      if (spec->zeroed == zeroed)
+        layout.workspaces[spec] = take(bytes);
   }
-  return memory.pointer();
+  for (size_t buffer = 0; buffer < call.entry().buffers.size(); ++buffer)
+    if (int64_t slot = call.lifetime(buffer).slot;
+        slot >= 0 && !layout.slots.contains(slot))
+      layout.slots[slot] = take(call.bytes(buffer));
+  return layout;
 }
 
-Error Executor::runStep(const Call &call, const Step &step,
-                        PreparedStep &prepared,
-                        ArrayRef<DevicePointer> pointers,
-                        const RunOptions &options) {
-  if (!prepared.writes)
+Error Executor::placeTemporaries(const Run &run) {
+  PreparedEntry &prepared = run.prepared;
+  DevicePointer scratch = alignTo(run.options.scratch, scratchAlignment);
+  if (scratch) {
+    if (!prepared.layout)
+      FAMILY_TRY(layOutScratch(run.call).moveInto(prepared.layout));
+    if (run.options.scratchBytes < prepared.layout->neededBytes())
+      return makeError("{0} needs {1} bytes of scratch memory, but has {2}",
+                       run.call.describe(), prepared.layout->neededBytes(),
+                       run.options.scratchBytes);
+  }
+  if (prepared.scratch == scratch)
     return Error::success();
+  prepared.scratch.reset();
+  if (!scratch)
+    for (auto [slot, buffer] : prepared.firstInSlot)
+      FAMILY_TRY(run.queue.reserve(prepared.temporaries[slot],
+                                   run.call.bytes(buffer)));
+  for (auto [buffer, pointer] : enumerate(prepared.pointers))
+    if (int64_t slot = run.call.lifetime(buffer).slot;
+        prepared.firstInSlot.contains(slot))
+      pointer = scratch ? scratch + prepared.layout->slots.at(slot)
+                        : prepared.temporaries.at(slot).pointer();
+  prepared.scratch = scratch;
+  return Error::success();
+}
+
+Error Executor::prepareStep(const Run &run, const Step &step,
+                            PreparedStep &prepared) {
   MutableArrayRef<Operand> operands = prepared.operands;
   for (auto [index, view, operand] : enumerate(step.views, operands)) {
-    DevicePointer address = pointers[view.buffer] +
-                            uint64_t(call[view.offset]) * operand.elementBytes;
+    DevicePointer address =
+        run.prepared.pointers[view.buffer] +
+        uint64_t(run.call[view.offset]) * operand.elementBytes;
     if (operand.empty())
-      address =
-          (int64_t(index) < step.inputs ? standIns.input : standIns.output)
-              .pointer();
+      address = run.queue.use(int64_t(index) < step.inputs ? standIns.input
+                                                           : standIns.output);
     if (std::exchange(operand.address, address) != address)
       prepared.isReady = false;
   }
-  if (step.kind == Step::Kind::Copy)
-    return copy(operands[0], operands[1], options.stream);
-  if (step.kind == Step::Kind::Fill) {
-    int64_t buffer = step.views[0].buffer, bits = call[step.bits];
-    unsigned bytes = operands[0].elementBytes;
-    return device.fill(pointers[buffer],
-                       {reinterpret_cast<const char *>(&bits), bytes},
-                       call.bytes(buffer) / bytes, options.stream);
-  }
+  if (step.kind != Step::Kind::Launch)
+    return Error::success();
 
+  SizedLaunch &launch = prepared.launch;
   if (!prepared.isReady) {
-    FAMILY_LET(variant, chooseVariant(call, step, operands));
-    if (prepared.variant != &variant)
-      FAMILY_TRY(setSizes(call, variant, prepared, options.stream));
-    FAMILY_TRY(setAddresses(prepared));
+    FAMILY_LET(variant, chooseVariant(bundle.program, run.call, step, operands,
+                                      device.info()));
+    if (size_t number = &variant - step.variants.data();
+        prepared.variant != number) {
+      prepared.variant.reset();
+      FAMILY_TRY(kernels.size(run.call, step, variant, launch));
+      prepared.variant = number;
+      if (run.queue.isCaptured())
+        device.keepKernel(run.queue.sequence, *launch.kernel);
+    }
+    FAMILY_TRY(launch.setAddresses(device, operands));
     prepared.isReady = true;
   }
-  return launch(prepared, options);
+  if (!run.options.scratch)
+    for (const WorkspaceUse &use : launch.workspaces)
+      FAMILY_TRY(run.state.workspaces[use.spec].provide(run.queue, use.bytes,
+                                                        use.spec->zeroed));
+  return Error::success();
+}
+
+//===----------------------------------------------------------------------===//
+// Enqueuing
+//===----------------------------------------------------------------------===//
+
+static Error poison(const Run &run, int64_t buffer) {
+  return run.queue.driver->fill(run.prepared.pointers[buffer], {'\xff'},
+                                run.call.bytes(buffer), run.queue.stream);
+}
+
+Error Executor::enqueue(const Run &run) {
+  const Call &call = run.call;
+  PreparedEntry &prepared = run.prepared;
+  Stream stream = run.queue.stream;
+  if (run.options.scratch && prepared.layout->zeroedBytes)
+    FAMILY_TRY(device.fill(*prepared.scratch, {'\0'},
+                           prepared.layout->zeroedBytes, stream));
+  if (run.options.poisonTemporaries)
+    for (auto [slot, buffer] : prepared.firstInSlot)
+      FAMILY_TRY(poison(run, buffer));
+
+  for (auto [index, step, state] :
+       enumerate(call.entry().steps, prepared.steps)) {
+    if (run.options.poisonTemporaries)
+      FAMILY_TRY(poisonAgain(run, index));
+    if (!state.writes)
+      continue;
+    if (step.kind == Step::Kind::Copy) {
+      FAMILY_TRY(copy(state.operands[0], state.operands[1], stream));
+    } else if (step.kind == Step::Kind::Fill) {
+      int64_t buffer = step.views[0].buffer, bits = call[step.bits];
+      unsigned bytes = state.operands[0].elementBytes;
+      FAMILY_TRY(device.fill(prepared.pointers[buffer],
+                             {reinterpret_cast<const char *>(&bits), bytes},
+                             call.bytes(buffer) / bytes, stream));
+    } else if (state.launches()) {
+      FAMILY_TRY(launch(run, state.launch));
+    }
+  }
+  return Error::success();
+}
+
+/// Poisons each temporary that takes over another's memory at this step. On a
+/// GPU a fill would keep a kernel from starting early, and so hide its races.
+Error Executor::poisonAgain(const Run &run, size_t index) {
+  const PreparedStep &step = run.prepared.steps[index];
+  if (step.launches() && step.launch.shape.startsEarly &&
+      !device.info().isSimulated)
+    return Error::success();
+  for (const ViewSpec &view : run.call.entry().steps[index].views)
+    if (const Call::Lifetime &life = run.call.lifetime(view.buffer);
+        life.first == int64_t(index) && run.call.bytes(view.buffer) != 0 &&
+        run.prepared.firstInSlot.at(life.slot) != view.buffer)
+      FAMILY_TRY(poison(run, view.buffer));
+  return Error::success();
+}
+
+Error Executor::launch(const Run &run, SizedLaunch &launch) {
+  // A later launch of the kernel may have made a workspace grow and move.
+  for (const WorkspaceUse &use : launch.workspaces)
+    launch.arguments[use.argument].set(
+        run.options.scratch ? *run.prepared.scratch +
+                                  run.prepared.layout->workspaces.at(use.spec)
+                            : run.state.workspaces.at(use.spec).pointer());
+  if (run.options.onLaunch)
+    run.options.onLaunch(*launch.spec, launch.shape);
+  return device.launch(*launch.kernel, launch.shape, launch.parameters,
+                       run.queue.stream);
 }
 
 /// Copies each stretch that is contiguous in both operands. They are the same
@@ -352,176 +405,11 @@ Error Executor::copy(const Operand &from, const Operand &to, Stream stream) {
   return Error::success();
 }
 
-//===----------------------------------------------------------------------===//
-// Launches
-//===----------------------------------------------------------------------===//
-
-Expected<const VariantSpec &>
-Executor::chooseVariant(const Call &call, const Step &step,
-                        ArrayRef<Operand> operands) {
-  ArrayRef<KernelSpec> specs = bundle.program.kernels;
-  auto suits = [&](const VariantSpec &variant, std::string *reason) {
-    return Matcher{reason}.suits(call, step, variant, specs[variant.kernel],
-                                 operands, device.info());
-  };
-  for (const VariantSpec &variant : step.variants)
-    if (suits(variant, nullptr))
-      return variant;
-  std::string reasons, reason;
-  for (const VariantSpec &variant : step.variants) {
-    suits(variant, &reason);
-    reasons += formatv("\n  {0}: {1}", specs[variant.kernel].name, reason);
-  }
-  return makeError("{0}: no variant of this launch suits {1}{2}", step.location,
-                   call.describe(), reasons);
-}
-
-/// All of a kernel's launch shape but the grid.
-static LaunchShape describeCube(const KernelSpec &kernel, StringRef ptx) {
-  LaunchShape shape;
-  shape.block[0] = kernel.units;
-  llvm::copy(kernel.block, shape.block.begin());
-  shape.cluster = kernel.cluster;
-  shape.dynamicSharedBytes = kernel.sharedBytes;
-  // The wait in another compiler's file may belong to another of its entries.
-  shape.startsEarly = !kernel.isExternal() && startsEarly(ptx);
-  return shape;
-}
-
-Expected<LoadedKernel &> Executor::loadKernel(int64_t index) {
-  if (kernels[index].kernel)
-    return kernels[index];
-  const KernelSpec &spec = bundle.program.kernels[index];
-  if (spec.sharedBytes > device.info().sharedBytesPerCube)
-    return makeError("{0} needs {1} bytes of shared memory, but {2} has {3}",
-                     spec.name, spec.sharedBytes, device.info().name,
-                     device.info().sharedBytesPerCube);
-  KernelImage image{spec.isExternal() ? spec.entry : spec.name,
-                    bundle.contents(spec.ptx), bundle.contents(spec.cubin),
-                    bundle.contents(spec.nvvm)};
-  LoadedKernel loaded{.cube = describeCube(spec, image.ptx)};
-  FAMILY_TRY(inContext("cannot load " + spec.name,
-                       device.load(image).moveInto(loaded.kernel)));
-  if (spec.grid != KernelSpec::Grid::Exact) {
-    FAMILY_TRY(device.residentCubes(*loaded.kernel, loaded.cube)
-                   .moveInto(loaded.residentCubes));
-    if (loaded.residentCubes == 0)
-      return makeError("{0} cannot hold one cluster of {1}", device.info().name,
-                       spec.name);
-  }
-  return kernels[index] = std::move(loaded);
-}
-
-/// Works out the grid, and the arguments that follow from sizes alone.
-Error Executor::setSizes(const Call &call, const VariantSpec &variant,
-                         PreparedStep &prepared, Stream stream) {
-  prepared.variant = nullptr;
-  const KernelSpec &spec = bundle.program.kernels[variant.kernel];
-  FAMILY_LET(loaded, loadKernel(variant.kernel));
-
-  // The formula's last input is the number of cubes, which is not yet known.
-  Extents space = call[variant.space];
-  int64_t &cubes = space.emplace_back(0);
-  cubes = FormulaValues(spec.formula, space).lookup(spec.cubes).value_or(-1);
-  if (spec.grid == KernelSpec::Grid::Resident ||
-      (spec.grid == KernelSpec::Grid::Persistent &&
-       cubes > loaded.residentCubes))
-    cubes = loaded.residentCubes;
-  if (cubes < 0 || cubes > maxGrid[0])
-    return makeError("{0} needs more than the 2^31 - 1 cubes of a launch",
-                     spec.name);
-  FormulaValues values(spec.formula, space);
-  prepared.shape = loaded.cube;
-  prepared.shape.grid = {uint32_t(cubes),
-                         uint32_t(values.lookup(spec.cubesY).value_or(0)),
-                         uint32_t(values.lookup(spec.cubesZ).value_or(0))};
-
-  prepared.arguments.assign(spec.parameters.size(), {});
-  prepared.parameters.clear();
-  for (auto [parameter, argument] :
-       zip_equal(spec.parameters, prepared.arguments)) {
-    prepared.parameters.emplace_back(
-        reinterpret_cast<const char *>(&argument.slot), parameter.bytes());
-    using Kind = ParameterSpec::Kind;
-    switch (parameter.kind) {
-    case Kind::Pointer:
-    case Kind::TensorMap:
-      break;
-    case Kind::Extent:
-      argument.set(prepared.operands[parameter.index].extents[parameter.dim]);
-      break;
-    case Kind::Stride:
-      argument.set(prepared.operands[parameter.index].strides[parameter.dim]);
-      break;
-    case Kind::SpaceExtent:
-      argument.set(space[parameter.index]);
-      break;
-    case Kind::I32:
-    case Kind::I64:
-      argument.set(values.lookup(parameter.value).value_or(0));
-      break;
-    case Kind::Workspace: {
-      const WorkspaceSpec &workspace = spec.workspaces[parameter.index];
-      int64_t bytes = values.lookup(workspace.bytes).value_or(-1);
-      if (bytes < 0 && cubes > 0)
-        return makeError("the size of a workspace overflows");
-      argument.workspace = &streams[stream].workspaces[&workspace];
-      argument.workspaceBytes = bytes;
-      break;
-    }
-    }
-  }
-  prepared.variant = &variant;
-  return Error::success();
-}
-
-Error Executor::setAddresses(PreparedStep &prepared) {
-  if (is_contained(prepared.shape.grid, 0))
-    return Error::success();
-  const KernelSpec &spec = bundle.program.kernels[prepared.variant->kernel];
-  for (auto [parameter, argument] :
-       zip_equal(spec.parameters, prepared.arguments)) {
-    if (parameter.kind == ParameterSpec::Kind::Pointer)
-      argument.set(prepared.operands[parameter.index].address);
-    if (parameter.kind != ParameterSpec::Kind::TensorMap)
-      continue;
-    const Operand &operand = prepared.operands[parameter.index];
-    if (argument.mapped && argument.mapped == operand.address)
-      continue;
-    FAMILY_TRY(device
-                   .encode(describeTensorMap(operand, parameter.box,
-                                             parameter.swizzle))
-                   .moveInto(argument.slot));
-    argument.mapped = operand.address;
-  }
-  return Error::success();
-}
-
-Error Executor::launch(PreparedStep &prepared, const RunOptions &options) {
-  if (is_contained(prepared.shape.grid, 0))
-    return Error::success();
-  int64_t index = prepared.variant->kernel;
-  const KernelSpec &spec = bundle.program.kernels[index];
-  // Another launch of the kernel may have made a workspace grow and move.
-  for (auto [parameter, argument] :
-       zip_equal(spec.parameters, prepared.arguments))
-    if (argument.workspace) {
-      FAMILY_LET(address,
-                 argument.workspace->provide(
-                     device, argument.workspaceBytes,
-                     spec.workspaces[parameter.index].zeroed, options.stream));
-      argument.set(address);
-    }
-  if (options.onLaunch)
-    options.onLaunch(spec, prepared.shape);
-  return device.launch(*kernels[index].kernel, prepared.shape,
-                       prepared.parameters, options.stream);
-}
-
-Expected<std::unique_ptr<Executable>> Executable::load(const Bundle &bundle,
-                                                       Driver &driver) {
-  FAMILY_TRY(checkChip(bundle.program.chip, driver.info()));
-  auto executor = std::make_unique<Executor>(bundle, driver);
+Expected<std::unique_ptr<Executable>>
+Executable::load(const Bundle &bundle, Driver &driver,
+                 const LoadOptions &options) {
+  FAMILY_TRY(checkDevice(bundle.program, driver.info()));
+  auto executor = std::make_unique<Executor>(bundle, driver, options);
   FAMILY_TRY(executor->standIns.allocate(driver));
   return executor;
 }

@@ -55,8 +55,9 @@ Error State::finish() {
   Error fault = driver.synchronize(stream);
   if (!error && !fault)
     return Error::success();
-  for (auto &[key, workspace] : workspaces)
-    workspace.noteFault();
+  for (auto &ofSequence : workspaces.states())
+    for (auto &[key, workspace] : ofSequence)
+      workspace.noteFault();
   if (!error)
     return fault;
   consumeError(std::move(fault));
@@ -89,7 +90,9 @@ Expected<void *> State::allocate(uint64_t bytes, bool shared) {
   if (!pointer)
     return joinErrors(makeError("cannot allocate {0} bytes", bytes),
                       driver.free(device));
-  blocks[static_cast<char *>(pointer)].device = device;
+  Block &block = blocks[static_cast<char *>(pointer)];
+  block.device = device;
+  block.bytes = bytes;
   return pointer;
 }
 
@@ -102,17 +105,12 @@ Error State::free(void *pointer) {
   return device ? driver.free(device) : Error::success();
 }
 
-bool State::isOnSimulator(const char *pointer) {
-  char byte = 0;
-  return !errorToBool(driver.download(byte, addressOf(pointer)));
-}
-
 Error State::copy(char *to, const char *from, uint64_t bytes, Stream on) {
   if (bytes == 0)
     return Error::success();
   bool isReal = !driver.info().isSimulated;
-  bool toDevice = isReal || isOnSimulator(to);
-  bool fromDevice = isReal || isOnSimulator(from);
+  bool toDevice = isReal || driver.reaches(addressOf(to));
+  bool fromDevice = isReal || driver.reaches(addressOf(from));
   if (toDevice && fromDevice)
     return driver.copy(addressOf(to), addressOf(from), bytes, on);
   if (toDevice)
@@ -124,7 +122,8 @@ Error State::copy(char *to, const char *from, uint64_t bytes, Stream on) {
 }
 
 Error State::fill(char *to, ArrayRef<char> pattern, uint64_t count, Stream on) {
-  if (count > 0 && (!driver.info().isSimulated || isOnSimulator(to)))
+  if (count > 0 &&
+      (!driver.info().isSimulated || driver.reaches(addressOf(to))))
     return driver.fill(addressOf(to), pattern, count, on);
   for (uint64_t index = 0; index < count; ++index)
     to = llvm::copy(pattern, to);
@@ -137,6 +136,7 @@ Error State::fill(char *to, ArrayRef<char> pattern, uint64_t count, Stream on) {
 
 void State::beginLaunch(Stream on, const char *where) {
   launchStream = on;
+  launchQueue.reset();
   location = where;
   written.clear();
   if (uint64_t count = unloads; std::exchange(unloadsSeen, count) != count)
@@ -147,32 +147,33 @@ Error State::locate(Error problem) const {
   return inContext(location, std::move(problem));
 }
 
-Expected<DevicePointer> State::provideConstant(ArrayRef<char> data) {
-  DeviceBuffer &memory = constants[{data.data(), data.size()}];
-  if (!memory.pointer()) {
-    FAMILY_LET(fresh, DeviceBuffer::allocate(driver, data.size()));
-    FAMILY_TRY(driver.upload(fresh.pointer(), data));
-    memory = std::move(fresh);
-  }
-  return memory.pointer();
+Expected<const Queue &> State::getQueue() {
+  if (!launchQueue)
+    FAMILY_TRY(Queue::open(driver, launchStream).moveInto(launchQueue));
+  return *launchQueue;
 }
 
 Expected<DevicePointer> State::provideOperand(char *address, int64_t bytes,
                                               Access access) {
+  FAMILY_LET(queue, getQueue());
   if (bytes <= 0) {
     if (!standIns.output.pointer())
       FAMILY_TRY(standIns.allocate(driver));
-    return (access == Access::Write ? standIns.output : standIns.input)
-        .pointer();
+    return queue.use(access == Access::Write ? standIns.output
+                                             : standIns.input);
   }
   if (access == Access::Constant)
-    return provideConstant({address, size_t(bytes)});
+    return constants.provide(queue, {address, size_t(bytes)});
   auto after = blocks.upper_bound(address);
   if (after == blocks.begin())
     return addressOf(address);
   auto &[start, block] = *std::prev(after);
   uint64_t offset = addressOf(address) - addressOf(start);
-  if (!block.host || offset >= block.bytes)
+  if (offset >= block.bytes)
+    return addressOf(address);
+  if (queue.isCaptured())
+    driver.keepMemory(queue.sequence, block.device);
+  if (!block.host)
     return addressOf(address);
   if (!block.device)
     return makeError("an operand was allocated after an error, on the host");
@@ -188,8 +189,10 @@ Expected<DevicePointer> State::provideOperand(char *address, int64_t bytes,
 
 Expected<DevicePointer> State::provideWorkspace(int64_t kernel, int64_t index,
                                                 uint64_t bytes, bool zeroed) {
-  return workspaces[{launchStream, kernel, index}].provide(
-      driver, bytes, zeroed, launchStream);
+  FAMILY_LET(queue, getQueue());
+  Workspace &workspace = workspaces[queue][{kernel, index}];
+  FAMILY_TRY(workspace.provide(queue, bytes, zeroed));
+  return workspace.pointer();
 }
 
 Expected<State::LoadedKernel &> State::load(const EmbeddedKernel &kernel) {
@@ -216,6 +219,8 @@ Expected<State::LoadedKernel &> State::load(const EmbeddedKernel &kernel) {
 Expected<uint32_t> State::residentCubes(const EmbeddedKernel &kernel,
                                         const LaunchShape &cube) {
   FAMILY_LET(loaded, load(kernel));
+  FAMILY_TRY(
+      checkShared(kernel.note.entry, cube.dynamicSharedBytes, driver.info()));
   if (loaded.residentCubes == 0)
     FAMILY_TRY(driver.residentCubes(*loaded.kernel, cube)
                    .moveInto(loaded.residentCubes));
@@ -228,6 +233,16 @@ Expected<uint32_t> State::residentCubes(const EmbeddedKernel &kernel,
 Error State::launch(const EmbeddedKernel &kernel, LaunchShape shape,
                     ArrayRef<void *> arguments, Stream on) {
   FAMILY_LET(loaded, load(kernel));
+  FAMILY_TRY(
+      checkShared(kernel.note.entry, shape.dynamicSharedBytes, driver.info()));
+  // Another compiler's launch does not start with `beginLaunch`.
+  if (!kernel.isOurs() || launchStream != on) {
+    launchStream = on;
+    launchQueue.reset();
+  }
+  FAMILY_LET(queue, getQueue());
+  if (queue.isCaptured())
+    driver.keepKernel(queue.sequence, *loaded.kernel);
   shape.startsEarly = kernel.note.startsEarly;
   // A GPU's driver knows the size of each parameter by itself.
   SmallVector<ArrayRef<char>, 32> parameters;

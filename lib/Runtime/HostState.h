@@ -5,6 +5,7 @@
 
 #include "Runtime/HostCalls.h"
 #include "Runtime/Launch.h"
+#include "Runtime/Memory.h"
 #include "family/Runtime/HostSession.h"
 
 #include <atomic>
@@ -76,21 +77,22 @@ private:
   };
 
   llvm::Expected<LoadedKernel &> load(const EmbeddedKernel &kernel);
-  llvm::Expected<DevicePointer> provideConstant(llvm::ArrayRef<char> data);
-  bool isOnSimulator(const char *pointer);
+  /// Where the launch in hand goes.
+  llvm::Expected<const Queue &> getQueue();
 
   State *outer;
   std::optional<std::string> error;
   std::map<const char *, Block> blocks;
   std::map<int64_t, LoadedKernel> kernels;
-  std::map<std::pair<const char *, size_t>, DeviceBuffer> constants;
+  Constants constants;
   uint64_t unloadsSeen = 0;
-  /// By stream, kernel and number.
-  std::map<std::tuple<Stream, int64_t, int64_t>, Workspace> workspaces;
+  /// By kernel and number.
+  BySequence<std::map<std::pair<int64_t, int64_t>, Workspace>> workspaces;
   StandIns standIns;
 
   // The launch in hand.
   Stream launchStream = 0;
+  std::optional<Queue> launchQueue;
   const char *location = "";
   /// The shared memory that it writes on the simulator.
   llvm::SmallVector<std::pair<llvm::MutableArrayRef<char>, DevicePointer>>

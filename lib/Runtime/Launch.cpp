@@ -1,4 +1,4 @@
-// Device memory and tensor maps.
+// Operands, tensor maps, and what a device can run.
 
 #include "Runtime/Launch.h"
 
@@ -7,57 +7,6 @@
 
 using namespace llvm;
 using namespace mlir::family;
-
-Expected<DeviceBuffer> DeviceBuffer::allocate(Driver &driver, uint64_t bytes) {
-  DeviceBuffer buffer;
-  buffer.bytes = std::max(bytes, granuleBytes);
-  FAMILY_TRY(driver.allocate(buffer.bytes).moveInto(buffer.address));
-  buffer.driver = &driver;
-  return buffer;
-}
-
-DeviceBuffer &DeviceBuffer::operator=(DeviceBuffer &&other) noexcept {
-  std::swap(driver, other.driver);
-  std::swap(address, other.address);
-  std::swap(bytes, other.bytes);
-  return *this;
-}
-
-DeviceBuffer::~DeviceBuffer() {
-  // Freeing fails only after a fault, which has been reported.
-  if (driver)
-    consumeError(driver->free(address));
-}
-
-Error mlir::family::reserve(DeviceBuffer &memory, Driver &driver,
-                            uint64_t bytes, Stream stream) {
-  if (memory.pointer() && memory.size() >= bytes)
-    return Error::success();
-  if (memory.pointer())
-    FAMILY_TRY(driver.synchronize(stream));
-  memory = DeviceBuffer();
-  return DeviceBuffer::allocate(driver, bytes).moveInto(memory);
-}
-
-Expected<DevicePointer> Workspace::provide(Driver &driver, uint64_t bytes,
-                                           bool zeroed, Stream stream) {
-  if (memory.size() < bytes)
-    isZero = false;
-  FAMILY_TRY(reserve(memory, driver, bytes, stream));
-  if (zeroed && !isZero)
-    FAMILY_TRY(driver.fill(memory.pointer(), {'\0'}, memory.size(), stream));
-  isZero = zeroed;
-  return memory.pointer();
-}
-
-Error StandIns::allocate(Driver &driver) {
-  for (DeviceBuffer *standIn : {&input, &output}) {
-    FAMILY_TRY(DeviceBuffer::allocate(driver, 0).moveInto(*standIn));
-    FAMILY_TRY(
-        driver.upload(standIn->pointer(), std::vector<char>(standIn->size())));
-  }
-  return Error::success();
-}
 
 bool Operand::isDense() const {
   if (empty())
@@ -101,4 +50,13 @@ Error mlir::family::checkChip(StringRef name, const DeviceInfo &device) {
   return makeError(
       "code for {0} cannot run on {1}, which has compute capability {2}.{3}",
       chip.name, device.name, device.capability / 10, device.capability % 10);
+}
+
+Error mlir::family::checkShared(StringRef kernel, int64_t bytes,
+                                const DeviceInfo &device) {
+  if (bytes <= device.sharedBytesPerCube)
+    return Error::success();
+  return makeError("{0} needs {1} bytes of shared memory, but {2} has {3}; "
+                   "compile for that device's own chip",
+                   kernel, bytes, device.name, device.sharedBytesPerCube);
 }

@@ -1,4 +1,4 @@
-// What every route to a launch needs: operands, tensor maps and scratch memory.
+// What every route to a launch needs: operands, tensor maps and limits.
 
 #ifndef FAMILY_RUNTIME_LAUNCH_H
 #define FAMILY_RUNTIME_LAUNCH_H
@@ -32,6 +32,10 @@ TensorMapSpec describeTensorMap(const Operand &operand,
 /// An error if the device cannot run code for the chip called `name`.
 llvm::Error checkChip(llvm::StringRef name, const DeviceInfo &device);
 
+/// An error if a cube on the device cannot have `bytes` of shared memory.
+llvm::Error checkShared(llvm::StringRef kernel, int64_t bytes,
+                        const DeviceInfo &device);
+
 /// Whether one of our kernels waits for the kernel before it by itself.
 inline bool startsEarly(llvm::StringRef ptx) {
   return ptx.contains("griddepcontrol.wait");
@@ -49,33 +53,6 @@ constexpr const char *raggedMappedRows =
     "the rows of operand {0} are not a multiple of 16 bytes, so a store "
     "through "
     "a tensor map would pass their ends";
-
-/// Makes `memory` hold `bytes`. To grow it waits for `stream`, and the contents
-/// are lost.
-llvm::Error reserve(DeviceBuffer &memory, Driver &driver, uint64_t bytes,
-                    Stream stream);
-
-/// Scratch memory of one kernel on one stream.
-class Workspace {
-public:
-  /// With `zeroed`, the memory holds zeros and the kernel must leave it so.
-  llvm::Expected<DevicePointer> provide(Driver &driver, uint64_t bytes,
-                                        bool zeroed, Stream stream);
-  /// A kernel that stopped half way may have left its counters at anything.
-  void noteFault() { isZero = false; }
-
-private:
-  DeviceBuffer memory;
-  bool isZero = false;
-};
-
-/// What kernels get in place of an empty tensor.
-struct StandIns {
-  llvm::Error allocate(Driver &driver);
-
-  /// The first stays zero.
-  DeviceBuffer input, output;
-};
 
 } // namespace mlir::family::inline runtime
 

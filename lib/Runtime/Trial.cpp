@@ -172,14 +172,22 @@ Error Trial::enqueue(const RunOptions &options) {
                          all.drop_front(inputs.size()), options);
 }
 
-Expected<std::vector<HostTensor>> Trial::run(RunOptions options) {
-  const Entry &entry = bound.entry();
-  for (auto [index, buffer] : enumerate(entry.outputs))
+Error Trial::poisonOutputs() {
+  for (auto [index, buffer] : enumerate(bound.entry().outputs))
     FAMILY_TRY(poison(inputs.size() + index, buffer));
+  return Error::success();
+}
+
+Expected<std::vector<HostTensor>> Trial::run(RunOptions options) {
+  FAMILY_TRY(poisonOutputs());
   options.poisonTemporaries = true;
   FAMILY_TRY(enqueue(options));
   FAMILY_TRY(executable->synchronize(options.stream));
+  return fetchResults();
+}
 
+Expected<std::vector<HostTensor>> Trial::fetchResults() {
+  const Entry &entry = bound.entry();
   for (auto [slot, buffer] : enumerate(entry.inputs)) {
     FAMILY_LET(after, fetch(slot, buffer));
     if (after.data != inputs[slot].data)

@@ -55,8 +55,13 @@ public:
   /// Only enqueues the call, as for timing.
   llvm::Error enqueue(const RunOptions &options);
 
-  /// Poisons the outputs, runs the call and returns its results. A changed
-  /// guard band or input is an error.
+  /// Fills the outputs with poison, and waits for that.
+  llvm::Error poisonOutputs();
+  /// What the outputs hold, once the work is done. A changed guard band or
+  /// input is an error.
+  llvm::Expected<std::vector<HostTensor>> fetchResults();
+
+  /// Poisons the outputs and temporaries, runs the call and gives its results.
   llvm::Expected<std::vector<HostTensor>> run(RunOptions options = {});
 
 private:

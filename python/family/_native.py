@@ -34,6 +34,10 @@ class Diagnostic(ctypes.Structure):
     ]
 
 
+class LoadOptions(ctypes.Structure):
+    _fields_ = [("size", c_size_t), ("no_overlap", c_uint), ("multiprocessors", c_uint)]
+
+
 OnDiagnostic = ctypes.CFUNCTYPE(None, POINTER(Diagnostic), c_void_p)
 
 
@@ -93,8 +97,10 @@ _SIGNATURES: dict[str, list[Any]] = {
     "DeviceOpenSimulator": [_ERROR, c_char_p, _MADE],
     "DeviceChip": [c_char_p, _HANDLE],
     "DeviceFree": [None, _HANDLE],
-    "ExecutableLoad": [_ERROR, _HANDLE, _HANDLE, _MADE],
+    "ExecutableLoadWithOptions": [_ERROR, _HANDLE, _HANDLE, POINTER(LoadOptions), _MADE],
     "ExecutableRun": [_ERROR, *_CALL],
+    "ExecutableRunWithScratch": [_ERROR, *_CALL, c_char_p],
+    "ExecutableScratchBytes": [_ERROR, *_INPUTS, POINTER(c_size_t)],
     "ExecutableSynchronize": [_ERROR, _HANDLE, c_void_p],
     "ExecutableFree": [None, _HANDLE],
     "ExecutableRecord": [_ERROR, *_CALL, _MADE],

@@ -87,16 +87,34 @@ class Function:
         arguments = self._pointer, self._name, given, len(inputs), wanted, len(outputs), stream
         return arguments, outputs
 
-    def __call__(self, *inputs: Any, out: Any = None, stream: int | None = None) -> Any:
+    def __call__(
+        self, *inputs: Any, out: Any = None, stream: int | None = None, scratch: Any = None
+    ) -> Any:
         """Returns the one result, or a tuple of them; `out` gives tensors to write them to.
 
-        With all tensors on the GPU it only enqueues work on `stream`, a `CUstream`.
+        With all tensors on the GPU it only enqueues work on `stream`, a `CUstream`. `scratch` is a
+        tensor of at least `scratch_bytes` that serves in place of the program's own temporaries.
         """
         owners: list[object] = []
         arguments, outputs = self._prepare(inputs, out, stream, owners)
-        if error := self._run(*arguments):
+        if scratch is None:
+            error = self._run(*arguments)
+        else:
+            memory = _tensors.borrow_scratch(scratch, self._gpu, arguments[-1], owners)
+            error = api().familyExecutableRunWithScratch(*arguments, memory)
+        if error:
             check(error)
         return outputs[0] if len(outputs) == 1 else outputs
+
+    def scratch_bytes(self, *inputs: Any) -> int:
+        """The bytes of `scratch` that a call on inputs of these shapes needs."""
+        owners: list[object] = []
+        stream = _tensors.current_stream(inputs, self._gpu)
+        given = _tensors.borrow(inputs, False, self._gpu, stream, owners)
+        needed = ctypes.c_size_t()
+        ask = api().familyExecutableScratchBytes
+        check(ask(self._executable, self._name, given, len(inputs), needed))
+        return needed.value
 
     def record(self, *inputs: Any, out: Any = None, stream: int | None = None) -> Replay:
         """Runs a call once, and records it on these tensors as one CUDA graph."""
@@ -121,7 +139,13 @@ def _open_gpu(ordinal: int) -> Handle:
 class Program:
     """A bundle on a device. Call it if it has one entry, or else `program["name"]`."""
 
-    def __init__(self, bundle: Handle, device: str) -> None:
+    def __init__(
+        self, bundle: Handle, device: str, overlap: bool, multiprocessors: int | None
+    ) -> None:
+        if multiprocessors is not None and not 0 < multiprocessors < 1 << 32:
+            raise ValueError(f"multiprocessors is {multiprocessors}, not a positive 32-bit number")
+        size = ctypes.sizeof(_native.LoadOptions)
+        self._options = _native.LoadOptions(size, not overlap, multiprocessors or 0)
         self._bundle = bundle
         self.chip: str = api().familyBundleChip(bundle).decode()
         gpu = _parse_device(device)
@@ -135,6 +159,7 @@ class Program:
         if gpu is None:
             simulator = api().familyDeviceOpenSimulator
             self._load(Handle(api().familyDeviceFree, simulator, self.chip.encode()))
+        self._gpu = gpu
         self.device = "sim" if gpu is None else f"cuda:{gpu}"
         self.entries: dict[str, Function] = {}
         while (name := api().familyBundleEntryName(bundle, len(self.entries))) is not None:
@@ -144,8 +169,8 @@ class Program:
             self.entries[key] = Function(bundle, self._executable, gpu, name)
 
     def _load(self, device: Handle) -> None:
-        free, make = api().familyExecutableFree, api().familyExecutableLoad
-        self._executable = Handle(free, make, self._bundle, device)
+        free, make = api().familyExecutableFree, api().familyExecutableLoadWithOptions
+        self._executable = Handle(free, make, self._bundle, device, self._options)
 
     def __getitem__(self, name: str) -> Function:
         return self.entries[name]
@@ -156,24 +181,42 @@ class Program:
         [function] = self.entries.values()
         return function
 
-    def __call__(self, *inputs: Any, out: Any = None, stream: int | None = None) -> Any:
-        return self._only_entry()(*inputs, out=out, stream=stream)
+    def __call__(
+        self, *inputs: Any, out: Any = None, stream: int | None = None, scratch: Any = None
+    ) -> Any:
+        return self._only_entry()(*inputs, out=out, stream=stream, scratch=scratch)
+
+    def scratch_bytes(self, *inputs: Any) -> int:
+        return self._only_entry().scratch_bytes(*inputs)
 
     def record(self, *inputs: Any, out: Any = None, stream: int | None = None) -> Replay:
         return self._only_entry().record(*inputs, out=out, stream=stream)
 
-    def synchronize(self, stream: int = 0) -> None:
-        """Waits for the stream, and raises if a kernel faulted."""
-        check(api().familyExecutableSynchronize(self._executable, stream))
+    def synchronize(self, stream: int | None = None) -> None:
+        """Waits for `stream`, and raises if a kernel faulted.
+
+        Without one it waits for the streams that a call takes by default: PyTorch's current
+        stream, and the default stream.
+        """
+        streams = _tensors.default_streams(self._gpu) if stream is None else {stream}
+        for each in streams:
+            check(api().familyExecutableSynchronize(self._executable, each))
 
     def save(self, folder: StrPath) -> None:
         """Writes the bundle, for `load`, `fam-run` or the C API."""
         check(api().familyBundleWrite(self._bundle, encode(folder)))
 
 
-def load(bundle: StrPath, *, device: str = "auto") -> Program:
+def load(
+    bundle: StrPath,
+    *,
+    device: str = "auto",
+    overlap: bool = True,
+    multiprocessors: int | None = None,
+) -> Program:
     """Loads a folder that `fam-compile` or `Program.save` wrote."""
-    return Program(Handle(api().familyBundleFree, api().familyBundleRead, encode(bundle)), device)
+    handle = Handle(api().familyBundleFree, api().familyBundleRead, encode(bundle))
+    return Program(handle, device, overlap, multiprocessors)
 
 
 def compile(
@@ -187,6 +230,8 @@ def compile(
     ptx_version: str | None = None,
     ptxas: StrPath | None = None,
     cache: StrPath | None = None,
+    overlap: bool = True,
+    multiprocessors: int | None = None,
 ) -> Program:
     """Compiles MLIR text, bytecode or a file. The options are those of `fam-run`."""
     text = read_source(source)
@@ -206,4 +251,4 @@ def compile(
     )
     with job.reporting():
         bundle = Handle(api().familyBundleFree, api().familyCompile, *text, job.options)
-    return Program(bundle, device)
+    return Program(bundle, device, overlap, multiprocessors)

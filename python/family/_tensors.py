@@ -198,14 +198,32 @@ def borrow(
     return packed
 
 
+def borrow_scratch(value: Any, gpu: int | None, stream: int, owners: list[object]) -> bytes:
+    try:
+        return _borrower(value.__class__)(value, True, gpu, stream, owners)
+    except (Error, _NotATensor) as error:
+        raise (Error if isinstance(error, Error) else TypeError)(f"scratch {error}") from None
+
+
+def _torch_stream(gpu: int) -> int:
+    """What torch.cuda.current_stream wraps, without making a Stream."""
+    return int(sys.modules["torch"]._C._cuda_getCurrentRawStream(gpu))
+
+
 def current_stream(values: tuple[Any, ...], gpu: int | None) -> int:
     """PyTorch's current stream if one of its CUDA tensors takes part, else the default one."""
     if gpu is not None:
         for value in values:
             if _borrower(value.__class__) is _borrow_torch and value.is_cuda:
-                # What torch.cuda.current_stream wraps, without making a Stream.
-                return int(sys.modules["torch"]._C._cuda_getCurrentRawStream(gpu))
+                return _torch_stream(gpu)
     return 0
+
+
+def default_streams(gpu: int | None) -> set[int]:
+    """Each stream that `current_stream` could now give."""
+    if gpu is not None and "torch" in sys.modules and sys.modules["torch"].cuda.is_initialized():
+        return {0, _torch_stream(gpu)}
+    return {0}
 
 
 @functools.cache

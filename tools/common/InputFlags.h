@@ -1,4 +1,5 @@
-// The options by which fam-run and fam-launch take inputs and give outputs.
+// The options by which fam-run and fam-launch take inputs, run, and give
+// outputs.
 
 #ifndef FAMILY_TOOLS_INPUTFLAGS_H
 #define FAMILY_TOOLS_INPUTFLAGS_H
@@ -37,6 +38,8 @@ struct InputFlags {
     return runs;
   }
 
+  LoadOptions loadOptions() const { return {overlap, multiprocessors}; }
+
   llvm::cl::cat category;
   llvm::cl::list<std::string> inputs{
       "input", llvm::cl::value_desc("file.npy"), category,
@@ -55,6 +58,13 @@ struct InputFlags {
   llvm::cl::opt<uint64_t> integerLimit{
       "integer-limit", llvm::cl::init(InputOptions().integerLimit), category,
       llvm::cl::desc("Seeded integers lie from 0 to just below this (128)")};
+  llvm::cl::opt<bool> overlap{
+      "overlap", llvm::cl::init(true), category,
+      llvm::cl::desc("Let a kernel start before the last has ended (true)")};
+  llvm::cl::opt<unsigned> multiprocessors{
+      "multiprocessors", category,
+      llvm::cl::desc("How many persistent grids fill (all of a GPU's; the "
+                     "simulator has 4)")};
 };
 
 } // namespace mlir::family

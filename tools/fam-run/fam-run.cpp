@@ -3,6 +3,7 @@
 #include "Check/Reference.h"
 #include "CompileCommand.h"
 #include "InputFlags.h"
+#include "Runtime/Variants.h"
 #include "family/Runtime/CudaDriver.h"
 #include "family/Runtime/Npy.h"
 #include "family/Simulator/Simulator.h"
@@ -57,9 +58,6 @@ struct Flags {
       cl::desc("Simulator: look for races and unwritten memory (true)")};
   cl::opt<bool> statistics{"stats", category,
                            cl::desc("Simulator: print each kernel's traffic")};
-  cl::opt<unsigned> multiprocessors{
-      "multiprocessors", cl::init(SimulatorOptions().multiprocessors), category,
-      cl::desc("Simulator: how many it has (4)")};
   cl::opt<uint64_t> loopLimit{
       "loop-limit", cl::init(SimulatorOptions().loopLimit), category,
       cl::desc(
@@ -78,6 +76,8 @@ public:
 private:
   Error loadBundle();
   Error openDevice(std::string chipName);
+  Error openSimulator(Error whyNoGpu);
+  Error loadExecutable();
   Error runEntry(const Entry &entry, ArrayRef<InputOptions> runs);
   llvm::Expected<std::vector<HostTensor>> runTrial(Trial &trial);
   Error report(const Call &call, ArrayRef<HostTensor> results,
@@ -123,7 +123,6 @@ Error Session::openDevice(std::string chipName) {
       return makeError("{0} has compute capability {1}.{2}, and cannot run {3}",
                        info.name, info.capability / 10, info.capability % 10,
                        chip ? chip->name : "any chip's code");
-    outs() << formatv("device: cuda, {0} as {1}\n", info.name, chip->name);
     driver = std::move(gpu);
     return Error::success();
   };
@@ -132,27 +131,45 @@ Error Session::openDevice(std::string chipName) {
       return makeError("--stats needs the simulator, not --device=cuda");
     return inContext("--device=cuda", openGpu());
   }
-  std::string reason;
-  if (flags.device == DeviceKind::Auto && !flags.statistics) {
-    Error error = openGpu();
-    if (!error)
-      return Error::success();
-    reason = " (" + llvm::toString(std::move(error)) + ")";
-  }
-
-  if (flags.multiprocessors < 1 || flags.multiprocessors > 1024)
-    return makeError("--multiprocessors must be from 1 to 1024");
+  Error whyNoGpu = flags.device == DeviceKind::Auto && !flags.statistics
+                       ? openGpu()
+                       : Error::success();
+  if (driver)
+    return whyNoGpu;
   chip = &wanted;
-  FAMILY_LET(created, createSimulator(
-                          *chip, {.multiprocessors = int(flags.multiprocessors),
-                                  .seed = flags.seed,
-                                  .sanitize = flags.sanitize,
-                                  .statistics = flags.statistics,
-                                  .loopLimit = flags.loopLimit}));
+  return openSimulator(std::move(whyNoGpu));
+}
+
+Error Session::openSimulator(Error whyNoGpu) {
+  std::string reason =
+      whyNoGpu ? " (" + llvm::toString(std::move(whyNoGpu)) + ")" : "";
+  SimulatorOptions options{.seed = flags.seed,
+                           .sanitize = flags.sanitize,
+                           .statistics = flags.statistics,
+                           .loopLimit = flags.loopLimit};
+  if (flags.tensors.multiprocessors.getNumOccurrences())
+    options.multiprocessors = int(flags.tensors.multiprocessors);
+  FAMILY_LET(created, createSimulator(*chip, options));
   simulator = created.get();
   driver = std::move(created);
   outs() << formatv("device: sim, as {0}{1}\n", chip->name, reason);
   return Error::success();
+}
+
+/// Only the kernels tell whether a GPU has the shared memory for them.
+Error Session::loadExecutable() {
+  if (!simulator) {
+    Error unfit = checkDevice(bundle.program, driver->info());
+    if (!unfit)
+      outs() << formatv("device: cuda, {0} as {1}\n", driver->info().name,
+                        chip->name);
+    else if (flags.device == DeviceKind::Cuda)
+      return unfit;
+    else
+      FAMILY_TRY(openSimulator(std::move(unfit)));
+  }
+  return Executable::load(bundle, *driver, flags.tensors.loadOptions())
+      .moveInto(executable);
 }
 
 void Session::announce(const KernelSpec &kernel, const LaunchShape &shape) {
@@ -256,6 +273,9 @@ Error Session::runEntry(const Entry &entry, ArrayRef<InputOptions> runs) {
 }
 
 Error Session::run() {
+  if (const cl::opt<unsigned> &count = flags.tensors.multiprocessors;
+      count.getNumOccurrences() && (count < 1 || count > 1024))
+    return makeError("--multiprocessors must be from 1 to 1024");
   isFolder = llvm::sys::fs::is_directory(flags.source);
   if (isFolder)
     FAMILY_TRY(loadBundle());
@@ -278,7 +298,7 @@ Error Session::run() {
     entries = {&entry};
   }
   FAMILY_LET(runs, flags.tensors.listRuns(entries));
-  FAMILY_TRY(Executable::load(bundle, *driver).moveInto(executable));
+  FAMILY_TRY(loadExecutable());
   for (const Entry *entry : entries)
     FAMILY_TRY(runEntry(*entry, runs));
   if (flags.statistics)

@@ -20,8 +20,8 @@ public:
   virtual llvm::Expected<float> milliseconds() = 0;
 };
 
-/// Recorded work, as one CUDA graph. It must not outlive its driver, nor any
-/// memory or `Executable` that the work used.
+/// Recorded work, as one CUDA graph. It must not outlive its driver, nor the
+/// tensors that the work used.
 class Replay {
 public:
   virtual ~Replay() = default;
@@ -39,7 +39,7 @@ public:
 
   /// Records what `enqueue` puts on the given stream as a graph, and returns
   /// the microseconds of each of `rounds` replays. `enqueue` is first called
-  /// once unrecorded, and must allocate nothing the second time.
+  /// once unrecorded.
   virtual llvm::Expected<std::vector<double>>
   timeReplays(llvm::function_ref<llvm::Error(Stream)> enqueue, int rounds) = 0;
 

@@ -9,6 +9,7 @@
 #include "llvm/Support/Error.h"
 
 #include <array>
+#include <atomic>
 #include <cstdint>
 #include <memory>
 #include <string>
@@ -28,6 +29,20 @@ struct DeviceInfo {
   int64_t sharedBytesPerCube = 0;
   /// It runs only `KernelImage::nvvm`, and its addresses are not the host's.
   bool isSimulated = false;
+
+  /// Whether its times mean anything. Under `fam-sim` the simulator passes for
+  /// a GPU, and only its name tells.
+  bool keepsTime() const { return !name.starts_with("simulated"); }
+};
+
+/// Work that runs in order, and so may share scratch memory: that of a stream,
+/// or what one capture of a graph records from it. A `Stream` alone cannot name
+/// it, since a handle may be reused, or mean another stream in each thread.
+struct Sequence {
+  /// `capture` is zero for work that runs at once.
+  uint64_t stream = 0, capture = 0;
+  /// Set once the stream or the graph is known to be gone; or null.
+  std::shared_ptr<const std::atomic<bool>> ended;
 };
 
 /// One kernel in each form that a driver may need; a form may be empty.
@@ -87,7 +102,17 @@ public:
                                    " shares no memory with the host");
   }
   virtual llvm::Error free(DevicePointer pointer) = 0;
+  /// Whether a kernel can use this address, which may be any of the host's.
+  virtual bool reaches(DevicePointer pointer) {
+    char byte = 0;
+    return !llvm::errorToBool(download(byte, pointer));
+  }
   virtual llvm::Error upload(DevicePointer to, llvm::ArrayRef<char> from) = 0;
+  /// An upload to memory that no work uses. It waits for no stream, and happens
+  /// at once even while a graph is being captured.
+  virtual llvm::Error initialize(DevicePointer to, llvm::ArrayRef<char> from) {
+    return upload(to, from);
+  }
   virtual llvm::Error download(llvm::MutableArrayRef<char> to,
                                DevicePointer from) = 0;
   /// Unless the device is simulated, either address may be the host's.
@@ -110,6 +135,15 @@ public:
                              llvm::ArrayRef<llvm::ArrayRef<char>> parameters,
                              Stream stream) = 0;
   virtual llvm::Error synchronize(Stream stream) = 0;
+
+  /// What work on `stream` would now be part of.
+  virtual llvm::Expected<Sequence> identify(Stream stream) {
+    return Sequence{stream};
+  }
+  /// Makes an allocation or a kernel last as long as the graph that is being
+  /// captured, however early it is freed or destroyed.
+  virtual void keepMemory(const Sequence &, DevicePointer) {}
+  virtual void keepKernel(const Sequence &, Kernel &) {}
 };
 
 } // namespace mlir::family

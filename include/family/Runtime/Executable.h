@@ -80,24 +80,39 @@ llvm::Error
 matchInputShape(const Entry &entry, size_t input, llvm::ArrayRef<int64_t> shape,
                 llvm::MutableArrayRef<std::optional<int64_t>> sizes);
 
+struct LoadOptions {
+  /// A kernel may start before the one before it has ended, where the chip can
+  /// do that. Turning it off tells a race between kernels from any other fault.
+  bool overlap = true;
+  /// Sizes persistent grids as if the device had at most this many
+  /// multiprocessors, so that their loops wrap on small tensors; or zero.
+  uint32_t multiprocessors = 0;
+};
+
 struct RunOptions {
   Stream stream = 0;
   /// Fill temporaries with NaNs first, so that a missing write shows.
   bool poisonTemporaries = false;
   /// Told of each launch, and of the variant that it picked.
   llvm::function_ref<void(const KernelSpec &, const LaunchShape &)> onLaunch;
+  /// The caller's memory for the temporaries and workspaces; or zero. It needs
+  /// `Executable::scratchBytes`, and may hold anything.
+  DevicePointer scratch = 0;
+  uint64_t scratchBytes = 0;
 };
 
 /// A bundle on a device. It owns the constants, and a set of temporaries and
-/// workspaces for each stream. Kernels load and memory grows on first use, so a
-/// repeated call only enqueues work, and may be captured in a CUDA graph. With
-/// the sizes of the last call on its stream, it allocates nothing on the host.
-/// One thread at a time may use it.
+/// workspaces for each stream and for each graph that captures a call. Whatever
+/// a graph uses lasts as long as that graph. Kernels load and memory grows on
+/// first use; with the sizes of the last call on its stream, a call only
+/// enqueues work, and allocates nothing on the host. One thread at a time may
+/// use it.
 class Executable {
 public:
-  /// The bundle and the driver must outlive the result.
-  static llvm::Expected<std::unique_ptr<Executable>> load(const Bundle &bundle,
-                                                          Driver &driver);
+  /// The bundle and the driver must outlive the result. It is an error if the
+  /// device cannot run every entry.
+  static llvm::Expected<std::unique_ptr<Executable>>
+  load(const Bundle &bundle, Driver &driver, const LoadOptions &options = {});
   virtual ~Executable() = default;
 
   virtual Driver &driver() const = 0;
@@ -110,8 +125,12 @@ public:
                           llvm::ArrayRef<DevicePointer> outputs,
                           const RunOptions &options = {}) = 0;
 
-  /// Waits for the stream. After a fault, here or in `run`, the stream's
-  /// counters are zeroed again before their next use.
+  /// The least `RunOptions::scratchBytes` for a call, wherever its tensors and
+  /// its scratch memory lie.
+  virtual llvm::Expected<uint64_t> scratchBytes(const Call &call) = 0;
+
+  /// Waits for the stream. A kernel's fault on a GPU is final: every later use
+  /// of that GPU in the process fails. The simulator goes on after one.
   virtual llvm::Error synchronize(Stream stream = 0) = 0;
 
   /// Frees the temporaries and workspaces of a stream that is idle.

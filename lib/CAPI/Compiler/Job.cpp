@@ -88,23 +88,6 @@ LogicalResult Job::check(llvm::Error error) {
   return success();
 }
 
-llvm::Error capi::copyOptions(const void *given, MutableArrayRef<char> ours) {
-  // A size outside these bounds was not set, or is not the first field.
-  constexpr size_t leastBytes = sizeof(size_t), mostBytes = 4096;
-  if (!given)
-    return llvm::Error::success();
-  size_t size = *static_cast<const size_t *>(given);
-  if (size < leastBytes || size > mostBytes || size % alignof(void *))
-    return makeError(
-        "the options have the size {0}; set 'size' to their sizeof", size);
-  StringRef bytes(static_cast<const char *>(given), size);
-  if (bytes.find_first_not_of('\0', ours.size()) != StringRef::npos)
-    return makeError("the options set a field that Family {0} lacks",
-                     familyVersion());
-  llvm::copy(bytes.take_front(ours.size()), ours.begin());
-  return llvm::Error::success();
-}
-
 std::string capi::choosePtxas(const char *option) {
   return textOr(option) == "none" ? "" : textOr(option, findPtxas());
 }

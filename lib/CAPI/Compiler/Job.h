@@ -28,10 +28,6 @@ public:
   MLIRContext context{MLIRContext::Threading::DISABLED};
 };
 
-/// Copies a caller's options, which may be older or newer than `ours`. It is an
-/// error if they set a field that this version lacks.
-llvm::Error copyOptions(const void *given, MutableArrayRef<char> ours);
-
 /// `attempt` of a job, which gets the options with absent fields at zero.
 template <typename Options, typename Body>
 FamilyError *attemptJob(std::initializer_list<Required> arguments,

@@ -33,6 +33,7 @@
 #include <sstream>
 #include <string>
 #include <unistd.h>
+#include <utility>
 #include <vector>
 
 namespace {
@@ -45,6 +46,10 @@ int modules = 0;
 pid_t owner = 0;
 /// The stream that is being recorded, if any.
 CUstream capturing = nullptr;
+uint64_t captures = 0;
+thread_local CUstreamCaptureMode captureMode = CU_STREAM_CAPTURE_MODE_GLOBAL;
+/// Graphs count as gone once recorded, since a replay runs nothing.
+std::vector<std::pair<CUhostFn, void *>> userObjects;
 const bool isIdle = std::getenv("MOCK_CUDA_IDLE");
 constexpr size_t bandBytes = 4096;
 
@@ -180,6 +185,10 @@ bool escapesRecording(CUstream stream) {
   return capturing && stream != capturing;
 }
 
+bool forbidsUnsafeCalls() {
+  return capturing && captureMode != CU_STREAM_CAPTURE_MODE_RELAXED;
+}
+
 template <typename Word>
 CUresult fill(CUdeviceptr to, size_t pitch, Word value, size_t count,
               CUstream stream) {
@@ -306,7 +315,7 @@ CUresult cuCtxPopCurrent(CUcontext *) {
 CUresult cuMemAlloc(CUdeviceptr *pointer, size_t bytes) {
   ENTER();
   REQUIRE(bytes > 0, INVALID_VALUE);
-  REQUIRE(!capturing, STREAM_CAPTURE_UNSUPPORTED);
+  REQUIRE(!forbidsUnsafeCalls(), STREAM_CAPTURE_UNSUPPORTED);
   constexpr size_t deviceBytes = size_t(80) << 30;
   REQUIRE(bytes <= deviceBytes, OUT_OF_MEMORY);
   *pointer = latestAllocation = reinterpret_cast<CUdeviceptr>(
@@ -320,9 +329,19 @@ CUresult cuMemAllocManaged(CUdeviceptr *pointer, size_t bytes, unsigned flags) {
   return cuMemAlloc(pointer, bytes);
 }
 
+CUresult cuPointerGetAttribute(void *value, CUpointer_attribute which,
+                               CUdeviceptr pointer) {
+  ENTER();
+  REQUIRE(which == CU_POINTER_ATTRIBUTE_DEVICE_POINTER &&
+              isAllocated(pointer, 1),
+          INVALID_VALUE);
+  *static_cast<CUdeviceptr *>(value) = pointer;
+  return CUDA_SUCCESS;
+}
+
 CUresult cuMemFree(CUdeviceptr pointer) {
   ENTER();
-  REQUIRE(!capturing, STREAM_CAPTURE_UNSUPPORTED);
+  REQUIRE(!forbidsUnsafeCalls(), STREAM_CAPTURE_UNSUPPORTED);
   REQUIRE(allocations.erase(pointer), INVALID_VALUE);
   std::free(reinterpret_cast<void *>(pointer));
   return CUDA_SUCCESS;
@@ -331,6 +350,14 @@ CUresult cuMemFree(CUdeviceptr pointer) {
 CUresult cuMemcpyHtoD(CUdeviceptr to, const void *from, size_t bytes) {
   ENTER();
   REQUIRE(isAllocated(to, bytes) && !capturing, INVALID_VALUE);
+  std::memcpy(reinterpret_cast<void *>(to), from, bytes);
+  return CUDA_SUCCESS;
+}
+
+CUresult cuMemcpyHtoDAsync(CUdeviceptr to, const void *from, size_t bytes,
+                           CUstream) {
+  ENTER();
+  REQUIRE(isAllocated(to, bytes), INVALID_VALUE);
   std::memcpy(reinterpret_cast<void *>(to), from, bytes);
   return CUDA_SUCCESS;
 }
@@ -517,7 +544,7 @@ CUresult cuLaunchKernelEx(const CUlaunchConfig *config, CUfunction handle,
 
 CUresult cuStreamSynchronize(CUstream) {
   ENTER();
-  REQUIRE(!capturing, STREAM_CAPTURE_UNSUPPORTED);
+  REQUIRE(!forbidsUnsafeCalls(), STREAM_CAPTURE_UNSUPPORTED);
   return CUDA_SUCCESS;
 }
 
@@ -526,6 +553,7 @@ CUresult cuStreamBeginCapture(CUstream stream, CUstreamCaptureMode) {
   REQUIRE(stream, STREAM_CAPTURE_UNSUPPORTED);
   REQUIRE(!capturing, ILLEGAL_STATE);
   capturing = stream;
+  ++captures;
   return CUDA_SUCCESS;
 }
 
@@ -533,7 +561,39 @@ CUresult cuStreamEndCapture(CUstream stream, CUgraph *graph) {
   ENTER();
   REQUIRE(stream && stream == capturing, ILLEGAL_STATE);
   capturing = nullptr;
+  for (auto [destroy, object] : std::exchange(userObjects, {}))
+    destroy(object);
   return makeHandle(graph);
+}
+
+CUresult cuStreamGetCaptureInfo_v2(CUstream stream,
+                                   CUstreamCaptureStatus *status,
+                                   cuuint64_t *id, CUgraph *graph,
+                                   const CUgraphNode **, size_t *) {
+  *status = stream == capturing ? CU_STREAM_CAPTURE_STATUS_ACTIVE
+                                : CU_STREAM_CAPTURE_STATUS_NONE;
+  *id = captures;
+  return makeHandle(graph);
+}
+
+CUresult cuStreamGetId(CUstream stream, unsigned long long *id) {
+  *id = reinterpret_cast<uintptr_t>(stream);
+  return CUDA_SUCCESS;
+}
+
+CUresult cuThreadExchangeStreamCaptureMode(CUstreamCaptureMode *mode) {
+  std::swap(*mode, captureMode);
+  return CUDA_SUCCESS;
+}
+
+CUresult cuUserObjectCreate(CUuserObject *object, void *pointer,
+                            CUhostFn destroy, unsigned, unsigned) {
+  userObjects.emplace_back(destroy, pointer);
+  return makeHandle(object);
+}
+CUresult cuUserObjectRelease(CUuserObject, unsigned) { return CUDA_SUCCESS; }
+CUresult cuGraphRetainUserObject(CUgraph, CUuserObject, unsigned, unsigned) {
+  return CUDA_SUCCESS;
 }
 
 CUresult cuGraphInstantiate(CUgraphExec *replay, CUgraph, unsigned long long) {
