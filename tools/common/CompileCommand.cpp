@@ -102,8 +102,7 @@ FailureOr<Bundle> CompileCommand::compile(StringRef path, StringRef defaultChip,
   options.entry = entry;
   options.keepReference = reference;
   options.cache = cache;
-  options.emitPtx = code == Code::PtxAndCubin;
-  if (ptxas != "none")
+  if (code == Code::PtxAndCubin && ptxas != "none")
     options.ptxas = ptxas.empty() ? findPtxas() : ptxas;
   options.ptxasReport = verbose ? &llvm::outs() : nullptr;
   options.timing = &timing;

@@ -13,8 +13,8 @@ class CompileCommand {
 public:
   CompileCommand(llvm::cl::OptionCategory &category);
 
-  /// What to make besides the simulator's form of each kernel.
-  enum class Code { None, PtxAndCubin };
+  /// The simulator has no use for cubins.
+  enum class Code { Ptx, PtxAndCubin };
 
   /// Compiles a file, printing any diagnostics. `defaultChip` serves unless
   /// `--chip` was given.

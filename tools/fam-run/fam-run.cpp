@@ -284,7 +284,7 @@ Error Session::run() {
     using Code = CompileCommand::Code;
     flags.compiler.reference = flags.check || flags.maxL2.getNumOccurrences();
     mlir::FailureOr<Bundle> compiled = flags.compiler.compile(
-        flags.source, chip->name, simulator ? Code::None : Code::PtxAndCubin);
+        flags.source, chip->name, simulator ? Code::Ptx : Code::PtxAndCubin);
     compileFailed = mlir::failed(compiled);
     if (compileFailed)
       return Error::success();

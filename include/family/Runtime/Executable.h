@@ -69,6 +69,8 @@ private:
   llvm::SmallVector<Lifetime, 8> lifetimes;
   uint64_t slotBytes = 0;
   const Entry *bound = nullptr;
+  /// What `bound` points to, if the entry has loops.
+  std::shared_ptr<const Entry> unrolled;
   FormulaValues values;
   llvm::SmallVector<uint64_t, 8> bufferBytes;
 };
