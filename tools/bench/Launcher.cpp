@@ -12,8 +12,16 @@ namespace {
 
 /// A bundle with one entry, of static shapes, on the first GPU.
 struct Launcher {
-  Error open(StringRef folder) {
+  Error open(StringRef folder, bool overlap, StringRef ptx) {
     FAMILY_TRY(Bundle::read(folder).moveInto(bundle));
+    if (!ptx.empty()) {
+      if (bundle.program.kernels.size() != 1)
+        return makeError("other PTX needs a bundle of one kernel, not {0}",
+                         bundle.program.kernels.size());
+      KernelSpec &kernel = bundle.program.kernels.front();
+      kernel.ptx = bundle.add(kernel.name, ".ptx", ptx.str());
+      kernel.cubin = {};
+    }
     FAMILY_LET(entry, bundle.program.findEntry(""));
     if (!entry.sizes.empty())
       return makeError("@{0} has dynamic sizes", entry.name);
@@ -23,7 +31,8 @@ struct Launcher {
                                         std::mem_fn(&Scalar::number)));
     FAMILY_TRY(Call::bind(entry, shapes).moveInto(call));
     FAMILY_TRY(createCudaDriver().moveInto(driver));
-    return Executable::load(bundle, *driver).moveInto(executable);
+    return Executable::load(bundle, *driver, {.overlap = overlap})
+        .moveInto(executable);
   }
 
   Bundle bundle;
@@ -43,16 +52,19 @@ const char *explain(Error error) {
 
 } // namespace
 
-/// Each function returns null, or the message of its failure.
+/// Each function that can fail returns null, or the message of its failure.
 extern "C" {
 
-/// The launcher lasts as long as the process.
-const char *familyOpen(const char *folder, void **launcher) {
+/// Unless `ptx` is empty, it replaces the code of the bundle's one kernel.
+const char *familyOpen(const char *folder, bool overlap, const char *ptx,
+                       void **launcher) {
   auto opened = std::make_unique<Launcher>();
-  const char *problem = explain(opened->open(folder));
+  const char *problem = explain(opened->open(folder, overlap, ptx));
   *launcher = problem ? nullptr : opened.release();
   return problem;
 }
+
+void familyClose(void *handle) { delete static_cast<Launcher *>(handle); }
 
 /// `tensors` has the address of each input and then of each result.
 const char *familyLaunch(void *handle, const uint64_t *tensors, size_t count,

@@ -2,8 +2,8 @@
 """Times the compilation of models, and a Llama-3-8B layer beside torch.compile.
 
 compile    times fam-compile on stacks of the tests' Llama layer, and on each --model
-build      exports the layer at each number of rows and compiles it; needs torch-mlir
-simulate   checks a small layer of that form on the simulator; needs torch-mlir
+build      compiles the layer at each number of rows
+simulate   checks a small layer of that form on the simulator; needs PyTorch
 time       checks and times the built layers on a GPU; needs PyTorch, and no LLVM
 """
 
@@ -12,15 +12,16 @@ import re
 import tempfile
 from functools import partial
 from pathlib import Path
-from types import ModuleType
 
-from benchlib.apart import run_apart
+from benchlib import bundles, cuda
+from benchlib import measure as gpu
+from benchlib.apart import Worker
 from benchlib.bundles import read_program
-from benchlib.results import FAMILY
+from benchlib.results import FAMILY, Outcome
+from benchlib.rows import LAYER_ROWS, layer
 from benchlib.tools import Failure, make_parser, measure, show
 
 LAYER = Path(__file__).resolve().parents[2] / "test/Models/Inputs/llama_layer.mlir"
-SIMULATED_ROWS = 72
 
 
 def stack(layers: int) -> str:
@@ -44,14 +45,6 @@ def stack(layers: int) -> str:
     lines.append(f"return %x{layers} : {types[0]}\n}}")
     lines.append("{-# dialect_resources: { builtin: {" + ",\n".join(own) + "} } #-}")
     return "\n".join(lines)
-
-
-def import_layer() -> ModuleType:
-    try:
-        from benchlib import layer
-    except ImportError as error:
-        raise Failure(f"error: this step needs PyTorch, Triton and NumPy: {error}") from None
-    return layer
 
 
 def find_bundle(options: argparse.Namespace, rows: int) -> Path:
@@ -86,33 +79,36 @@ def time_compilation(options: argparse.Namespace) -> None:
 
 
 def build(options: argparse.Namespace) -> None:
-    layer = import_layer()
     for rows in options.rows:
-        bundle = find_bundle(options, rows)
-        layer.build(options.bin, layer.LLAMA_3_8B, rows, bundle)
+        row, bundle = layer(rows), find_bundle(options, rows)
+        bundles.build(options.bin, row.workload, row.sizes, bundle, ["--chip=sm_90a"])
         launches = read_launches(bundle)
-        show(f"Llama-3-8B layer, rows: {rows}", f"{len(launches)} launches: {' '.join(launches)}")
+        show(row.title, f"{len(launches)} launches: {' '.join(launches)}")
 
 
 def simulate(options: argparse.Namespace) -> None:
-    for rows in (min(rows, SIMULATED_ROWS) for rows in options.rows):
-        errors = import_layer().simulate(options.bin, rows)
-        show(f"small layer, rows: {rows}", describe_errors(errors))
+    race = gpu.import_race(on_cpu=True)
+    for row in map(layer, options.rows):
+        outcome = Outcome(0)
+        race.simulate(options.bin, row, [], outcome)
+        show(f"small layer, rows: {row.small_sizes['rows']}", describe_errors(outcome.errors))
 
 
 def time_on_gpu(options: argparse.Namespace) -> None:
-    layer = import_layer()
-    from benchlib.race import describe_gpu
-
-    print(describe_gpu())
-    for rows in options.rows:
-        attempt = partial(layer.measure, options.bin, rows, find_bundle(options, rows))
-        outcome = run_apart(attempt, 0)
-        if outcome.failure:
-            raise Failure(f"error: the layer at {rows} rows failed: {outcome.failure}")
-        ours, peers = outcome.microseconds[FAMILY], outcome.microseconds[layer.PEER]
-        times = f"{FAMILY} {ours:.1f} us, {layer.PEER} {peers:.1f} us, speed {peers / ours:.3f}"
-        show(f"Llama-3-8B layer, rows: {rows}", f"{times}; {describe_errors(outcome.errors)}")
+    print(gpu.describe_machine())
+    if cuda.device().simulated:
+        raise Failure(f"error: {cuda.NOT_TIMED}")
+    with Worker() as worker:
+        for rows in options.rows:
+            row, where = layer(rows), (options.bin, find_bundle(options, rows))
+            attempt = partial(gpu.measure, *where, row.workload, row.sizes, True)
+            outcome = worker.run(attempt, Outcome(0))
+            if problem := outcome.problem(row):
+                reasons = "".join(f"\n{name}: {why}" for name, why in outcome.left_out.items())
+                raise Failure(f"error: the layer at {rows} rows failed: {problem}{reasons}")
+            ours, peers = outcome.microseconds[FAMILY], outcome.microseconds[row.peer]
+            times = f"{FAMILY} {ours:.1f} us, {row.peer} {peers:.1f} us, speed {peers / ours:.3f}"
+            show(row.title, f"{times}; {describe_errors(outcome.errors)}")
 
 
 def main() -> None:
@@ -122,7 +118,7 @@ def main() -> None:
     parser.add_argument("--step", choices=steps, action="append", help="may be repeated (compile)")
     parser.add_argument("--layers", type=int, nargs="+", default=[1, 15, 30], help="(1 15 30)")
     parser.add_argument("--model", type=Path, action="append", default=[], help="a .mlir file")
-    parser.add_argument("--rows", type=int, nargs="+", default=[1, 4096], help="(1 4096)")
+    parser.add_argument("--rows", type=int, nargs="+", default=LAYER_ROWS, help="(1 4096)")
     parser.add_argument("--folder", type=Path, help="where bundles go (bench, beside bin)")
     options = parser.parse_args()
     for name in options.step or ["compile"]:

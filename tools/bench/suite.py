@@ -1,21 +1,20 @@
 #!/usr/bin/env python3
 """Builds the suite's rows, checks them on a GPU, and times them beside their peers.
 
-Where the GPU's machine has no LLVM, run --step=build on one that has, copy the bin folder and
-the bench folder beside it over, and run --step=time there.
+For a GPU whose machine has no LLVM, see docs/gpu-kit.md.
 """
 
 import argparse
-import os
+import itertools
+import math
 import sys
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from types import ModuleType
 
-from benchlib import chart
-from benchlib.apart import Announce, run_apart
-from benchlib.bundles import build, read_points, summarize_ptxas
+from benchlib import chart, cuda
+from benchlib.apart import Budget, Worker
+from benchlib.bundles import build, force_point, read_points, summarize_ptxas
+from benchlib.measure import describe_machine, import_race, measure
 from benchlib.results import (
     Outcome,
     Results,
@@ -23,12 +22,12 @@ from benchlib.results import (
     print_cells,
     print_header,
     print_problems,
+    print_row,
     print_table,
+    print_table_header,
 )
 from benchlib.rows import ROWS
 from benchlib.tools import Failure, explain, make_parser
-
-Action = Callable[[Path, Path, Outcome, Announce], None]
 
 
 def parse_rows(text: str) -> list[int]:
@@ -42,14 +41,6 @@ def parse_rows(text: str) -> list[int]:
     return sorted(numbers)
 
 
-def import_race() -> ModuleType:
-    try:
-        from benchlib import race
-    except ImportError as error:
-        raise Failure(f"error: this step needs PyTorch, Triton and NumPy: {error}") from None
-    return race
-
-
 class Suite:
     """Each step goes on past a row that fails, and returns whether none did."""
 
@@ -60,14 +51,6 @@ class Suite:
 
     def bundle(self, number: int) -> Path:
         return self.folder / f"{number:02}_{ROWS[number].workload}"
-
-    def attempt(self, action: Action, outcome: Outcome, announce: Announce) -> None:
-        bundle = self.bundle(outcome.number)
-        try:
-            outcome.points = [point for _, point in read_points(bundle)]
-            action(self.options.bin, bundle, outcome, announce)
-        except (Exception, Failure) as error:
-            outcome.failure = explain(error)
 
     def build(self) -> bool:
         flags = [
@@ -91,13 +74,18 @@ class Suite:
         return self.conclude("Built", failed)
 
     def simulate(self) -> bool:
-        os.environ["TRITON_INTERPRET"] = "1"
-        race = import_race()
+        race = import_race(on_cpu=True)
         print_header(["#", "Workload", "Sizes", "Point", "Relative L2 error"])
         failed = []
         for number in self.options.rows:
             outcome = Outcome(number)
-            self.attempt(race.simulate, outcome, lambda _: None)
+            try:
+                outcome.points = [point for _, point in read_points(self.bundle(number))]
+                race.simulate(
+                    self.options.bin, outcome.row, force_point(self.bundle(number)), outcome
+                )
+            except (Exception, Failure) as error:
+                outcome.failure = explain(error)
             sizes = " ".join(f"{name}={size}" for name, size in outcome.row.small_sizes.items())
             errors = [f"{name} {error:.1e}" for name, error in outcome.errors.items()]
             if outcome.failure or outcome.left_out:
@@ -113,17 +101,51 @@ class Suite:
         print(f"\n{verb} {count - len(failed)} of {count} rows.\n", flush=True)
         return not failed
 
+    def open_results(self, machine: str) -> Results:
+        """Those to go on from. Earlier ones that are not wanted are kept under another name."""
+        if not self.results.exists():
+            return Results(machine, [])
+        if self.options.resume:
+            results = Results.read(self.results)
+            if results.machine != machine:
+                raise Failure(f"error: {self.results} is of {results.machine}, not of {machine}")
+            return results
+        names = (self.results.with_suffix(f".{count}.json") for count in itertools.count(1))
+        kept = self.results.rename(next(name for name in names if not name.exists()))
+        print(f"The earlier results are now {kept}.\n")
+        return Results(machine, [])
+
     def time(self) -> bool:
-        # So that torch.compile leaves no workers running while a row is timed.
-        os.environ["TORCHINDUCTOR_COMPILE_THREADS"] = "1"
-        os.environ.pop("TRITON_INTERPRET", None)
-        race = import_race()
-        results = Results(race.describe_gpu(), [])
-        for number in self.options.rows:
-            print(f"row {number}: {ROWS[number].title}", file=sys.stderr, flush=True)
-            results.outcomes.append(run_apart(partial(self.attempt, race.measure), number))
-            results.write(self.results)
-        return self.report()
+        """Each row is printed and saved as it ends."""
+        machine, simulated = describe_machine(), cuda.device().simulated
+        results = Results(machine, []) if simulated else self.open_results(machine)
+        done = {outcome.number for outcome in results.outcomes}
+        left = [number for number in self.options.rows if number not in done]
+        print_table_header()
+        with Worker(Budget(self.options.budget)) as worker:
+            while left:
+                row = ROWS[left[0]]
+                where = self.options.bin, self.bundle(left[0])
+                attempt = partial(measure, *where, row.workload, row.sizes, True)
+                try:
+                    outcome = worker.run(attempt, Outcome(left[0]))
+                except Budget.Spent:
+                    break
+                left.pop(0)
+                print_row(outcome, row)
+                results.outcomes = sorted([*results.outcomes, outcome], key=lambda o: o.number)
+                if not simulated:
+                    results.write(self.results)
+        print()
+        if simulated:
+            print(cuda.NOT_TIMED)
+            print_problems(results.outcomes)
+            passed = not any(outcome.failure for outcome in results.outcomes)
+        else:
+            passed = bool(results.outcomes) and self.report()
+        if left:
+            print(f"\nThe budget is spent with {len(left)} rows left; --resume goes on with them.")
+        return passed and not left
 
     def report(self) -> bool:
         results = Results.read(self.results)
@@ -145,6 +167,8 @@ def main() -> None:
     parser.add_argument("--rows", type=parse_rows, default=list(ROWS), help="such as 1-4,27 (all)")
     parser.add_argument("--folder", type=Path, help="where bundles go (bench, beside bin)")
     parser.add_argument("--results", type=Path, help="the file of times (FOLDER/results.json)")
+    parser.add_argument("--resume", action="store_true", help="time only the rows that it lacks")
+    parser.add_argument("--budget", type=float, default=math.inf, help="seconds for all the timing")
     for name in ("chip", "manifest", "point", "ptxas"):
         parser.add_argument(f"--{name}", help="as for fam-compile")
     options = parser.parse_args()

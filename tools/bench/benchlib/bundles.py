@@ -2,11 +2,12 @@
 
 import ctypes
 import json
+import math
 import re
 import shutil
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from .rows import Sizes, write_source
 from .tools import Failure, run_tool
@@ -49,24 +50,52 @@ def read_points(bundle: Path) -> list[tuple[str, str]]:
     return re.findall(r"^family (\S+), point (\S+)", origins, re.MULTILINE)
 
 
-def read_result(bundle: Path) -> tuple[list[int], str]:
-    """The shape and the element type of the entry's result."""
+def force_point(bundle: Path) -> list[str]:
+    """The flag that gives other sizes the same point, if the bundle has just one."""
+    flags = [f"--point={point}" for _, point in read_points(bundle)]
+    return flags if len(flags) == 1 else []
+
+
+def read_ptx(bundle: Path) -> list[str]:
+    """That of each kernel."""
+    return [(bundle / kernel["ptx"]).read_text() for kernel in read_program(bundle)["kernels"]]
+
+
+class TensorType(NamedTuple):
+    element: str
+    shape: list[int]
+
+    def size(self) -> int:
+        """In bytes."""
+        return math.prod(self.shape) * int(re.findall(r"\d+", self.element)[0]) // 8
+
+
+def read_types(bundle: Path) -> tuple[list[TensorType], list[TensorType]]:
+    """The inputs and the results of the first entry."""
     entry = read_program(bundle)["entries"][0]
-    buffer = entry["buffers"][entry["outputs"][0]]
-    return buffer["shape"], buffer["type"]
+    types = [TensorType(buffer["type"], buffer["shape"]) for buffer in entry["buffers"]]
+    return [types[i] for i in entry["inputs"]], [types[i] for i in entry["outputs"]]
 
 
 class Launcher:
-    """A bundle on the first GPU, in the CUDA context that PyTorch uses too."""
+    """A bundle on the first GPU, in the CUDA context that PyTorch uses too.
 
-    def __init__(self, tools: Path, bundle: Path) -> None:
+    `ptx` replaces the code of a bundle that has one kernel.
+    """
+
+    def __init__(self, tools: Path, bundle: Path, overlap: bool = True, ptx: str = "") -> None:
         try:
             self.library = ctypes.CDLL(str(tools.resolve() / "libfamily-bench.so"))
         except OSError as error:
             raise Failure(f"error: {error}") from None
         self.library.familyOpen.restype = self.library.familyLaunch.restype = ctypes.c_char_p
         self.handle = ctypes.c_void_p()
-        self.check(self.library.familyOpen(bytes(bundle), ctypes.byref(self.handle)))
+        options = ctypes.c_bool(overlap), ptx.encode()
+        self.check(self.library.familyOpen(bytes(bundle), *options, ctypes.byref(self.handle)))
+
+    def close(self) -> None:
+        self.library.familyClose(self.handle)
+        self.handle = ctypes.c_void_p()
 
     def launch(self, addresses: Sequence[int], stream: int) -> None:
         """Enqueues a call, given the address of each input and then of each result."""

@@ -1,6 +1,7 @@
 """Each workload in PyTorch: its random inputs, its result in f64, and its peers."""
 
 import functools
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -12,11 +13,13 @@ from torch.nn import functional
 from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from . import triton_linear
-from .rows import INT4_BLOCK
+from .rows import HEAD, INT4_BLOCK
 
 EPSILON = 1e-5
-HEAD = 128
 INT4_GROUP = 128
+ROPE_BASE = 500_000
+# A layer may be this many times as far from the result in f32 as PyTorch is in bf16.
+LAYER_ERROR_FACTOR = 1.5
 
 Thunk = Callable[[], Tensor]
 
@@ -120,13 +123,23 @@ def linear_int4(m: int, n: int, k: int, blocks: int) -> Case:
         w = (levels * scale[..., None] + offset[..., None]).bfloat16()
         return x.double() @ w.view(n, k).double().T
 
-    if x.is_cuda:
-        packed = torch._convert_weight_to_int4pack(codes[:, ::2] << 4 | codes[:, 1::2], 8)
-        multiply = torch._weight_int4pack_mm
-    else:
-        packed = torch._convert_weight_to_int4pack_for_cpu(codes.int(), 1)
-        multiply = torch._weight_int4pack_mm_for_cpu
-    aten = partial(multiply, x, packed, INT4_GROUP, scales.transpose(0, 1).contiguous())
+    # At the peer's first call, so that a failure here is the peer's.
+    @functools.cache
+    def prepare() -> Thunk:
+        if x.is_cuda:
+            pairs = (codes[:, ::2] << 4 | codes[:, 1::2]).contiguous()
+            packed, multiply = (
+                torch._convert_weight_to_int4pack(pairs, 8),
+                torch._weight_int4pack_mm,
+            )
+        else:
+            packed = torch._convert_weight_to_int4pack_for_cpu(codes.int(), 1)
+            multiply = torch._weight_int4pack_mm_for_cpu
+        return partial(multiply, x, packed, INT4_GROUP, scales.transpose(0, 1).contiguous())
+
+    def aten() -> Tensor:
+        return prepare()()
+
     return Case([x, pack_int4(codes, scales)], expect, {"ATen": aten}, accumulator_slack(k))
 
 
@@ -181,11 +194,12 @@ def total(n: int) -> Case:
 
 
 def running_sums(x: Tensor) -> Tensor:
-    return x.cumsum(0)
+    return x.cumsum(-1)
 
 
-def scan(n: int) -> Case:
-    return plain_case(running_sums, torch.randn(n), slack=2**-14, relative=0, max_l2=2**-15)
+def scan(m: int, n: int) -> Case:
+    x = torch.randn(m, n).squeeze(0)
+    return plain_case(running_sums, x, slack=2**-14, relative=0, max_l2=2**-15)
 
 
 def histogram(n: int, bins: int) -> Case:
@@ -200,9 +214,10 @@ def attention_case(
     tensors: list[Tensor], more: list[Tensor], peers: dict[str, Thunk], causal: bool
 ) -> Case:
     """`tensors` are the queries, keys and values, and `more` come between them and the scale."""
+    scale = tensors[0].shape[-1] ** -0.5
 
     def attend(q: Tensor, k: Tensor, v: Tensor) -> Tensor:
-        scores = q.double() @ k.double().T * HEAD**-0.5
+        scores = q.double() @ k.double().T * scale
         if causal:
             scores.masked_fill_(torch.ones_like(scores, dtype=torch.bool).triu(1), -torch.inf)
         return scores.softmax(-1) @ v.double()
@@ -212,11 +227,11 @@ def attention_case(
         return torch.stack(list(map(attend, *(x.flatten(0, 1) for x in tensors))))
 
     # The slack is for probabilities that are rounded to bf16.
-    return Case([*tensors, *more, torch.tensor(HEAD**-0.5)], expect, peers, slack=2**-5)
+    return Case([*tensors, *more, torch.tensor(scale)], expect, peers, slack=2**-5)
 
 
-def attention(batch: int, heads: int, length: int, causal: int) -> Case:
-    q, k, v = (normal(batch, heads, length, HEAD) for _ in range(3))
+def attention(batch: int, heads: int, length: int, head: int, causal: int) -> Case:
+    q, k, v = (normal(batch, heads, length, head) for _ in range(3))
 
     def attend(backend: SDPBackend) -> Tensor:
         with sdpa_kernel(backend):
@@ -228,16 +243,61 @@ def attention(batch: int, heads: int, length: int, causal: int) -> Case:
     return attention_case([q, k, v], [], peers, bool(causal))
 
 
-def decode(batch: int, heads: int, group: int, length: int) -> Case:
-    q, k, v = (normal(batch, heads, rows, HEAD) for rows in (group, length, length))
+def decode(batch: int, heads: int, group: int, length: int, head: int) -> Case:
+    q, k, v = (normal(batch, heads, rows, head) for rows in (group, length, length))
     table = torch.arange(batch, dtype=torch.int32).view(batch, 1)
     lengths = torch.full((batch,), length, dtype=torch.int32)
     attend = functional.scaled_dot_product_attention
     peers: dict[str, Thunk] = {
-        "PyTorch SDPA": partial(attend, q.view(batch, -1, 1, HEAD), k, v, enable_gqa=True),
+        "PyTorch SDPA": partial(attend, q.view(batch, -1, 1, head), k, v, enable_gqa=True),
         "PyTorch SDPA, heads as rows": partial(attend, q, k, v),
     }
     return attention_case([q, k, v], [table, lengths], peers, causal=False)
+
+
+def normalize_as_llama(x: Tensor, weight: Tensor) -> Tensor:
+    wide = x.float()
+    return weight * (wide * torch.rsqrt(wide.pow(2).mean(-1, keepdim=True) + EPSILON)).to(x.dtype)
+
+
+def rotate(x: Tensor, cos: Tensor, sin: Tensor) -> Tensor:
+    low, high = x.chunk(2, dim=-1)
+    return torch.cat([low * cos - high * sin, high * cos + low * sin], dim=-1).to(x.dtype)
+
+
+def decoder_layer(x: Tensor, cos: Tensor, sin: Tensor, *weights: Tensor) -> Tensor:
+    first_norm, query, key_value, output, second_norm, gate, up, down = weights
+    normed = normalize_as_llama(x, first_norm)
+    flat = functional.linear(normed, query), *functional.linear(normed, key_value).chunk(2, dim=-1)
+    q, k, v = (each.reshape(1, len(x), -1, HEAD).transpose(1, 2) for each in flat)
+    attended = functional.scaled_dot_product_attention(
+        rotate(q, cos, sin), rotate(k, cos, sin), v, is_causal=True, enable_gqa=True
+    )
+    x = x + functional.linear(attended.transpose(1, 2).reshape(len(x), -1), output)
+    normed = normalize_as_llama(x, second_norm)
+    gates = functional.silu(functional.linear(normed, gate))
+    return x + functional.linear(gates * functional.linear(normed, up), down)
+
+
+def layer(rows: int, hidden: int, inner: int, queries: int, keys_and_values: int, **_: int) -> Case:
+    """The reference is in f32, and the bound follows from PyTorch's own error in bf16."""
+
+    def weight(outputs: int, width: int) -> Tensor:
+        return normal(outputs, width, scale=width**-0.5)
+
+    angles = torch.outer(torch.arange(rows), ROPE_BASE ** (torch.arange(0, HEAD, 2) / -HEAD))
+    inputs = [normal(rows, hidden), angles.cos(), angles.sin(), 1 + normal(hidden, scale=0.1)]
+    inputs += [weight(queries, hidden), weight(keys_and_values, hidden), weight(hidden, queries)]
+    inputs += [1 + normal(hidden, scale=0.1), weight(inner, hidden), weight(inner, hidden)]
+    inputs += [weight(hidden, inner)]
+    expected = decoder_layer(*(x.float() for x in inputs))
+    own = float((decoder_layer(*inputs) - expected).norm() / expected.norm())
+    if not math.isfinite(own):
+        raise ValueError("PyTorch's own result is not finite")
+    peers: dict[str, Thunk] = {
+        "torch.compile": partial(compiled(decoder_layer, inputs[0].is_cuda), *inputs)
+    }
+    return Case(inputs, lambda: expected, peers, slack=2**-3, max_l2=LAYER_ERROR_FACTOR * own)
 
 
 CASES: dict[str, Callable[..., Case]] = {
@@ -255,4 +315,5 @@ CASES: dict[str, Callable[..., Case]] = {
     "histogram": histogram,
     "attention": attention,
     "decode": decode,
+    "layer": layer,
 }

@@ -35,18 +35,19 @@ class Outcome:
         timed = [item for item in self.microseconds.items() if item[0] != FAMILY]
         return sorted(timed, key=lambda item: item[1])
 
-    def problem(self) -> str:
-        """Why the row has no speed, if it has none."""
+    def problem(self, row: Row | None = None) -> str:
+        """Why it has no speed, if it has none. `row` is for one that the suite does not number."""
+        peer = (row or self.row).peer
         if self.failure:
             return self.failure
         if FAMILY not in self.microseconds:
             return "Family was not timed"
-        if not any(name.startswith(self.row.peer) for name, _ in self.peers()):
-            return f"{self.row.peer} was not timed"
+        if not any(name.startswith(peer) for name, _ in self.peers()):
+            return f"{peer} was not timed"
         return ""
 
-    def speed(self) -> float | None:
-        return None if self.problem() else self.peers()[0][1] / self.microseconds[FAMILY]
+    def speed(self, row: Row | None = None) -> float | None:
+        return None if self.problem(row) else self.peers()[0][1] / self.microseconds[FAMILY]
 
 
 @dataclass
@@ -123,24 +124,33 @@ def print_problems(outcomes: Iterable[Outcome]) -> None:
             print(f"\nRow {outcome.number} left out {name}: {reason}")
 
 
+def print_table_header() -> None:
+    print_header(["#", "Workload", "Point", "Family, us", "Peers, us", "Speed", "Target", "L2"])
+
+
+def print_row(outcome: Outcome, row: Row) -> None:
+    ours, error = outcome.microseconds.get(FAMILY), outcome.errors.get(FAMILY)
+    speed = outcome.speed(row)
+    lacking = "failed" if outcome.failure else outcome.problem(row)
+    points = ", ".join(f"`{point}`" for point in outcome.points)
+    print_cells(
+        [
+            outcome.number or "-",
+            label(row),
+            (points if outcome.number else "") or "-",
+            f"{ours:.1f}" if ours else "-",
+            "; ".join(f"{name} {time:.1f}" for name, time in outcome.peers()) or "-",
+            f"{speed:.3f}" if speed else f"**{lacking}**",
+            f"{row.target:.2f}",
+            "-" if error is None else f"{error:.1e}",
+        ]
+    )
+
+
 def print_table(results: Results) -> None:
     print(f"{results.machine}\n")
-    print_header(["#", "Workload", "Point", "Family, us", "Peers, us", "Speed", "Target", "L2"])
+    print_table_header()
     for outcome in results.outcomes:
-        ours, error = outcome.microseconds.get(FAMILY), outcome.errors.get(FAMILY)
-        speed = outcome.speed()
-        lacking = "failed" if outcome.failure else outcome.problem()
-        print_cells(
-            [
-                outcome.number,
-                label(outcome.row),
-                ", ".join(f"`{point}`" for point in outcome.points) or "-",
-                f"{ours:.1f}" if ours else "-",
-                "; ".join(f"{name} {time:.1f}" for name, time in outcome.peers()) or "-",
-                f"{speed:.3f}" if speed else f"**{lacking}**",
-                f"{outcome.row.target:.2f}",
-                "-" if error is None else f"{error:.1e}",
-            ]
-        )
+        print_row(outcome, outcome.row)
     print("", *results.summarize(), sep="\n")
     print_problems(results.outcomes)

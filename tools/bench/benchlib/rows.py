@@ -6,6 +6,7 @@ from string import Template
 
 WORKLOADS = Path(__file__).resolve().parents[1] / "workloads"
 INT4_BLOCK = 512
+HEAD = 128
 
 Sizes = dict[str, int]
 
@@ -25,8 +26,12 @@ class Row:
     weak_peer: bool = False
 
 
+def make_source(workload: str, sizes: Sizes) -> str:
+    return Template((WORKLOADS / f"{workload}.mlir.in").read_text()).substitute(sizes)
+
+
 def write_source(workload: str, sizes: Sizes, path: Path) -> Path:
-    path.write_text(Template((WORKLOADS / f"{workload}.mlir.in").read_text()).substitute(sizes))
+    path.write_text(make_source(workload, sizes))
     return path
 
 
@@ -56,11 +61,23 @@ def vector(title: str, workload: str, target: float, weak: bool = False, **more:
 
 
 def attention(title: str, batch: int, length: int, causal: int, target: float) -> Row:
-    sizes = {"batch": batch, "heads": 16, "length": length, "causal": causal}
-    small = {"batch": min(batch, 2), "heads": 2, "length": 256, "causal": causal}
+    sizes = {"batch": batch, "heads": 16, "length": length, "head": HEAD, "causal": causal}
+    small = sizes | {"batch": min(batch, 2), "heads": 2, "length": 256}
     return Row(title, "attention", sizes, small, "cuDNN", target)
 
 
+def layer(rows: int) -> Row:
+    """A layer of Llama-3-8B, which is timed as a row is but counts in no mean."""
+
+    def sizes(rows: int, hidden: int, inner: int, heads: int, group: int) -> Sizes:
+        widths = {"queries": heads * group * HEAD, "keys_and_values": 2 * heads * HEAD}
+        return dict(rows=rows, hidden=hidden, inner=inner, heads=heads, group=group, **widths)
+
+    full, small = sizes(rows, 4096, 14336, 8, 4), sizes(min(rows, 72), 64, 96, 2, 2)
+    return Row(f"Llama-3-8B layer, rows: {rows}", "layer", full, small, "torch.compile", 1.00)
+
+
+LAYER_ROWS = (1, 4096)
 SMALL_PRODUCT = {"m": 200, "n": 272, "k": 256}
 ROWS = dict(
     enumerate(
@@ -103,15 +120,15 @@ ROWS = dict(
             matrix("SiLU(a) * b,", "silu_mul", 4096, 14336, 1.00),
             matrix("transpose", "transpose", 8192, 8192, 1.05),
             vector("sum of 2^26 f32", "sum", 1.00),
-            vector("scan of 2^26 f32", "scan", 1.20),
+            vector("scan of 2^26 f32", "scan", 1.20, m=1),
             vector("histogram of 2^26 i32, 256 bins", "histogram", 2.50, weak=True, bins=256),
             attention("attention, batch 4, 16 heads, 4096 x 128", 4, 4096, 0, 1.03),
             attention("causal attention, 16 heads, 16384 x 128", 1, 16384, 1, 1.10),
             Row(
                 "decode attention, batch 32, 32/8 heads, 4096 keys x 128",
                 "decode",
-                {"batch": 32, "heads": 8, "group": 4, "length": 4096},
-                {"batch": 2, "heads": 2, "group": 4, "length": 256},
+                {"batch": 32, "heads": 8, "group": 4, "length": 4096, "head": HEAD},
+                {"batch": 2, "heads": 2, "group": 4, "length": 256, "head": HEAD},
                 "PyTorch SDPA",
                 1.00,
             ),

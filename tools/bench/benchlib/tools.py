@@ -26,7 +26,7 @@ def make_parser(description: str | None) -> argparse.ArgumentParser:
 
 def run_tool(*command: str | Path) -> subprocess.CompletedProcess[str]:
     try:
-        result = subprocess.run(command, capture_output=True, text=True)
+        result = subprocess.run(command, capture_output=True, text=True, errors="replace")
     except OSError as error:
         raise Failure(f"cannot run {command[0]}: {error.strerror}") from None
     if result.returncode != 0:
