@@ -1,0 +1,1 @@
+"""The cases of the GPU kit, and what runs and reports them."""

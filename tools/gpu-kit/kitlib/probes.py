@@ -1,0 +1,121 @@
+"""For each op, the workloads that its points are checked on.
+
+Selection says which of them a point can run. The sizes are ragged, span several tiles each way, and
+are small enough for the reference to give every element.
+"""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+from benchlib.data import INTEGER_LIMIT, special_inputs
+from benchlib.rows import HEAD, INT4_BLOCK, Sizes, make_source
+
+Edits = tuple[tuple[str, str], ...]
+"""Text of a workload, and what replaces it."""
+F16: Edits = (("bf16", "f16"),)
+F32: Edits = (("bf16", "f32"),)
+PROMOTED: Edits = (
+    ("params {fast_accumulation = 1}", ""),
+    ("attributes {family.fast_accumulate}", ""),
+)
+
+
+@dataclass(frozen=True)
+class Point:
+    family: str
+    name: str
+    ops: Sequence[str]
+    values: Mapping[str, object]
+    limits: Mapping[str, int]
+    """The most that it takes along some axes."""
+
+    def most(self, axis: str, wanted: int) -> int:
+        return min(wanted, self.limits.get(axis, wanted))
+
+    def value(self, parameter: str, otherwise: int) -> int:
+        return int(str(self.values.get(parameter, otherwise)))
+
+
+@dataclass(frozen=True)
+class Probe:
+    workload: str
+    sizes: Sizes
+    edits: Edits = ()
+
+    def source(self) -> str:
+        source = make_source(self.workload, self.sizes)
+        for old, new in self.edits:
+            source = source.replace(old, new)
+        return source
+
+    def needs_files(self) -> bool:
+        return bool(special_inputs(self.workload, self.sizes))
+
+
+def join(probes: Sequence[Probe]) -> str:
+    """One module of all, so that one process and one context serve them."""
+    parts = []
+    for index, probe in enumerate(probes):
+        source = probe.source()
+        defined = re.findall(r"^[!#]\w+(?= =)|(?<=func )@\w+|(?<=private )@\w+", source, re.M)
+        parts.append(re.sub(rf"({'|'.join(defined)})\b(?!\.)", rf"\1_{index}", source))
+    return "\n".join(parts)
+
+
+def list_products(point: Point) -> Iterator[Probe]:
+    """Many tiles, a long `k`, and rows that are not aligned; then the other types."""
+    tall = {"m": point.most("m", 524) - 4, "n": 264}
+    short = {"m": point.most("m", 35), "n": 136}
+    yield Probe("linear", tall | {"k": 200})
+    yield Probe("linear", short | {"k": 2056}, F16)
+    yield Probe("linear", short | {"n": 131, "k": 331})
+    yield Probe("linear", tall | {"k": 36}, F32)
+    yield Probe("linear", short | {"n": 67, "k": 131}, F32)
+    yield Probe("linear_tf32", tall | {"k": 100})
+    for edits in ((), PROMOTED):
+        yield Probe("linear_fp8", tall | {"n": 272, "k": 144}, edits)
+        yield Probe("linear_fp8", short | {"k": 1040}, edits)
+    blocks = {"n_blocks": 3, "k_blocks": 4}
+    yield Probe("linear_block_scaled", {"m": point.most("m", 200), "n": 264, "k": 400} | blocks)
+    packed = {"m": point.most("m", 70), "n": 136, "k": 5 * INT4_BLOCK - 56}
+    yield Probe("linear_int4", packed | {"blocks": 5})
+    yield Probe("linear_nvfp4", packed | {"blocks": 10})
+
+
+def list_probes(point: Point, op: str, simulated: bool) -> Iterator[Probe]:
+    elements, long = (2**16, 20_003) if simulated else (2**22, 300_007)
+    head = {"head": point.value("head", HEAD)}
+    # More tiles of a reduction than a multiprocessor holds cubes.
+    tile = point.value("tile_m", 1) * point.value("planes_m", 1)
+    many = {"m": 40 * tile // point.value("split", 1) + 3, "n": max(2100 // tile, 19)}
+    match op:
+        case "linear":
+            yield from list_products(point)
+        case "gated_linear":
+            yield Probe("swiglu", {"m": point.most("m", 264), "n": 136, "k": 328})
+        case "attention":
+            causal = {"causal": point.value("causal", 0)}
+            yield Probe("attention", {"batch": 1, "heads": 2, "length": 270} | head | causal)
+        case "attention_decode":
+            yield Probe("decode", {"batch": 3, "heads": 2, "group": 4, "length": 600} | head)
+        case "map":
+            yield Probe("silu_mul", {"m": 35, "n": 2120})
+            yield Probe("transpose", {"m": 137, "n": 523}, F32)
+        case "rows":
+            n = point.limits.get("n", 40_000)
+            m = min(max(elements // n, 2) + 1, 2001)
+            yield Probe("softmax", {"m": m, "n": n})
+            yield Probe("layer_norm", {"m": m, "n": n * 5 // 8 | 1})
+        case "reduce":
+            yield Probe("sums", many | {"dimension": 1, "kept": many["m"]})
+            yield Probe("sums", {"m": 300, "n": 264, "dimension": 0, "kept": 264})
+            yield Probe("sum", {"n": long})
+        case "argmax" | "scan":
+            yield Probe(op, many)
+            yield Probe(op, {"m": 2, "n": long})
+        case "gather":
+            yield Probe("embedding", {"m": 70, "n": 2120, "entries": INTEGER_LIMIT})
+            yield Probe("pick", {"m": 137, "n": 1100, "entries": INTEGER_LIMIT})
+        case "histogram":
+            yield Probe("recount", {"n": long, "bins": point.most("bin", 290)})
