@@ -1,2 +1,2 @@
 family_add_subdirectories()
-family_library(FamilySimulator LINK FamilySimulatorJit)
+family_library(FamilySimulator NO_MLIR LINK FamilySimulatorJit)

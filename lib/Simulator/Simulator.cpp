@@ -2,10 +2,14 @@
 
 #include "family/Simulator/Simulator.h"
 
+#include "Simulator/Jit/Compiler.h"
 #include "Simulator/Machine/Launch.h"
-#include "Simulator/Translation.h"
+#include "Simulator/Machine/TensorMaps.h"
+#include "Simulator/Module.h"
+#include "Support/Ptx.h"
 
 #include "llvm/ADT/STLExtras.h"
+#include "llvm/Support/MathExtras.h"
 
 #include <cstring>
 
@@ -34,6 +38,9 @@ public:
   Expected<DevicePointer> map(llvm::MutableArrayRef<char> host) override {
     return memory.map(host);
   }
+  Error adopt(llvm::MutableArrayRef<char> host) override {
+    return memory.adopt(host);
+  }
   Error free(DevicePointer pointer) override { return memory.free(pointer); }
   Error upload(DevicePointer to, ArrayRef<char> from) override;
   Error download(llvm::MutableArrayRef<char> to, DevicePointer from) override;
@@ -43,7 +50,19 @@ public:
              Stream) override;
 
   Expected<std::unique_ptr<Kernel>> load(const KernelImage &image) override;
-  Expected<TensorMap> encode(const TensorMapSpec &spec) override;
+  Expected<std::unique_ptr<SimulatedModule>>
+  loadModule(llvm::StringRef ptx, llvm::StringRef name) override {
+    return sim::loadModule(ptx, name, chip, options, memory);
+  }
+  const KernelProperties &properties(const Kernel &kernel) const override {
+    return static_cast<const sim::CompiledKernel &>(kernel).program;
+  }
+  Expected<TensorMap> encode(const TensorMapSpec &spec) override {
+    return encode(spec, {});
+  }
+  Expected<TensorMap> encode(const TensorMapSpec &spec,
+                             const TensorMapOptions &more) override;
+  Error checkLaunch(Kernel &kernel, const LaunchShape &shape) override;
   Expected<uint32_t> residentCubes(Kernel &kernel,
                                    const LaunchShape &shape) override;
   Error launch(Kernel &kernel, const LaunchShape &shape,
@@ -116,17 +135,24 @@ Error SimulatorDriver::fill(DevicePointer to, ArrayRef<char> pattern,
 
 Expected<std::unique_ptr<Kernel>>
 SimulatorDriver::load(const KernelImage &image) {
-  Expected<sim::Translation> translation = sim::translate(image);
-  if (!translation)
-    return translation.takeError();
-  return sim::compile(std::move(*translation), chip, options.loopLimit);
+  if (image.ptx.empty())
+    return llvm::createStringError("kernel '" + image.entry +
+                                   "' has no PTX, which the simulator runs");
+  auto module = loadModule(image.ptx, (image.entry + ".ptx").str());
+  if (!module)
+    return module.takeError();
+  if (!(*module)->kernel(image.entry))
+    return makeMissingEntryError(
+        image.entry, llvm::to_vector_of<llvm::StringRef>((*module)->entries()));
+  return sim::takeKernel(std::move(*module), image.entry);
 }
 
-Expected<TensorMap> SimulatorDriver::encode(const TensorMapSpec &spec) {
+Expected<TensorMap> SimulatorDriver::encode(const TensorMapSpec &spec,
+                                            const TensorMapOptions &more) {
   if (chip.capability < 90)
     return llvm::createStringError("tensor maps need sm_90, but the chip is " +
                                    chip.name);
-  return sim::encodeTensorMap(spec);
+  return sim::encodeTensorMap(spec, more);
 }
 
 static const sim::Program &programOf(Kernel &kernel) {
@@ -170,16 +196,16 @@ Error SimulatorDriver::checkCube(const sim::Program &program,
                                " threads exceeds its limit of " +
                                Twine(maxThreads));
   if (program.requiredThreads[0] && program.requiredThreads != shape.block)
-    return refuse(program, "the cube differs from its 'nvvm.reqntid'");
+    return refuse(program, "the cube differs from its '.reqntid'");
   if (countSharedBytes(program, shape) > chip.sharedBytesPerCube)
     return refuse(program, "it takes " +
                                Twine(countSharedBytes(program, shape)) +
                                " bytes of shared memory, but " + chip.name +
                                " allows " + Twine(chip.sharedBytesPerCube));
-  if (shape.cluster != program.clusterSize)
+  if (program.clusterSize && shape.cluster != program.clusterSize)
     return refuse(program, "its clusters have " + Twine(program.clusterSize) +
                                " cubes, not " + Twine(shape.cluster));
-  if (shape.cluster > chip.maxClusterSize)
+  if (shape.cluster == 0 || shape.cluster > chip.maxClusterSize)
     return refuse(program, "its clusters have " + Twine(shape.cluster) +
                                " cubes, but " + chip.name + " allows " +
                                Twine(chip.maxClusterSize));
@@ -214,12 +240,10 @@ KernelStatistics *SimulatorDriver::countsFor(const sim::Program &program) {
   return &counts.emplace_back(KernelStatistics{program.name});
 }
 
-Error SimulatorDriver::launch(Kernel &kernel, const LaunchShape &shape,
-                              ArrayRef<ArrayRef<char>> parameters, Stream) {
+Error SimulatorDriver::checkLaunch(Kernel &kernel, const LaunchShape &shape) {
   const sim::Program &program = programOf(kernel);
-  Expected<uint32_t> resident = residentCubes(kernel, shape);
-  if (!resident)
-    return resident.takeError();
+  if (Error error = checkCube(program, shape))
+    return error;
   if (Error error =
           checkSize(program, "grid", shape.grid, {INT32_MAX, 65535, 65535}))
     return error;
@@ -227,6 +251,14 @@ Error SimulatorDriver::launch(Kernel &kernel, const LaunchShape &shape,
     return refuse(program, "a grid of " + Twine(shape.grid[0]) +
                                " is not whole clusters of " +
                                Twine(shape.cluster));
+  return Error::success();
+}
+
+Error SimulatorDriver::launch(Kernel &kernel, const LaunchShape &shape,
+                              ArrayRef<ArrayRef<char>> parameters, Stream) {
+  const sim::Program &program = programOf(kernel);
+  if (Error error = checkLaunch(kernel, shape))
+    return error;
   if (parameters.size() != program.parameters.size())
     return refuse(program, "it has " + Twine(program.parameters.size()) +
                                " parameters, not " + Twine(parameters.size()));
@@ -237,17 +269,21 @@ Error SimulatorDriver::launch(Kernel &kernel, const LaunchShape &shape,
                                  Twine(declared.bytes) + " bytes, not " +
                                  Twine(given.size()));
 
+  if (Error error = static_cast<sim::CompiledKernel &>(kernel).generateCode())
+    return error;
+
   KernelStatistics *statistics = countsFor(program);
   if (statistics) {
     ++statistics->launches;
     statistics->cubes +=
         uint64_t{shape.grid[0]} * shape.grid[1] * shape.grid[2];
   }
+  uint32_t resident = llvm::cantFail(residentCubes(kernel, shape));
   uint64_t number = nextLaunch++;
   if (!shape.startsEarly || !options.sanitize)
     oldestRunning = number;
   Expected<sim::Overlap> overlap =
-      sim::run({program, shape, parameters, *resident / shape.cluster, options,
+      sim::run({program, shape, parameters, resident / shape.cluster, options,
                 statistics, number, oldestRunning},
                memory);
   if (!overlap)

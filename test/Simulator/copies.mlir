@@ -150,6 +150,7 @@ llvm.func @refill(%fences: i32,
     nvvm.cp.async.bulk.tensor.shared.cluster.global %box, %map, %full, box[%zero] {isCTAOnly = true} : !llvm.ptr<3>, !llvm.ptr
     nvvm.mbarrier.try_wait.parity %full, %lap, %one : !llvm.ptr<3>, i32, i32
     %v = llvm.load %box : !llvm.ptr<3> -> i32
+    llvm.inline_asm has_side_effects "", "r" %v : (i32) -> ()
     %isFenced = arith.trunci %fences : i32 to i1
     scf.if %isFenced {
       nvvm.fence.proxy {kind = #nvvm.proxy_kind<async.shared>, space = #nvvm.shared_space<cta>}

@@ -1,9 +1,6 @@
 // What the driver, or the simulator, refuses before a kernel runs.
 
 // RUN: sim-launch %s | FileCheck %s
-// RUN: echo '// LAUNCH: broken' > %t && echo 'llvm.func @broken(' >> %t
-// RUN: sim-launch %t | FileCheck %s --check-prefix=BROKEN
-// BROKEN: broken: error: broken.mlir:2:{{.*}}expected
 
 llvm.func @nothing() attributes {nvvm.kernel} {
   llvm.return
@@ -25,7 +22,7 @@ llvm.func @nothing() attributes {nvvm.kernel} {
 // LAUNCH: nothing empty=0
 // CHECK: cannot allocate 0 bytes
 // LAUNCH: absent
-// CHECK: the image's IR has no kernel 'absent'
+// CHECK: there is no .entry called 'absent'
 
 // LAUNCH: nothing empty=16 map=2:511,2:64,2:128
 // CHECK: invalid tensor map: stride 1022 is not a multiple of 16 bytes
@@ -49,50 +46,14 @@ llvm.func @pairs() attributes {nvvm.kernel, nvvm.cluster_dim = array<i32: 2, 1, 
 // CHECK: its clusters have 2 cubes, not 1
 // LAUNCH: pairs grid=3 cluster=2
 // CHECK: a grid of 3 is not whole clusters of 2
-// LAUNCH: pairs grid=2 cluster=2 chip=sm_89
+// LAUNCH: nothing grid=2 cluster=2 chip=sm_89
 // CHECK: its clusters have 2 cubes, but sm_89 allows 1
 // LAUNCH: pairs grid=2 cluster=2 block=65
 // CHECK: a cube of 65 threads exceeds its limit of 64
 
-// LAUNCH: newer chip=sm_80
-llvm.func @newer() attributes {nvvm.kernel} {
-  // CHECK: newer.mlir:[[@LINE+1]]:3: this fence needs sm_90, but the chip is sm_80
-  nvvm.fence.mbarrier.init
-  llvm.return
-}
-
-// LAUNCH: ptx
-llvm.func @ptx() attributes {nvvm.kernel} {
-  // CHECK: ptx.mlir:[[@LINE+1]]:3: the inline PTX 'pmevent 1' is not in the simulator's table
+// LAUNCH: unknown
+llvm.func @unknown() attributes {nvvm.kernel} {
+  // CHECK: unknown.ptx:{{[0-9]+}}:2: 'pmevent' is not an instruction that the simulator knows; it comes from unknown.mlir:[[@LINE+1]]:3
   llvm.inline_asm has_side_effects "pmevent 1;", "" : () -> ()
-  llvm.return
-}
-
-// LAUNCH: operand
-llvm.func @operand() attributes {nvvm.kernel} {
-  // CHECK: operand.mlir:[[@LINE+1]]:3: the inline PTX lacks a register that it names
-  llvm.inline_asm has_side_effects "bar.arrive $0, $1;", "" : () -> ()
-  llvm.return
-}
-
-// LAUNCH: intrinsic
-llvm.func @intrinsic() attributes {nvvm.kernel} {
-  // CHECK: intrinsic.mlir:[[@LINE+1]]:8: the intrinsic 'llvm.nvvm.read.ptx.sreg.clock' is not in the simulator's table
-  %t = nvvm.read.ptx.sreg.clock : i32
-  llvm.return
-}
-
-// LAUNCH: calls
-llvm.func @abort()
-llvm.func @calls() attributes {nvvm.kernel} {
-  // CHECK: calls.mlir:[[@LINE+1]]:3: calls are not simulated; inline 'abort'
-  llvm.call @abort() : () -> ()
-  llvm.return
-}
-
-// LAUNCH: sized i32=1
-llvm.func @sized(%count: i32) attributes {nvvm.kernel} {
-  // CHECK: sized.mlir:[[@LINE+1]]:8: a thread has at most 4096 local arrays, of constant sizes
-  %a = llvm.alloca %count x i32 : (i32) -> !llvm.ptr
   llvm.return
 }

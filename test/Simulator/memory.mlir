@@ -96,12 +96,19 @@ llvm.func @far(%large: !llvm.ptr<1>, %out: !llvm.ptr<1>) attributes {nvvm.kernel
 // A fault names the op's own location, and where it was called from.
 // LAUNCH: located
 // CHECK: located: error: policy.mlir:3:4 (from model.mlir:8:9): out-of-bounds load of 4 bytes at address 0x0, in no allocation
-gpu.module @module {
-  llvm.func @located() attributes {nvvm.kernel} {
-    %null = llvm.mlir.zero : !llvm.ptr<1>
-    %v = llvm.load %null : !llvm.ptr<1> -> i32 loc(callsite("bias"("policy.mlir":3:4) at "model.mlir":8:9))
-    llvm.return
-  }
+llvm.func @located() attributes {nvvm.kernel} {
+  %null = llvm.mlir.zero : !llvm.ptr<1>
+  %v = llvm.load %null : !llvm.ptr<1> -> i32 loc(callsite("bias"("policy.mlir":3:4) at "model.mlir":8:9))
+  llvm.inline_asm has_side_effects "", "r" %v : (i32) -> ()
+  llvm.return
+}
+
+// A file's name may hold anything.
+// LAUNCH: named
+// CHECK: named: error: größe "1"\a.mlir:3:4: trap
+llvm.func @named() attributes {nvvm.kernel} {
+  llvm.intr.trap loc("größe \"1\"\\a.mlir":3:4)
+  llvm.return
 }
 
 // A static array has its type's alignment, and the dynamic one lies after it.

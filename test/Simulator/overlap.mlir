@@ -50,6 +50,7 @@ llvm.func @chain(%steps: i32, %word: !llvm.ptr<1>) attributes {nvvm.kernel} {
     %reads = llvm.extractelement %bits[%second : i32] : vector<8xi1>
     scf.if %reads {
       %value = llvm.load %word : !llvm.ptr<1> -> i32
+      llvm.inline_asm has_side_effects "", "r" %value : (i32) -> ()
     }
     %third = arith.addi %first, %c2 : i32
     %writes = llvm.extractelement %bits[%third : i32] : vector<8xi1>
@@ -87,6 +88,7 @@ llvm.func @relaxed(%fences: i32, %reads: i32)
   scf.if %isRead {
     %remote = nvvm.mapa %word, %peer : !llvm.ptr<3> -> !llvm.ptr<7>
     %value = llvm.load %remote : !llvm.ptr<7> -> i32
+    llvm.inline_asm has_side_effects "", "r" %value : (i32) -> ()
   }
   %other = nvvm.mapa %barrier, %peer : !llvm.ptr<3> -> !llvm.ptr<7>
   nvvm.mbarrier.arrive %other : !llvm.ptr<7>

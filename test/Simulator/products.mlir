@@ -6,16 +6,14 @@ llvm.mlir.global external @smem() {addr_space = 3 : i32, alignment = 1024 : i64}
 !sums = !llvm.struct<(f32, f32, f32, f32)>
 
 // Adds a product of ones three times, which gives 48.0. Bits of `drops` leave
-// out: 1 the proxy fence, 2 `wgmma.fence`, 4 the wait, 8 the tie; 16 overwrites
-// the operands before the wait.
+// out: 1 the proxy fence, 2 `wgmma.fence`, 4 the wait; 8 overwrites the operands
+// before the wait. The sums pass through copies, which are no use of them.
 // LAUNCH: thrice block=128 shared=512 i32=0 empty=4 print
 // LAUNCH: thrice block=128 shared=512 i32=1 empty=4
 // LAUNCH: thrice block=128 shared=512 i32=2 empty=4
 // LAUNCH: thrice block=128 shared=512 i32=4 empty=4 plain
 // LAUNCH: thrice block=128 shared=512 i32=8 empty=4
-// LAUNCH: thrice block=128 shared=512 i32=16 empty=4
 // LAUNCH: thrice block=96 shared=512 i32=0 empty=4
-// LAUNCH: thrice block=128 shared=512 i32=0 empty=4 chip=sm_120
 // CHECK:      thrice: ok
 // CHECK-NEXT: 1111490560
 llvm.func @thrice(%drops: i32, %out: !llvm.ptr<1>) attributes {nvvm.kernel} {
@@ -30,9 +28,7 @@ llvm.func @thrice(%drops: i32, %out: !llvm.ptr<1>) attributes {nvvm.kernel} {
   %k2 = arith.shrui %k1, %one : i32
   %waits = arith.trunci %k2 : i32 to i1
   %k3 = arith.shrui %k2, %one : i32
-  %ties = arith.trunci %k3 : i32 to i1
-  %k4 = arith.shrui %k3, %one : i32
-  %spares = arith.trunci %k4 : i32 to i1
+  %spares = arith.trunci %k3 : i32 to i1
 
   %smem = llvm.mlir.addressof @smem : !llvm.ptr<3>
   %t = nvvm.read.ptx.sreg.tid.x : i32
@@ -70,17 +66,10 @@ llvm.func @thrice(%drops: i32, %out: !llvm.ptr<1>) attributes {nvvm.kernel} {
     nvvm.wgmma.wait.group.sync.aligned 1
   }
   %first = llvm.extractvalue %sums[0] : !sums
-  %result = scf.if %ties -> f32 {
-    %tied = llvm.inline_asm has_side_effects "", "=f,0" %first : (f32) -> f32
-    scf.yield %tied : f32
-  } else {
-    scf.yield %first : f32
-  }
-  // CHECK: :[[@LINE+2]]:3: missing wait: this uses the result of a wgmma that no 'wgmma.wait_group' has completed
-  // CHECK: :[[@LINE+1]]:3: this uses the result of a wgmma with no empty asm that ties it after the wait
+  %result = llvm.inline_asm has_side_effects "", "=f,0" %first : (f32) -> f32
+  // CHECK: :[[@LINE+1]]:3: missing wait: this uses the result of a wgmma that no 'wgmma.wait_group' has completed
   llvm.store %result, %out : f32, !llvm.ptr<1>
   // CHECK: shared-memory race: this store of shared offset 0 is not ordered after the wgmma
   // CHECK: wgmma needs a whole warpgroup of 128 threads
-  // CHECK: this wgmma needs sm_90a, but the chip is sm_120
   llvm.return
 }

@@ -55,6 +55,7 @@ llvm.func @exchange(%distance: i32, %first: i32, %second: i32) attributes {nvvm.
     default {
     }
     %v = llvm.load %other : !llvm.ptr<3> -> i32
+    llvm.inline_asm has_side_effects "", "r" %v : (i32) -> ()
     %b = arith.index_castui %second : i32 to index
     scf.index_switch %b
     case 1 {

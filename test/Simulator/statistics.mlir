@@ -30,6 +30,7 @@ llvm.func @words(%stride: i32, %in: !llvm.ptr<1>) attributes {nvvm.kernel} {
   nvvm.barrier0
   // One word for all is a broadcast.
   %first = llvm.load %smem : !llvm.ptr<3> -> i32
+  llvm.inline_asm has_side_effects "", "r" %first : (i32) -> ()
   llvm.return
 }
 
@@ -53,6 +54,8 @@ llvm.func @rows(%stride: i32, %in: !llvm.ptr<1>) attributes {nvvm.kernel} {
   nvvm.cp.async.wait.group 0
   %v = nvvm.ldmatrix %row {num = 4 : i32, layout = #nvvm.mma_layout<row>, shape = #nvvm.ld_st_matrix_shape<m = 8, n = 8>,
       eltType = #nvvm.ld_st_matrix_elt_type<b16>} : (!llvm.ptr<3>) -> !llvm.struct<(i32, i32, i32, i32)>
+  %word = llvm.extractvalue %v[0] : !llvm.struct<(i32, i32, i32, i32)>
+  llvm.inline_asm has_side_effects "", "r" %word : (i32) -> ()
   llvm.return
 }
 

@@ -1,35 +1,46 @@
-// Compiles a kernel for the host, with the GPU's own operations as calls.
+// Compiles a PTX kernel for the host, with the GPU's own operations as calls.
 
 #ifndef FAMILY_SIMULATOR_JIT_COMPILER_H
 #define FAMILY_SIMULATOR_JIT_COMPILER_H
 
 #include "Simulator/Machine/Program.h"
-#include "family/Runtime/Driver.h"
-#include "family/Support/Chip.h"
-
-#include "llvm/IR/LLVMContext.h"
-#include "llvm/IR/Module.h"
+#include "Support/PtxSyntax.h"
 
 namespace mlir::family::sim {
 
-/// A kernel as the NVPTX backend would get it.
-struct Translation {
-  std::unique_ptr<llvm::LLVMContext> context;
-  std::unique_ptr<llvm::Module> module;
-  llvm::Function *kernel = nullptr;
-  /// The source location of each op, in the order of the text. An instruction's
-  /// debug line is the index of its op; zero stands for the kernel.
-  std::vector<std::string> locations;
+/// What the kernels of one file share.
+struct LoadedFile {
+  const ptx::Module &ptx;
+  /// The address of each variable that is in global memory.
+  llvm::ArrayRef<uint64_t> addresses;
+  /// Its target's capability, and whether that has the suffix `a`.
+  int capability;
+  bool isSpecific;
+  bool isOwn, isStrict;
+  uint64_t loopLimit;
+  /// A function counts once for each kernel that calls it.
+  uint64_t liftedInstructions = 0;
+  std::vector<bool> liftedFunctions;
 };
 
-/// A program, and the host code that it points into.
-struct CompiledKernel : Kernel {
+class CompiledKernel : public Kernel {
+public:
+  /// Checks the function, and those that it calls, and turns them to LLVM IR.
+  static llvm::Expected<std::unique_ptr<CompiledKernel>>
+  lift(LoadedFile &file, uint32_t function);
+  ~CompiledKernel() override;
+
+  /// Makes the host's code, unless it is there, and sets `program.entry`.
+  llvm::Error generateCode();
+
   Program program;
-  std::shared_ptr<void> code;
-};
+  /// Set if the kernel owns its module, rather than the other way round.
+  std::unique_ptr<SimulatedModule> module;
 
-llvm::Expected<std::unique_ptr<CompiledKernel>>
-compile(Translation translation, const Chip &chip, uint64_t loopLimit);
+private:
+  struct Code;
+  std::unique_ptr<Code> code;
+};
 
 } // namespace mlir::family::sim
 

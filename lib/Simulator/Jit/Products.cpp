@@ -1,415 +1,152 @@
-// Rewrites `wgmma`, and follows its results to their uses.
-//
-// The results are SSA values, which exist at once. So beside each value that
-// may come from a `wgmma`, through phis and ties, the kernel carries a ticket
-// that says which one, and it shows the ticket before any other use.
+// The tensor cores' instructions: `ldmatrix`, `stmatrix`, `mma` and `wgmma`.
 
-#include "Simulator/Jit/Emitter.h"
-
-#include "llvm/ADT/MapVector.h"
-#include "llvm/ADT/SetVector.h"
-#include "llvm/ADT/StringExtras.h"
-#include "llvm/ADT/StringSwitch.h"
-#include "llvm/Support/Regex.h"
-
-#include <map>
+#include "Simulator/Jit/Lifter.h"
 
 using namespace llvm;
+using namespace mlir::family;
 using namespace mlir::family::sim;
-namespace sim = mlir::family::sim;
+using ptx::Operand;
 
-namespace {
-/// Finds the scalar that a field of an aggregate holds.
-class FieldFinder {
-public:
-  explicit FieldFinder(Emitter &emitter) : emitter(emitter) {}
-  Value *find(Value *aggregate, unsigned index);
-
-private:
-  Emitter &emitter;
-  DenseMap<std::pair<Value *, unsigned>, Value *> fields;
-};
-} // namespace
-
-Value *FieldFinder::find(Value *aggregate, unsigned index) {
-  while (auto *insert = dyn_cast<InsertValueInst>(aggregate)) {
-    if (insert->getIndices()[0] == index)
-      break;
-    aggregate = insert->getAggregateOperand();
+static void liftMatrixMove(Lifter &l) {
+  bool stores = l.opcode() == "stmatrix";
+  if (stores)
+    l.require(90);
+  l.expect({"sync", "aligned", "m8n8"});
+  l.takeType("b16");
+  unsigned count = 1 << l.expectOneOf({"x1", "x2", "x4"});
+  SmallVector<Value *> operands = {l.getInt32(count),
+                                   l.getInt1(l.take("trans")),
+                                   l.address(stores ? 0 : 1, l.takeSpace())};
+  ArrayRef<Operand> registers = l.items(l.operand(stores ? 1 : 0), count);
+  if (stores) {
+    for (const Operand &each : registers)
+      operands.push_back(l.read(each));
+    return l.execute("stmatrix", storeMatrices, operands);
   }
-  if (auto *insert = dyn_cast<InsertValueInst>(aggregate))
-    return insert->getInsertedValueOperand();
-  if (auto *constant = dyn_cast<Constant>(aggregate))
-    return constant->getAggregateElement(index);
-  if (Value *known = fields.lookup({aggregate, index}))
-    return known;
-  if (auto *phi = dyn_cast<PHINode>(aggregate)) {
-    emitter.SetInsertPoint(phi);
-    PHINode *field = emitter.CreatePHI(
-        ExtractValueInst::getIndexedType(phi->getType(), index), 2);
-    fields[{aggregate, index}] = field;
-    for (auto [value, block] : zip(phi->incoming_values(), phi->blocks()))
-      field->addIncoming(find(value, index), block);
-    return field;
-  }
-  auto *definition = dyn_cast<Instruction>(aggregate);
-  emitter.SetInsertPoint(definition
-                             ? definition->getNextNode()
-                             : &emitter.function.getEntryBlock().front());
-  return fields[{aggregate, index}] =
-             emitter.CreateExtractValue(aggregate, index);
-}
-
-void sim::splitAggregates(Emitter &emitter) {
-  FieldFinder finder(emitter);
-  for (auto *extract : emitter.collect<ExtractValueInst>()) {
-    if (extract->getNumIndices() > 1 || extract->getType()->isAggregateType())
-      continue;
-    extract->replaceAllUsesWith(
-        finder.find(extract->getAggregateOperand(), extract->getIndices()[0]));
-    extract->eraseFromParent();
-  }
-
-  // Remove the aggregates that only feed each other, and unused fields.
-  auto isPlumbing = [](Value *value) {
-    return isa<InsertValueInst, ExtractValueInst, PHINode>(value);
-  };
-  std::vector<Instruction *> all = emitter.collect<Instruction>(), work;
-  copy_if(all, std::back_inserter(work), std::not_fn(isPlumbing));
-  DenseSet<Value *> live;
-  while (!work.empty()) {
-    Instruction *user = work.back();
-    work.pop_back();
-    for (Value *operand : user->operand_values())
-      if (isPlumbing(operand) && live.insert(operand).second)
-        work.push_back(cast<Instruction>(operand));
-  }
-  erase_if(all, [&](Value *value) {
-    return !isPlumbing(value) || live.contains(value);
-  });
-  for (Instruction *dead : all)
-    dead->dropAllReferences();
-  for (Instruction *dead : all)
-    dead->eraseFromParent();
+  l.execute("ldmatrix", loadMatrices, operands);
+  for (auto [index, each] : enumerate(registers))
+    l.write(each, l.loadSlot(index));
 }
 
 namespace {
+/// What the modifiers of a product say.
 struct Product {
-  /// Indexed by `ProductSlot`.
-  SmallVector<Value *> slots;
-  bool hasRegisters;
-};
+  explicit Product(Lifter &l);
+  /// The registers that hold a thread's sums.
+  unsigned sumRegisters() const { return columns * bytesOf(sums) / 8; }
 
-/// The `wgmma`s and ties of a kernel. Operands are read from the calls, since
-/// rewriting one call changes those of the next.
-class Products {
-public:
-  explicit Products(Emitter &emitter) : emitter(emitter) {}
-  Error recognise(std::vector<CallInst *> &calls);
-  void guardUses();
-  void lower();
-
-private:
-  Expected<Product> parse(CallInst &call, ArrayRef<StringRef> words);
-  std::pair<CallInst *, unsigned> findOrigin(Value *value) const;
-  void findCarriers();
-  void classify();
-  Value *ticketOf(Value *value);
-
-  Emitter &emitter;
-  /// The number of accumulators of each `wgmma`.
-  MapVector<CallInst *, unsigned> products;
-  /// For each tie, the operand that each result is tied to.
-  MapVector<CallInst *, SmallVector<unsigned>> ties;
-  /// The values that may hold an accumulator. Those that always have the same
-  /// ticket are in one class, counted from one.
-  MapVector<Value *, unsigned> classes;
-  DenseMap<unsigned, Value *> tickets;
+  unsigned rows = 0, columns = 0, depth = 0;
+  Format sums, a, b;
 };
 } // namespace
 
-static std::optional<Format> parseFormat(StringRef name) {
-  return StringSwitch<std::optional<Format>>(name)
-      .Case("f16", Format::F16)
-      .Case("bf16", Format::BF16)
-      .Case("tf32", Format::TF32)
-      .Case("e4m3", Format::E4M3)
-      .Case("e5m2", Format::E5M2)
-      .Default(std::nullopt);
+Product::Product(Lifter &l) {
+  l.expect({"sync", "aligned"});
+  StringRef shape = l.takePrefixed("m").value_or("");
+  if (shape.consumeInteger(10, rows) || !shape.consume_front("n") ||
+      shape.consumeInteger(10, columns) || !shape.consume_front("k") ||
+      shape.getAsInteger(10, depth))
+    l.fail("takes a shape such as .m16n8k16");
+  static constexpr StringLiteral factors = "bf16 f16 tf32 e4m3 e5m2 s8 u8";
+  sums = formatOf(l.takeType("f32 f16 s32"));
+  a = formatOf(l.takeType(factors));
+  b = formatOf(l.takeType(factors));
+  if (bytesOf(a) != bytesOf(b) || isInteger(a) != isInteger(sums) ||
+      isInteger(b) != isInteger(sums))
+    l.fail("mixes types that do not go together");
+  l.storeSlot(ProductFormatA, l.getInt8(static_cast<uint8_t>(a)));
+  l.storeSlot(ProductFormatB, l.getInt8(static_cast<uint8_t>(b)));
+  l.storeSlot(ProductFormatSums, l.getInt8(static_cast<uint8_t>(sums)));
+  l.storeSlot(ProductSaturates,
+              l.getInt1(isInteger(sums) && l.take("satfinite")));
+  l.program.usesOperations = true;
 }
 
-/// The operand that each result of inline PTX is tied to, if all are tied.
-static std::optional<SmallVector<unsigned>> findTies(const CallInst &call) {
-  auto constraints =
-      cast<InlineAsm>(call.getCalledOperand())->ParseConstraints();
-  auto isOutput = [](const auto &c) { return c.Type == InlineAsm::isOutput; };
-  auto outputs = static_cast<unsigned>(count_if(constraints, isOutput));
-  SmallVector<unsigned> operands;
-  for (unsigned i = 0; i < outputs; ++i) {
-    if (!constraints[i].hasMatchingInput())
-      return std::nullopt;
-    operands.push_back(constraints[i].MatchingInput - outputs);
-  }
-  return operands;
+/// Puts the `count` registers of an operand in the slots from `first` on.
+static void passRegisters(Lifter &l, unsigned index, unsigned count,
+                          unsigned first) {
+  for (auto [offset, each] : enumerate(l.items(l.operand(index), count)))
+    l.storeSlot(first + offset, l.read(each));
 }
 
-/// Reads `wgmma.mma_async... {d}, a, b, scale-d, scale-a, scale-b, transposes`.
-/// A is a descriptor or four registers, and scale-d may be a predicate that
-/// `setp` made of an operand.
-Expected<Product> Products::parse(CallInst &call, ArrayRef<StringRef> words) {
-  auto refuse = [&] {
-    return emitter.refuse(
-        call, "this form of wgmma is not in the simulator's "
-              "table, which has f32 sums of two operands of one float format");
-  };
-  StringRef predicate;
-  if (words.size() > 7 && words[0] == ".reg" && words[3] == "setp.ne.b32" &&
-      words[6] == "0") {
-    predicate = words[5];
-    words = words.drop_front(7);
+static void liftWarpProduct(Lifter &l) {
+  Product product(l);
+  l.expect({"row", "col"});
+  if (formatOf(l.takeType("f32 f16 s32")) != product.sums)
+    return l.fail("is simulated only with sums of one type");
+  if (product.a == Format::E4M3 || product.a == Format::E5M2)
+    l.require(89);
+  // Each half of k has two registers of A and one of B.
+  unsigned halves = product.depth == depthOf(product.a) ? 2 : 1;
+  if (product.rows != 16 || product.columns != 8 ||
+      product.depth != halves * depthOf(product.a) / 2)
+    return l.fail("is simulated only as m16n8, with a k of 16 or 32 bytes");
+  l.storeSlot(ProductDepth, l.getInt32(product.depth));
+  passRegisters(l, 1, 2 * halves, ProductRegistersA);
+  passRegisters(l, 2, halves, ProductRegistersB);
+  passRegisters(l, 3, product.sumRegisters(), ProductSums);
+  Site &site = l.createSite("mma.sync", multiplyInWarp);
+  append_range(
+      site.accumulators,
+      seq<uint32_t>(ProductSums, ProductSums + product.sumRegisters()));
+  l.execute(site);
+  for (auto [each, slot] :
+       zip(l.items(l.operand(0), product.sumRegisters()), site.accumulators))
+    l.write(each, l.loadSlot(slot));
+}
+
+/// The operands are: sums, A, B, whether to keep the sums, for floats the signs
+/// of A and B, and for 16-bit ones whether A's descriptor and B's transpose.
+static void liftWarpGroupProduct(Lifter &l) {
+  Product product(l);
+  if (product.rows != 64 || product.columns == 0 || product.columns % 8 ||
+      product.columns > 256 || product.depth != depthOf(product.a))
+    return l.fail("has no such shape");
+  bool hasRegisters = l.operand(1).kind == Operand::Vector;
+  l.storeSlot(ProductHasRegisters, l.getInt1(hasRegisters));
+  l.storeSlot(ProductDescriptorA, hasRegisters ? l.getInt64(0) : l.read(1, 64));
+  if (hasRegisters)
+    passRegisters(l, 1, 4, ProductRegistersA);
+  l.storeSlot(ProductDescriptorB, l.read(2, 64));
+  l.storeSlot(ProductKeeps, l.read(3, 1));
+  unsigned next = 4;
+  for (ProductSlot slot : {ProductScaleA, ProductScaleB})
+    l.storeSlot(slot, isInteger(product.a) ? l.getInt32(1) : l.read(next++));
+  for (ProductSlot slot : {ProductTransposesA, ProductTransposesB}) {
+    bool isGiven = bytesOf(product.a) == 2 &&
+                   (slot == ProductTransposesB || !hasRegisters);
+    l.storeSlot(slot, l.getInt1(isGiven && l.constant(next++, 1)));
   }
-  static const Regex opcode(
-      "^wgmma.mma_async.sync.aligned.m64n([0-9]+)k([0-9]+).f32.(.*)[.](.*)$");
-  SmallVector<StringRef> groups;
-  unsigned columns = 0;
-  if (!opcode.match(words[0], &groups) || !to_integer(groups[1], columns) ||
-      columns == 0 || columns % 8 || columns > 256)
-    return refuse();
-  std::optional<Format> format = parseFormat(groups[3]);
-  if (!format || groups[3] != groups[4] ||
-      groups[2] != utostr(depthOf(*format)))
-    return refuse();
 
-  unsigned count = columns / 2;
-  bool transposes = bytesOf(*format) == 2;
-  if (words.size() <= count)
-    return refuse();
-  SmallVector<Value *> rest;
-  for (StringRef word : words.drop_front(1 + count))
-    rest.push_back(findPtxOperand(call, word == "p" ? predicate : word));
-  Product product = {{}, rest.size() == (transposes ? 9 : 8)};
-  auto tied = findTies(call);
-  if ((!product.hasRegisters && rest.size() != (transposes ? 7 : 5)) ||
-      is_contained(rest, nullptr) || !tied || tied->size() != count)
-    return refuse();
+  Site &site = l.createSite("wgmma", multiplyInWarpGroup);
+  for (const Operand &sum : l.items(l.operand(0), product.sumRegisters())) {
+    if (!l.resultSlot(sum))
+      return l.fail("takes 32-bit registers for its sums");
+    site.accumulators.push_back(l.resultSlot(sum));
+    l.forget(sum);
+  }
+  l.execute(site);
+}
 
-  SmallVector<Value *> &slots = product.slots;
-  slots.assign(ProductAccumulators, emitter.getInt32(0));
-  slots[ProductColumns] = emitter.getInt32(columns);
-  slots[ProductFormat] = emitter.getInt32(static_cast<uint32_t>(*format));
-  slots[ProductHasRegisters] = emitter.getInt32(product.hasRegisters);
-  ArrayRef<Value *> unread = rest;
-  auto take = [&](ProductSlot first, unsigned length) {
-    copy(unread.take_front(length), &slots[first]);
-    unread = unread.drop_front(length);
-  };
-  if (product.hasRegisters)
-    take(ProductRegistersA, 4);
+static void liftWarpGroup(Lifter &l) {
+  l.require(90, true);
+  if (l.take("mma_async"))
+    return liftWarpGroupProduct(l);
+  l.expect({"sync", "aligned"});
+  unsigned kind = l.expectOneOf({"fence", "commit_group", "wait_group"});
+  if (kind == 0)
+    l.execute("wgmma.fence", fenceProducts);
+  else if (kind == 1)
+    l.execute("wgmma.commit_group", commitProducts);
   else
-    take(ProductDescriptorA, 1);
-  take(ProductDescriptorB, 4);
-  take(product.hasRegisters ? ProductTransposesB : ProductTransposesA,
-       unread.size());
-  for (unsigned i = 0; i < count; ++i) {
-    if (words[1 + i] != "$" + utostr(i) || (*tied)[i] != i ||
-        !call.getArgOperand(i)->getType()->isFloatTy())
-      return refuse();
-    slots.push_back(call.getArgOperand(i));
-  }
-  return product;
+    l.execute("wgmma.wait_group", waitForProducts,
+              l.getInt32(l.constant(0, UINT32_MAX)));
 }
 
-Error Products::recognise(std::vector<CallInst *> &calls) {
-  for (CallInst *call : calls) {
-    auto words = splitPtx(*call);
-    if (!words)
-      continue;
-    if (words->empty()) {
-      if (auto tied = findTies(*call))
-        ties[call] = *tied;
-    } else if (any_of(*words, [](StringRef word) {
-                 return word.starts_with("wgmma.mma_async");
-               })) {
-      if (!emitter.chip.hasWgmma)
-        return emitter.refuse(*call,
-                              "this wgmma needs sm_90a, but the chip is " +
-                                  emitter.chip.name);
-      Expected<Product> product = parse(*call, *words);
-      if (!product)
-        return product.takeError();
-      products[call] = product->slots.size() - ProductAccumulators;
-    }
-  }
-  erase_if(calls, [&](CallInst *call) {
-    return products.contains(call) || ties.contains(call);
-  });
-  return Error::success();
-}
-
-/// The call that a value is a result of, and which result.
-std::pair<CallInst *, unsigned> Products::findOrigin(Value *value) const {
-  if (auto *extract = dyn_cast<ExtractValueInst>(value))
-    return {cast<CallInst>(extract->getAggregateOperand()),
-            extract->getIndices()[0]};
-  return {cast<CallInst>(value), 0};
-}
-
-void Products::findCarriers() {
-  // The results of each tie, by the operand that they are tied to.
-  DenseMap<const Use *, Value *> tiedResults;
-  for (auto &[tie, operands] : ties) {
-    if (operands.size() == 1)
-      tiedResults[&tie->getArgOperandUse(operands[0])] = tie;
-    for (User *user : tie->users())
-      if (isa<ExtractValueInst>(user))
-        tiedResults[&tie->getArgOperandUse(operands[findOrigin(user).second])] =
-            user;
-  }
-  for (auto [product, count] : products)
-    for (User *user : product->users())
-      if (isa<ExtractValueInst>(user))
-        classes[user] = 1;
-  for (size_t i = 0; i < classes.size(); ++i) {
-    for (Use &use : classes.begin()[static_cast<ptrdiff_t>(i)].first->uses()) {
-      if (isa<PHINode>(use.getUser()))
-        classes[use.getUser()] = 1;
-      else if (Value *result = tiedResults.lookup(&use))
-        classes[result] = 1;
-    }
-  }
-}
-
-/// Starts from one class, and splits it until each holds only values that are
-/// made in the same place from the same classes.
-void Products::classify() {
-  for (size_t count = 0, previous = 1; count != previous;) {
-    std::map<std::pair<void *, std::vector<unsigned>>, unsigned> numbers;
-    std::vector<unsigned> refined;
-    for (auto [value, number] : classes) {
-      void *place = nullptr;
-      std::vector<unsigned> inputs = {number};
-      if (auto *phi = dyn_cast<PHINode>(value)) {
-        place = phi->getParent();
-        for (BasicBlock *block : predecessors(phi->getParent()))
-          inputs.push_back(
-              classes.lookup(phi->getIncomingValueForBlock(block)));
-      } else {
-        auto [call, index] = findOrigin(value);
-        place = call;
-        if (auto *tie = ties.find(call); tie != ties.end())
-          inputs.push_back(
-              classes.lookup(call->getArgOperand(tie->second[index])));
-      }
-      refined.push_back(
-          numbers.try_emplace({place, std::move(inputs)}, numbers.size() + 1)
-              .first->second);
-    }
-    for (auto [entry, number] : zip(classes, refined))
-      entry.second = number;
-    previous = std::exchange(count, numbers.size());
-  }
-}
-
-Value *Products::ticketOf(Value *value) {
-  unsigned number = classes.lookup(value);
-  if (!number)
-    return emitter.getInt32(0);
-  if (Value *known = tickets.lookup(number))
-    return known;
-  if (auto *phi = dyn_cast<PHINode>(value)) {
-    emitter.SetInsertPoint(phi);
-    PHINode *ticket = emitter.CreatePHI(emitter.getInt32Ty(), 2);
-    tickets[number] = ticket;
-    for (auto [input, block] : zip(phi->incoming_values(), phi->blocks()))
-      ticket->addIncoming(ticketOf(input), block);
-    return ticket;
-  }
-  auto [call, index] = findOrigin(value);
-  Value *input = nullptr;
-  if (auto *tie = ties.find(call); tie != ties.end()) {
-    input = ticketOf(call->getArgOperand(tie->second[index]));
-    // In a loop, that may have come round to this tie.
-    if (Value *known = tickets.lookup(number))
-      return known;
-  }
-  emitter.SetInsertPoint(call->getNextNode());
-  if (input)
-    emitter.execute(emitter.createSite(*call, "tie", settleTicket), {input});
-  else
-    emitter.execute(emitter.createSite(*call, "wgmma", takeTicket));
-  return tickets[number] = emitter.loadSlot(0, emitter.getInt32Ty());
-}
-
-void Products::guardUses() {
-  findCarriers();
-  classify();
-  DenseSet<std::pair<BasicBlock *, unsigned>> checked;
-  for (Instruction *user : emitter.collect<Instruction>()) {
-    auto *call = dyn_cast<CallInst>(user);
-    if (isa<PHINode>(user) || ties.contains(call))
-      continue;
-    // A `wgmma` may add to accumulators that are still in flight.
-    for (Value *operand :
-         drop_begin(user->operand_values(), products.lookup(call))) {
-      unsigned number = classes.lookup(operand);
-      if (!number || !checked.insert({user->getParent(), number}).second)
-        continue;
-      Value *ticket = ticketOf(operand);
-      emitter.SetInsertPoint(user);
-      emitter.execute(emitter.createSite(*user, "use", checkTicket), {ticket});
-    }
-  }
-  for (auto [call, count] : products) {
-    Value *ticket = ticketOf(call->getArgOperand(0));
-    emitter.SetInsertPoint(call);
-    bool hasRegisters = cantFail(parse(*call, *splitPtx(*call))).hasRegisters;
-    emitter.execute(emitter.createSite(*call, "wgmma", checkFence),
-                    {ticket, emitter.getInt1(hasRegisters)});
-  }
-}
-
-void Products::lower() {
-  for (auto &[tie, operands] : ties) {
-    emitter.SetInsertPoint(tie);
-    emitter.replaceCall(*tie, [&](unsigned index, Type *) {
-      return tie->getArgOperand(operands[index]);
-    });
-  }
-  // What the block's previous `wgmma` left in the slots need not be stored.
-  BasicBlock *block = nullptr;
-  SmallVector<Value *> held;
-  SmallVector<Instruction *> loads;
-  for (auto [call, count] : products) {
-    Product product = cantFail(parse(*call, *splitPtx(*call)));
-    if (std::exchange(block, call->getParent()) != call->getParent())
-      held.assign(maxSlots, nullptr);
-    emitter.SetInsertPoint(call);
-    for (auto [index, value] : enumerate(product.slots))
-      if (held[index] != value && !isa<UndefValue>(value))
-        emitter.storeSlot(index, value);
-    emitter.program.usesOperations = true;
-    emitter.execute(emitter.createSite(*call, "wgmma", multiplyInWarpGroup));
-    held.assign(maxSlots, nullptr);
-    emitter.replaceCall(*call, [&](unsigned index, Type *type) {
-      Value *load = emitter.loadSlot(ProductAccumulators + index, type);
-      loads.push_back(cast<Instruction>(load));
-      return held[ProductAccumulators + index] = load;
-    });
-  }
-  for (Instruction *load : loads) {
-    if (!load->use_empty())
-      continue;
-    auto *address = cast<Instruction>(load->getOperand(0));
-    load->eraseFromParent();
-    address->eraseFromParent();
-  }
-}
-
-Error sim::lowerProducts(Emitter &emitter, std::vector<CallInst *> &calls) {
-  Products products(emitter);
-  if (Error error = products.recognise(calls))
-    return error;
-  products.guardUses();
-  products.lower();
-  return Error::success();
+ArrayRef<Opcode> sim::productOpcodes() {
+  static constexpr Opcode opcodes[] = {{"ldmatrix", liftMatrixMove},
+                                       {"stmatrix", liftMatrixMove},
+                                       {"mma", liftWarpProduct},
+                                       {"wgmma", liftWarpGroup}};
+  return opcodes;
 }

@@ -5,13 +5,33 @@
 using namespace mlir::family;
 using namespace mlir::family::sim;
 
+/// Whether `other` lies on the way on from `site`, and not round a loop.
+static bool comesAfter(Machine &machine, const Site &site, const Site &other) {
+  if (other.block <= site.block)
+    return other.block == site.block && other.order > site.order;
+  auto [entry, isNew] =
+      machine.reachable.try_emplace(site.block, machine.program.blocks.size());
+  llvm::BitVector &reached = entry->second;
+  for (std::vector<uint32_t> work(isNew, site.block); !work.empty();) {
+    const Program::Block &block = machine.program.blocks[work.back()];
+    work.pop_back();
+    for (uint32_t next : block.successors) {
+      if (!reached[next])
+        work.push_back(next);
+      reached.set(next);
+    }
+  }
+  return reached[other.block];
+}
+
 /// An exited thread holds no barrier up, but one that went on to later code
 /// has skipped the barrier rather than left early.
 static void checkNoneSkipped(const Thread &waiter,
                              llvm::ArrayRef<Thread> threads) {
   for (const Thread &other : threads)
     if (other.status == Status::Exited && other.site &&
-        other.site->order > waiter.site->order)
+        waiter.site->isAligned &&
+        comesAfter(*waiter.machine, *waiter.site, *other.site))
       fault(waiter, "divergent barrier: thread " + Twine(other.index) +
                         " skipped it and went on to the " + other.site->name +
                         " at " + other.site->location);
@@ -29,16 +49,20 @@ static void tryBarrier(Cube &cube, NamedBarrier &barrier) {
   for (Thread *thread : barrier.waiters) {
     if (past.seen)
       thread->order.acquire(past);
+    thread->slots[2] = barrier.votes[1];
+    thread->slots[3] = barrier.votes[0];
     thread->machine->wake(*thread);
   }
   barrier.waiters.clear();
+  barrier.votes = {};
   barrier.arrivedWarps = 0;
 }
 
 /// Counts a warp at a barrier of `threads` threads; zero stands for all.
 static void arrive(Warp &warp, uint32_t members, uint64_t threads, bool waits) {
-  checkAligned(warp, members, false);
   Thread &first = warp.first(members);
+  if (first.site->isAligned)
+    checkAligned(warp, members, false);
   uint64_t id = first.slots[0];
   bool sanitizes = first.machine->sanitizes;
   if (id >= namedBarrierCount)
@@ -53,7 +77,8 @@ static void arrive(Warp &warp, uint32_t members, uint64_t threads, bool waits) {
                      " is in use with another thread count at " +
                      barrier.site->location);
   if (sanitizes && barrier.arrivedWarps && !threads &&
-      barrier.site != first.site)
+      barrier.site != first.site && barrier.site->isAligned &&
+      first.site->isAligned)
     fault(first, "divergent barrier: other warps of the cube wait at " +
                      barrier.site->location);
   barrier.expectedThreads = threads;
@@ -74,8 +99,8 @@ static void arrive(Warp &warp, uint32_t members, uint64_t threads, bool waits) {
   tryBarrier(*first.cube, barrier);
 }
 
-static uint64_t threadCount(const Thread &thread) {
-  uint64_t count = thread.slots[1];
+static uint64_t threadCount(const Thread &thread, unsigned slot = 1) {
+  uint64_t count = thread.slots[slot];
   if (count == 0 || count % warpSize)
     fault(thread, "a barrier counts whole warps, but this one names " +
                       Twine(count) + " threads");
@@ -96,6 +121,17 @@ void sim::syncCounted(Thread &thread, uint64_t *) {
 void sim::arriveAtBarrier(Thread &thread, uint64_t *) {
   gather(thread, allLanes, [](Warp &warp, uint32_t members) {
     arrive(warp, members, threadCount(warp.first(members)), false);
+  });
+}
+
+void sim::voteAtBarrier(Thread &thread, uint64_t *) {
+  gather(thread, allLanes, [](Warp &warp, uint32_t members) {
+    Thread &first = warp.first(members);
+    NamedBarrier &barrier =
+        first.cube->barriers[first.slots[0] % namedBarrierCount];
+    warp.forEach(members,
+                 [&](Thread &member) { ++barrier.votes[member.slots[3]]; });
+    arrive(warp, members, first.slots[1] ? threadCount(first, 2) : 0, true);
   });
 }
 

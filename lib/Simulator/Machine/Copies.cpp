@@ -1,7 +1,8 @@
-// Asynchronous copies: `cp.async`, tensor maps, and TMA loads and stores. Each
+// Asynchronous copies: `cp.async`, and TMA loads and stores. Each
 // lands as late as the rules allow.
 
 #include "Simulator/Machine/Machine.h"
+#include "Simulator/Machine/TensorMaps.h"
 
 #include <cstring>
 
@@ -67,23 +68,12 @@ void sim::arriveAfterCopies(Thread &thread, uint64_t *slots) {
 }
 
 namespace {
-/// The simulator's own encoding of a tensor map.
-struct EncodedMap {
-  /// The last byte is the version.
-  static constexpr uint64_t expectedMagic = 0x46616D546D617001;
-  static constexpr unsigned maxRank = 5;
-
-  uint64_t magic, base;
-  std::array<uint64_t, maxRank> extents, strides;
-  std::array<uint16_t, maxRank> box;
-  uint8_t rank, swizzleBytes;
-};
-static_assert(sizeof(EncodedMap) <= sizeof(TensorMap));
-
 /// The box that one TMA instruction moves.
 class Box {
 public:
   Box(Thread &thread, uint64_t mapAddress, llvm::ArrayRef<uint64_t> origin);
+  /// A run of bytes in global memory.
+  Box(Thread &thread, uint64_t address, uint32_t bytes);
 
   /// Calls `visit(offset in the box, address, bytes)` for the part of each row
   /// that lies within the tensor.
@@ -91,68 +81,31 @@ public:
   void forEachRow(Visit visit) const;
   void count(Traffic &global, Traffic &shared) const;
 
-  EncodedMap map;
-  std::array<int64_t, EncodedMap::maxRank> origin = {};
+  DecodedMap map;
+  std::array<int64_t, maxTensorRank> origin = {};
   uint32_t rowBytes, bytes;
+  /// That of its shared address.
+  uint32_t alignment = 128;
 };
 } // namespace
 
-/// TMA moves 16-byte chunks, to and from shared addresses aligned to 128.
-static constexpr uint32_t chunkBytes = 16, boxAlignment = 128;
+/// TMA moves 16-byte chunks.
+static constexpr uint32_t chunkBytes = 16;
 
-llvm::Expected<TensorMap> sim::encodeTensorMap(const TensorMapSpec &spec) {
-  auto refuse = [](const Twine &reason) {
-    return llvm::createStringError("invalid tensor map: " + reason);
-  };
-  size_t rank = spec.extents.size();
-  if (rank < 1 || rank > EncodedMap::maxRank)
-    return refuse("its rank is " + Twine(rank) + ", not 1 to 5");
-  if (spec.box.size() != rank || spec.strides.size() != rank - 1)
-    return refuse("rank " + Twine(rank) + " takes as many box extents and " +
-                  Twine(rank - 1) + " strides");
-  if (!llvm::is_contained({1U, 2U, 4U, 8U}, spec.elementBytes))
-    return refuse("elements have 1, 2, 4 or 8 bytes, not " +
-                  Twine(spec.elementBytes));
-  if (!llvm::is_contained({0U, 32U, 64U, 128U}, spec.swizzleBytes))
-    return refuse("the swizzle is " + Twine(spec.swizzleBytes) +
-                  ", not 0, 32, 64 or 128");
-  if (spec.base % chunkBytes)
-    return refuse("its base is not a multiple of 16 bytes");
-
-  EncodedMap map = {EncodedMap::expectedMagic, spec.base};
-  map.rank = rank;
-  map.swizzleBytes = spec.swizzleBytes;
-  for (size_t i = 0; i < rank; ++i) {
-    uint64_t stride = i ? spec.strides[i - 1] : spec.elementBytes;
-    if (spec.extents[i] < 1 || spec.extents[i] > uint64_t{1} << 32)
-      return refuse("extent " + Twine(spec.extents[i]) + " is not 1 to 2^32");
-    if (i && (stride % chunkBytes || stride >= uint64_t{1} << 40))
-      return refuse("stride " + Twine(stride) +
-                    " is not a multiple of 16 bytes below 2^40");
-    if (spec.box[i] < 1 || spec.box[i] > 256)
-      return refuse("box extent " + Twine(spec.box[i]) + " is not 1 to 256");
-    map.extents[i] = spec.extents[i];
-    map.strides[i] = stride;
-    map.box[i] = spec.box[i];
-  }
-  uint32_t rowBytes = spec.box[0] * spec.elementBytes;
-  if (rowBytes % chunkBytes)
-    return refuse("the box's rows of " + Twine(rowBytes) +
-                  " bytes are not a multiple of 16");
-  if (spec.swizzleBytes && rowBytes > spec.swizzleBytes)
-    return refuse("the box's rows of " + Twine(rowBytes) +
-                  " bytes exceed the swizzle of " + Twine(spec.swizzleBytes));
-  TensorMap result = {};
-  std::memcpy(result.bytes.data(), &map, sizeof map);
-  return result;
+static DecodedMap decodeMap(Thread &thread, uint64_t address) {
+  DecodedMap map = decodeTensorMap(resolveTensorMap(thread, address));
+  if (map.problem)
+    fault(thread, map.problem);
+  return map;
 }
 
-static EncodedMap decodeMap(Thread &thread, uint64_t address) {
-  EncodedMap map;
-  std::memcpy(&map, resolveTensorMap(thread, address), sizeof map);
-  if (map.magic != EncodedMap::expectedMagic)
-    fault(thread, "the operand is not an encoded tensor map");
-  return map;
+Box::Box(Thread &thread, uint64_t address, uint32_t bytes)
+    : map{address, {1}, {bytes}, {bytes}}, rowBytes(std::max(bytes, 1U)),
+      bytes(bytes), alignment(chunkBytes) {
+  checkAlignment(thread, address, chunkBytes);
+  if (bytes % chunkBytes)
+    fault(thread,
+          "a bulk copy moves a multiple of 16 bytes, not " + Twine(bytes));
 }
 
 Box::Box(Thread &thread, uint64_t mapAddress,
@@ -161,7 +114,7 @@ Box::Box(Thread &thread, uint64_t mapAddress,
   if (map.rank != coordinates.size())
     fault(thread, Twine(coordinates.size()) +
                       " coordinates for a tensor map of rank " +
-                      Twine(unsigned{map.rank}));
+                      Twine(map.rank));
   rowBytes = map.box[0] * map.strides[0];
   uint64_t total = map.strides[0];
   for (unsigned i = 0; i < map.rank; ++i) {
@@ -226,8 +179,8 @@ static void shadowBox(Thread &thread, const Box &box, SharedAddress place,
 /// Starts a load into one cube. The data lands when the cluster stalls.
 static void deliver(Thread &thread, const Box &box, uint64_t toAddress,
                     uint64_t barrierAddress) {
-  SharedAddress to =
-      resolveShared(thread, toAddress, box.bytes, boxAlignment, Space::Cluster);
+  SharedAddress to = resolveShared(thread, toAddress, box.bytes, box.alignment,
+                                   Space::Cluster);
   SharedAddress signal =
       resolveShared(thread, barrierAddress, 8, 8, Space::Cluster);
   if (signal.cube != to.cube)
@@ -235,14 +188,14 @@ static void deliver(Thread &thread, const Box &box, uint64_t toAddress,
           "a TMA load must signal an mbarrier in the cube it writes to");
   MBarrier &barrier = findMBarrier(thread, signal);
 
-  std::vector<char> data(box.bytes);
+  std::vector<char> data(box.bytes, box.map.fillsWithNaN ? -1 : 0);
   box.forEachRow([&](uint32_t offset, uint64_t address, uint32_t size) {
     std::memcpy(&data[offset],
                 resolveGlobal(thread, address, size, true, false), size);
   });
   Stamp stamp = {.kind = AccessKind::AsyncProxy, .site = thread.site};
   if (thread.machine->sanitizes) {
-    if (!barrier.isInitialisationFenced)
+    if (!barrier.isInitialisationFenced && thread.machine->program.isStrict)
       fault(thread,
             "missing proxy fence: this TMA load needs a 'fence.mbarrier_init' "
             "or 'fence.proxy.async' after " +
@@ -268,12 +221,9 @@ static void deliver(Thread &thread, const Box &box, uint64_t toAddress,
        }});
 }
 
-void sim::loadTensor(Thread &thread, uint64_t *slots) {
-  uint64_t to = slots[2], barrier = slots[3];
-  llvm::ArrayRef<uint64_t> coordinates(slots + 5, slots[0]);
-  Box box(thread, slots[4], coordinates);
-  bool multicasts = slots[1] && coordinates.end()[2];
-  uint64_t mask = multicasts ? coordinates.end()[0] : 0;
+static void load(Thread &thread, const Box &box, const uint64_t *slots) {
+  uint64_t to = slots[0], barrier = slots[1], mask = slots[3];
+  bool multicasts = slots[2];
   size_t size = thread.cube->cluster->cubes.size();
   if (!multicasts) {
     deliver(thread, box, to, barrier);
@@ -291,9 +241,17 @@ void sim::loadTensor(Thread &thread, uint64_t *slots) {
     box.count(counts->globalLoads, counts->sharedStores);
 }
 
-void sim::storeTensor(Thread &thread, uint64_t *slots) {
-  Box box(thread, slots[2], {slots + 3, slots[0]});
-  SharedAddress from = resolveShared(thread, slots[1], box.bytes, boxAlignment);
+void sim::loadBytes(Thread &thread, uint64_t *slots) {
+  load(thread, Box(thread, slots[4], static_cast<uint32_t>(slots[5])), slots);
+}
+
+void sim::loadTensor(Thread &thread, uint64_t *slots) {
+  load(thread, Box(thread, slots[4], {slots + 6, slots[5]}), slots);
+}
+
+static void store(Thread &thread, const Box &box, uint64_t fromAddress) {
+  SharedAddress from =
+      resolveShared(thread, fromAddress, box.bytes, box.alignment);
   if (llvm::any_of(box.origin, [](int64_t index) { return index < 0; }))
     fault(thread, "a TMA store cannot start at a negative coordinate");
   PendingStore store = {++thread.storeReads.issued, thread.site};
@@ -318,8 +276,19 @@ void sim::storeTensor(Thread &thread, uint64_t *slots) {
   thread.pendingStores.push_back(std::move(store));
 }
 
+void sim::storeBytes(Thread &thread, uint64_t *slots) {
+  store(thread, Box(thread, slots[1], static_cast<uint32_t>(slots[2])),
+        slots[0]);
+}
+
+void sim::storeTensor(Thread &thread, uint64_t *slots) {
+  store(thread, Box(thread, slots[1], {slots + 3, slots[2]}), slots[0]);
+}
+
 void sim::prefetchTensorMap(Thread &thread, uint64_t *slots) {
-  decodeMap(thread, slots[0]);
+  // CUTLASS also prefetches the maps that it leaves blank and never uses.
+  if (thread.machine->program.isStrict)
+    decodeMap(thread, slots[0]);
 }
 
 void sim::commitStores(Thread &thread, uint64_t *) {

@@ -10,6 +10,8 @@
 #include "llvm/Support/Error.h"
 #include "llvm/Support/Memory.h"
 
+#include <map>
+
 namespace mlir::family::sim {
 
 /// Zeroed pages that cost nothing until touched. Empty if the host refuses.
@@ -36,9 +38,7 @@ struct Allocation {
   static constexpr uint64_t start = (uint64_t{1} << (window::shift - 2)) + 256;
   static constexpr uint64_t maxBytes = uint64_t{1} << (window::shift - 1);
 
-  static uint64_t offsetOf(uint64_t address) {
-    return (address & ((uint64_t{1} << window::shift) - 1)) - start;
-  }
+  uint64_t offsetOf(uint64_t address) const { return address - first; }
   char *data() const { return base; }
 
   /// The word of `writtenBits` that has the bit of the byte at `offset`.
@@ -53,10 +53,12 @@ struct Allocation {
   void markWritten(uint64_t offset, uint64_t count);
   bool isWritten(uint64_t offset, uint64_t count) const;
 
+  /// The address of its first byte.
+  uint64_t first = 0;
   /// Zero once freed.
   uint64_t bytes = 0;
   char *base = nullptr;
-  /// Empty if the bytes belong to the caller of `GlobalMemory::map`.
+  /// Empty if the bytes belong to the caller of `map` or `adopt`.
   llvm::sys::OwningMemoryBlock pages;
   /// Empty when writes are not tracked, or no longer need to be.
   llvm::sys::OwningMemoryBlock writtenBits;
@@ -67,32 +69,43 @@ class GlobalMemory {
 public:
   explicit GlobalMemory(bool tracksWrites) : tracksWrites(tracksWrites) {}
 
-  llvm::Expected<uint64_t> allocate(uint64_t bytes);
+  /// Without `poisons` it holds zeros.
+  llvm::Expected<uint64_t> allocate(uint64_t bytes, bool poisons = true);
   llvm::Expected<uint64_t> map(llvm::MutableArrayRef<char> host);
+  llvm::Error adopt(llvm::MutableArrayRef<char> host);
   llvm::Error free(uint64_t address);
 
   /// The allocation that holds all of the range, or null.
   Allocation *find(uint64_t address, uint64_t bytes) {
-    uint64_t index = (address >> window::shift) - window::firstGlobal;
-    if (index >= allocations.size())
+    Allocation *allocation = findNearest(address);
+    if (!allocation)
       return nullptr;
-    Allocation &allocation = allocations[index];
-    uint64_t offset = Allocation::offsetOf(address);
-    bool fits = offset < allocation.bytes && bytes <= allocation.bytes - offset;
-    return fits ? &allocation : nullptr;
+    uint64_t offset = allocation->offsetOf(address);
+    bool fits =
+        offset < allocation->bytes && bytes <= allocation->bytes - offset;
+    return fits ? allocation : nullptr;
   }
 
   /// The host's view of a range, which `writes` marks as written.
   llvm::Expected<char *> view(uint64_t address, uint64_t bytes, bool writes);
 
   /// Such as "offset 64 of an allocation of 64 bytes".
-  std::string describe(uint64_t address) const;
+  std::string describe(uint64_t address);
 
 private:
   uint64_t add(Allocation allocation);
+  /// The one in the address's window, or for the host's addresses the one that
+  /// starts last before it.
+  Allocation *findNearest(uint64_t address) {
+    uint64_t index = (address >> window::shift) - window::firstGlobal;
+    return index < allocations.size() ? &allocations[index]
+                                      : findAdopted(address);
+  }
+  Allocation *findAdopted(uint64_t address);
 
   bool tracksWrites;
   std::vector<Allocation> allocations;
+  std::map<uint64_t, Allocation> adopted;
 };
 
 } // namespace mlir::family::sim

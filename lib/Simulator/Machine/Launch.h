@@ -32,9 +32,6 @@ struct Overlap {
 /// Runs the launch to its end or its first fault.
 llvm::Expected<Overlap> run(const Launch &launch, GlobalMemory &memory);
 
-/// Checks the rules of `cuTensorMapEncodeTiled`, and encodes the map.
-llvm::Expected<TensorMap> encodeTensorMap(const TensorMapSpec &spec);
-
 } // namespace mlir::family::sim
 
 #endif // FAMILY_SIMULATOR_MACHINE_LAUNCH_H

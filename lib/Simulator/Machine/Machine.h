@@ -9,6 +9,7 @@
 #include "Simulator/Machine/Sanitizer.h"
 #include "Simulator/Machine/TrafficLog.h"
 
+#include "llvm/ADT/BitVector.h"
 #include "llvm/ADT/FunctionExtras.h"
 #include "llvm/ADT/Twine.h"
 
@@ -148,6 +149,8 @@ struct NamedBarrier {
   uint32_t arrivedWarps = 0;
   /// Zero stands for every thread that has not exited.
   uint32_t expectedThreads = 0;
+  /// How many threads have voted false, and how many true.
+  std::array<uint32_t, 2> votes = {};
   const Site *site = nullptr;
   std::vector<Thread *> waiters;
   SyncPoint released;
@@ -260,6 +263,9 @@ public:
   KernelStatistics *const statistics;
   std::unique_ptr<HandOffChecker> handOffs;
 
+  /// For some blocks of the program, the blocks that can follow them.
+  llvm::DenseMap<uint32_t, llvm::BitVector> reachable;
+
   Overlap overlap;
   /// Whether any thread has run `griddepcontrol.wait`.
   bool hasWaited = false;
@@ -337,6 +343,8 @@ SharedAddress resolveShared(Thread &thread, uint64_t address, uint32_t bytes,
 /// neither flag, it only checks a write that is to come.
 char *resolveGlobal(Thread &thread, uint64_t address, uint32_t bytes,
                     bool reads, bool writes);
+/// Reads up to 8 bytes at a generic address, for the driver's own functions.
+uint64_t peek(Thread &thread, uint64_t address, uint32_t bytes);
 /// The bytes of a tensor map, in a parameter or in global memory.
 const char *resolveTensorMap(Thread &thread, uint64_t address);
 void checkAlignment(Thread &thread, uint64_t address, uint32_t alignment);

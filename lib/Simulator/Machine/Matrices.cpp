@@ -13,39 +13,10 @@ using namespace mlir::family::sim;
 /// Every operand here is made of 16-byte chunks.
 static constexpr uint32_t chunkBytes = 16;
 
-static float asFloat(uint64_t slot) {
-  return llvm::bit_cast<float>(static_cast<uint32_t>(slot));
-}
-
-static uint32_t asSlot(float value) { return llvm::bit_cast<uint32_t>(value); }
-
-static float decodeHalf(uint32_t bits) {
-  uint32_t sign = (bits & 0x8000) << 16, magnitude = (bits & 0x7FFF) << 13;
-  if ((bits & 0x7C00) == 0x7C00)
-    return asFloat(sign | magnitude | 0x7F800000);
-  // Scaling moves the exponent's bias, and normalises a subnormal.
-  return asFloat(sign | magnitude) * 0x1p112F;
-}
-
 /// Element `index` of the ones packed in a register.
 [[gnu::always_inline]] static inline float decode(Format format, uint32_t word,
                                                   uint32_t index) {
-  uint32_t bits = word >> index * 8 * bytesOf(format);
-  switch (format) {
-  case Format::F16:
-    return decodeHalf(bits);
-  case Format::BF16:
-    return asFloat(bits << 16);
-  case Format::TF32:
-    return asFloat(bits & 0xFFFFE000);
-  case Format::E5M2:
-    return decodeHalf(bits << 8);
-  case Format::E4M3:
-    if ((bits & 0x7F) == 0x7F)
-      return NAN;
-    return asFloat((bits & 0x80) << 24 | (bits & 0x7F) << 20) * 0x1p120F;
-  }
-  llvm_unreachable("unknown format");
+  return decodeNarrow(format, word >> index * 8 * bytesOf(format));
 }
 
 /// Gives the threads one agent for a stream that they share.
@@ -140,42 +111,101 @@ static void unpack(Operand<Width> &operand, Format format, uint32_t line,
 /// are eight rows down, and 2 and 3 are the second chunk of k.
 template <size_t Width>
 static void unpackA(Operand<Width> &a, Format format, const Warp &warp,
-                    uint32_t firstRow, uint32_t firstSlot) {
+                    uint32_t firstRow) {
   for (uint32_t lane = 0; lane < warpSize; ++lane)
     for (uint32_t i = 0; i < 4; ++i)
       unpack(a, format, firstRow + lane / 4 + i % 2 * 8, lane % 4 + i / 2 * 4,
-             warp[lane].slots[firstSlot + i]);
+             warp[lane].slots[ProductRegistersA + i]);
 }
 
-/// Adds a warp's 16 rows of the product to its accumulators. Register i of lane
-/// l is row l / 4 + 8 (i / 2 mod 2), column 8 (i / 4) + 2 (l mod 4) + i mod 2.
+namespace {
+/// A warp's accumulators. Element i of lane l is row l / 4 + 8 (i / 2 mod 2),
+/// column 8 (i / 4) + 2 (l mod 4) + i mod 2. A register holds two of f16.
+template <Format Sum>
+class Sums {
+public:
+  /// `ticket` goes in the high half of each slot.
+  Sums(const Warp &warp, bool keeps, uint32_t ticket)
+      : warp(warp), registers(warp[0].site->accumulators.data()), keeps(keeps),
+        saturates(warp[0].slots[ProductSaturates]),
+        high(uint64_t{ticket} << 32) {}
+
+  /// Replaces an element `x` with `update(x)`.
+  template <typename Update>
+  void update(uint32_t row, uint32_t column, Update update) const {
+    uint32_t index = column / 8 * 4 + row / 8 * 2 + column % 2;
+    uint64_t &slot = warp[row % 8 * 4 + column % 8 / 2]
+                         .slots[registers[index * bytesOf(Sum) / 4]];
+    auto bits = static_cast<uint32_t>(slot);
+    if constexpr (Sum == Format::F32) {
+      bits = llvm::bit_cast<uint32_t>(update(keeps ? asFloat(bits) : 0.0F));
+    } else if constexpr (Sum == Format::F16) {
+      unsigned shift = index % 2 * 16;
+      float sum = update(keeps ? decodeHalf(bits >> shift) : 0.0F);
+      bits = (bits & ~(0xFFFFU << shift)) | encodeFloat(Sum, sum) << shift;
+    } else {
+      // One step's sum of 8-bit products is exact in a float.
+      int64_t sum = static_cast<int64_t>(update(0.0F)) +
+                    (keeps ? static_cast<int32_t>(bits) : 0);
+      bits = saturates ? std::clamp<int64_t>(sum, INT32_MIN, INT32_MAX) : sum;
+    }
+    slot = high | bits;
+  }
+
+private:
+  const Warp &warp;
+  const uint32_t *registers;
+  bool keeps, saturates;
+  uint64_t high;
+};
+
+/// What one instruction adds to a warp's 16 rows.
 template <size_t Rows, size_t Columns>
-static void accumulate(const Operand<Rows> &a, const Operand<Columns> &b,
-                       uint32_t depth, uint32_t columns, const Warp &warp,
-                       uint32_t firstRow, uint32_t firstSlot, float scale,
-                       bool keeps) {
+struct Step {
+  template <Format Sum>
+  void addExactly(Sums<Sum> sums) const;
+  void addTo(const Warp &warp, bool keeps, uint32_t ticket) const;
+
+  const Operand<Rows> &a;
+  const Operand<Columns> &b;
+  uint32_t depth, columns, firstRow = 0;
+  float scale = 1;
+};
+} // namespace
+
+template <size_t Rows, size_t Columns>
+template <Format Sum>
+void Step<Rows, Columns>::addExactly(Sums<Sum> sums) const {
   using Quad [[gnu::vector_size(16), gnu::aligned(4), gnu::may_alias]] = float;
   // Blocks of 4 rows and 8 columns keep their sums in the host's registers.
   for (uint32_t top = 0; top < 16; top += 4) {
     for (uint32_t left = 0; left < columns; left += 8) {
-      Quad sums[4][2] = {};
+      Quad block[4][2] = {};
       for (uint32_t k = 0; k < depth; ++k) {
         const auto *line = reinterpret_cast<const Quad *>(&b[k][left]);
         for (uint32_t i = 0; i < 4; ++i)
           for (uint32_t j = 0; j < 2; ++j)
-            sums[i][j] += a[k][firstRow + top + i] * line[j];
+            block[i][j] += a[k][firstRow + top + i] * line[j];
       }
-      for (uint32_t row = top; row < top + 4; ++row) {
-        for (uint32_t j = 0; j < 8; ++j) {
-          uint64_t &slot =
-              warp[row % 8 * 4 + j / 2]
-                  .slots[firstSlot + left / 2 + row / 8 * 2 + j % 2];
-          slot = asSlot(scale * sums[row - top][j / 4][j % 4] +
-                        (keeps ? asFloat(slot) : 0.0F));
-        }
-      }
+      for (uint32_t i = 0; i < 4; ++i)
+        for (uint32_t j = 0; j < 8; ++j)
+          sums.update(top + i, left + j, [&](float sum) {
+            return scale * block[i][j / 4][j % 4] + sum;
+          });
     }
   }
+}
+
+template <size_t Rows, size_t Columns>
+void Step<Rows, Columns>::addTo(const Warp &warp, bool keeps,
+                                uint32_t ticket) const {
+  auto format = static_cast<Format>(warp[0].slots[ProductFormatSums]);
+  if (format == Format::F32)
+    addExactly(Sums<Format::F32>(warp, keeps, ticket));
+  else if (format == Format::F16)
+    addExactly(Sums<Format::F16>(warp, keeps, ticket));
+  else
+    addExactly(Sums<Format::S32>(warp, keeps, ticket));
 }
 
 static void countProduct(const Thread &thread, uint64_t rows, uint64_t columns,
@@ -186,21 +216,18 @@ static void countProduct(const Thread &thread, uint64_t rows, uint64_t columns,
 
 void sim::multiplyInWarp(Thread &thread, uint64_t *) {
   gather(thread, allLanes, [](Warp &warp, uint32_t members) {
-    constexpr uint32_t slotA = 1, slotB = 5, slotC = 7;
     checkAligned(warp, members, true);
-    auto format = static_cast<Format>(warp[0].slots[0]);
+    const uint64_t *slots = warp[0].slots;
     Operand<16> a;
     Operand<8> b;
-    unpackA(a, format, warp, 0, slotA);
+    unpackA(a, static_cast<Format>(slots[ProductFormatA]), warp, 0);
     for (uint32_t lane = 0; lane < warpSize; ++lane)
       for (uint32_t i = 0; i < 2; ++i)
-        unpack(b, format, lane / 4, lane % 4 + i * 4,
-               warp[lane].slots[slotB + i]);
-    accumulate(a, b, depthOf(format), 8, warp, 0, slotC, 1, true);
-    warp.forEach(members, [](Thread &member) {
-      std::copy_n(member.slots + slotC, 4, member.slots);
-    });
-    countProduct(warp[0], 16, 8, depthOf(format));
+        unpack(b, static_cast<Format>(slots[ProductFormatB]), lane / 4,
+               lane % 4 + i * 4, warp[lane].slots[ProductRegistersB + i]);
+    auto depth = static_cast<uint32_t>(slots[ProductDepth]);
+    Step<16, 8>{a, b, depth, 8}.addTo(warp, true, 0);
+    countProduct(warp[0], 16, 8, depth);
     wakeLanes(warp, members);
   });
 }
@@ -320,28 +347,37 @@ void Product::read(Operand<Width> &operand, Format format, uint32_t lines,
 
 void Product::run() {
   const uint64_t *slots = threads[0].slots;
-  auto format = static_cast<Format>(slots[ProductFormat]);
-  uint32_t columns = slots[ProductColumns], depth = depthOf(format);
+  auto format = static_cast<Format>(slots[ProductFormatA]);
+  uint32_t depth = depthOf(format);
+  uint32_t columns = threads[0].site->accumulators.size() * 8 /
+                     bytesOf(static_cast<Format>(slots[ProductFormatSums]));
   Operand<64> a;
   Operand<256> b;
   if (slots[ProductHasRegisters])
     for (auto [index, warp] : llvm::enumerate(warps))
-      unpackA(a, format, warp, 16 * index, ProductRegistersA);
+      unpackA(a, format, warp, 16 * index);
   else
     read(a, format, 64, slots[ProductDescriptorA], slots[ProductTransposesA]);
-  read(b, format, columns, slots[ProductDescriptorB],
-       slots[ProductTransposesB]);
+  read(b, static_cast<Format>(slots[ProductFormatB]), columns,
+       slots[ProductDescriptorB], slots[ProductTransposesB]);
   auto scale = static_cast<float>(static_cast<int32_t>(slots[ProductScaleA]) *
                                   static_cast<int32_t>(slots[ProductScaleB]));
   for (auto [index, warp] : llvm::enumerate(warps)) {
-    accumulate(a, b, depth, columns, warp, 16 * index, ProductAccumulators,
-               scale, slots[ProductKeeps]);
+    Step<64, 256>{a,    b, depth, columns, static_cast<uint32_t>(16 * index),
+                  scale}
+        .addTo(warp, slots[ProductKeeps], threads[0].products.issued);
     wakeLanes(warp, allLanes);
   }
   countProduct(threads[0], 64, columns, depth);
 }
 
-void sim::multiplyInWarpGroup(Thread &thread, uint64_t *) {
+void sim::multiplyInWarpGroup(Thread &thread, uint64_t *slots) {
+  auto isFromElsewhere = [&](uint32_t slot) { return slots[slot] >> 32 == 0; };
+  if (!thread.productsAreFenced &&
+      (slots[ProductHasRegisters] ||
+       llvm::any_of(thread.site->accumulators, isFromElsewhere)))
+    fault(thread, "missing fence: this wgmma takes registers from other "
+                  "instructions, and needs a 'wgmma.fence' before it");
   gather(thread, allLanes, [](Warp &warp, uint32_t members) {
     checkAligned(warp, members, true);
     llvm::MutableArrayRef<Warp> warps = warp[0].cube->warps;
@@ -384,26 +420,11 @@ void sim::waitForProducts(Thread &thread, uint64_t *slots) {
   thread.productsAreFenced = false;
 }
 
-void sim::takeTicket(Thread &thread, uint64_t *slots) {
-  slots[0] = thread.products.issued;
-}
-
-void sim::settleTicket(Thread &thread, uint64_t *slots) {
-  if (slots[0] <= thread.products.completed)
-    slots[0] = 0;
-}
-
-void sim::checkTicket(Thread &thread, uint64_t *slots) {
-  if (slots[0] > thread.products.completed)
-    fault(thread, "missing wait: this uses the result of a wgmma that no "
-                  "'wgmma.wait_group' has completed");
-  if (slots[0])
-    fault(thread, "this uses the result of a wgmma with no empty asm that ties "
-                  "it after the wait, so LLVM may move the use above the wait");
-}
-
-void sim::checkFence(Thread &thread, uint64_t *slots) {
-  if (!thread.productsAreFenced && (!slots[0] || slots[1]))
-    fault(thread, "missing fence: this wgmma takes registers from other "
-                  "instructions, and needs a 'wgmma.fence' before it");
+uint32_t sim::readResult(Thread &thread, const Site &site, uint64_t &slot) {
+  if (slot >> 32 > thread.products.completed)
+    fault(thread, site,
+          "missing wait: this uses the result of a wgmma that no "
+          "'wgmma.wait_group' has completed");
+  slot = static_cast<uint32_t>(slot);
+  return slot;
 }

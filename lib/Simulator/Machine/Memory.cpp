@@ -1,4 +1,4 @@
-// Allocations, and the checks on every load, store, atomic and fence.
+// The checks on every load, store, atomic and fence.
 
 #include "Simulator/Machine/Machine.h"
 
@@ -8,105 +8,6 @@
 
 using namespace mlir::family;
 using namespace mlir::family::sim;
-
-/// Larger allocations are not poisoned, so that their pages stay untouched.
-static constexpr uint64_t maxPoisonedBytes = uint64_t{16} << 20;
-
-llvm::sys::OwningMemoryBlock sim::mapPages(uint64_t bytes) {
-  using llvm::sys::Memory;
-  std::error_code ignored;
-  return llvm::sys::OwningMemoryBlock(Memory::allocateMappedMemory(
-      bytes, nullptr, Memory::MF_READ | Memory::MF_WRITE, ignored));
-}
-
-void Allocation::markWritten(uint64_t offset, uint64_t count) {
-  for (uint64_t end = offset + count; tracksWrites() && offset < end;
-       offset += count) {
-    count = std::min(end - offset, 64 - offset % 64);
-    wordOf(offset) |= maskOf(offset, count);
-  }
-}
-
-bool Allocation::isWritten(uint64_t offset, uint64_t count) const {
-  for (uint64_t end = offset + count; tracksWrites() && offset < end;
-       offset += count) {
-    count = std::min(end - offset, 64 - offset % 64);
-    if (maskOf(offset, count) & ~wordOf(offset))
-      return false;
-  }
-  return true;
-}
-
-llvm::Expected<uint64_t> GlobalMemory::allocate(uint64_t bytes) {
-  if (bytes == 0 || bytes > Allocation::maxBytes)
-    return llvm::createStringError("cannot allocate " + Twine(bytes) +
-                                   " bytes: the simulator takes from 1 to " +
-                                   Twine(Allocation::maxBytes));
-  Allocation allocation;
-  allocation.bytes = bytes;
-  allocation.pages = mapPages(bytes);
-  allocation.base = static_cast<char *>(allocation.pages.base());
-  if (tracksWrites)
-    allocation.writtenBits = mapPages(llvm::divideCeil(bytes, 8));
-  if (!allocation.data() || tracksWrites != allocation.tracksWrites())
-    return llvm::createStringError("cannot allocate " + Twine(bytes) +
-                                   " bytes: the host is out of memory");
-  if (bytes <= maxPoisonedBytes)
-    std::memset(allocation.data(), -1, bytes);
-  return add(std::move(allocation));
-}
-
-llvm::Expected<uint64_t> GlobalMemory::map(llvm::MutableArrayRef<char> host) {
-  constexpr uintptr_t alignment = 16;
-  if (host.empty() || host.size() > Allocation::maxBytes ||
-      reinterpret_cast<uintptr_t>(host.data()) % alignment)
-    return llvm::createStringError("cannot map " + Twine(host.size()) +
-                                   " bytes: the simulator takes from 1 to " +
-                                   Twine(Allocation::maxBytes) +
-                                   ", aligned to " + Twine(alignment));
-  return add({.bytes = host.size(), .base = host.data()});
-}
-
-uint64_t GlobalMemory::add(Allocation allocation) {
-  uint64_t number = window::firstGlobal + allocations.size();
-  allocations.push_back(std::move(allocation));
-  return (number << window::shift) + Allocation::start;
-}
-
-llvm::Error GlobalMemory::free(uint64_t address) {
-  Allocation *allocation = find(address, 1);
-  if (!allocation || Allocation::offsetOf(address))
-    return llvm::createStringError("cannot free " + Twine(describe(address)));
-  Allocation released = std::move(*allocation);
-  allocation->bytes = 0;
-  return llvm::Error::success();
-}
-
-llvm::Expected<char *> GlobalMemory::view(uint64_t address, uint64_t bytes,
-                                          bool writes) {
-  Allocation *allocation = find(address, bytes);
-  if (!allocation)
-    return llvm::createStringError("out-of-bounds transfer of " + Twine(bytes) +
-                                   " bytes at " + describe(address));
-  uint64_t offset = Allocation::offsetOf(address);
-  if (writes && bytes == allocation->bytes)
-    allocation->writtenBits.release();
-  else if (writes)
-    allocation->markWritten(offset, bytes);
-  return allocation->data() + offset;
-}
-
-std::string GlobalMemory::describe(uint64_t address) const {
-  uint64_t index = (address >> window::shift) - window::firstGlobal;
-  if (index >= allocations.size())
-    return "address 0x" + llvm::utohexstr(address) + ", in no allocation";
-  std::string offset =
-      "offset " +
-      llvm::itostr(static_cast<int64_t>(Allocation::offsetOf(address)));
-  if (uint64_t bytes = allocations[index].bytes)
-    return offset + " of an allocation of " + llvm::utostr(bytes) + " bytes";
-  return offset + " of a freed allocation";
-}
 
 /// Faults with a text such as "out-of-bounds store of 4 bytes at ...".
 [[noreturn, gnu::noinline]] static void faultAccess(Thread &thread,
@@ -168,6 +69,10 @@ SharedAddress sim::resolveShared(Thread &thread, uint64_t address,
   Cube *cube = thread.cube;
   bool isPeer = rank != cube->rank() && space != Space::Shared &&
                 rank < cube->cluster->cubes.size();
+  if (space != Space::Shared && !isPeer && rank != cube->rank())
+    faultAccess(thread, "out-of-bounds", bytes,
+                "rank " + Twine(rank) + " of a cluster of " +
+                    Twine(cube->cluster->cubes.size()));
   if (isPeer)
     cube = &cube->cluster->cubes[rank];
   if (rank != cube->rank() || offset < start ||
@@ -217,7 +122,7 @@ char *sim::resolveGlobal(Thread &thread, uint64_t address, uint32_t bytes,
   Allocation *allocation = thread.machine->memory.find(address, bytes);
   if (!allocation)
     faultGlobal(thread, "out-of-bounds", bytes, address);
-  uint64_t offset = Allocation::offsetOf(address);
+  uint64_t offset = allocation->offsetOf(address);
   if (reads && !allocation->isWritten(offset, bytes))
     faultGlobal(thread, unwritten, bytes, address);
   if (!thread.followsEarlierLaunches)
@@ -274,14 +179,12 @@ static const char *resolveParameter(Thread &thread, uint64_t address,
 
 const char *sim::resolveTensorMap(Thread &thread, uint64_t address) {
   checkAlignment(thread, address, alignof(TensorMap));
-  if (address >> window::shift != window::parameter)
-    return resolveGlobal(thread, address, sizeof(TensorMap), true, false);
-  const char *map = resolveParameter(thread, address, sizeof(TensorMap));
-  const Program &program = thread.machine->program;
-  if (!program.parameters[ObjectAddress(address).index].isGridConstant)
-    fault(thread, "the tensor map is a parameter without 'nvvm.grid_constant', "
-                  "so the thread would pass a local copy");
-  return map;
+  if (address >> window::shift == window::local)
+    fault(thread, "the tensor map is a local copy; a parameter that holds one "
+                  "must be a grid constant");
+  if (address >> window::shift == window::parameter)
+    return resolveParameter(thread, address, sizeof(TensorMap));
+  return resolveGlobal(thread, address, sizeof(TensorMap), true, false);
 }
 
 static char *accessLocal(Thread &thread, const Site &site, uint64_t address) {
@@ -293,7 +196,7 @@ static char *accessLocal(Thread &thread, const Site &site, uint64_t address) {
   place.check(thread, site.bytes, array.bytes, "local array");
   char *data = thread.fiber->locals.data() + array.offset + place.offset;
   char *isWritten = data + program.localBytes;
-  if (site.reads && thread.machine->sanitizes &&
+  if (site.reads && thread.machine->sanitizes && !array.isArgument &&
       std::memchr(isWritten, 0, site.bytes))
     faultAccess(thread, unwritten, site.bytes,
                 "offset " + Twine(place.offset) + " of a local array");
@@ -318,6 +221,21 @@ static char *accessShared(Thread &thread, const Site &site, uint64_t address) {
   return place.data();
 }
 
+uint64_t sim::peek(Thread &thread, uint64_t address, uint32_t bytes) {
+  const char *data = nullptr;
+  uint64_t number = address >> window::shift, value = 0;
+  if (number == window::shared)
+    data = resolveShared(thread, address, bytes, 1).data();
+  else if (number == window::local)
+    data = accessLocal(thread, {.bytes = bytes}, address);
+  else if (number == window::parameter)
+    data = resolveParameter(thread, address, bytes);
+  else
+    data = resolveGlobal(thread, address, bytes, true, false);
+  std::memcpy(&value, data, bytes);
+  return value;
+}
+
 [[gnu::noinline]] void *sim::access(Thread &thread, const Site &site,
                                     uint64_t address) {
   Machine &machine = *thread.machine;
@@ -330,9 +248,11 @@ static char *accessShared(Thread &thread, const Site &site, uint64_t address) {
       (isGeneric && number == window::shared)) {
     address = static_cast<uint32_t>(address);
     data = accessShared(thread, site, address);
-  } else if (site.space != Space::Global && number == window::local) {
+  } else if (site.space == Space::Local ||
+             (site.space != Space::Global && number == window::local)) {
     data = accessLocal(thread, site, address);
-  } else if (isGeneric && number == window::parameter) {
+  } else if (site.space == Space::Parameter ||
+             (isGeneric && number == window::parameter)) {
     if (site.writes)
       fault(thread, "a store to a kernel parameter is not simulated");
     data = const_cast<char *>(resolveParameter(thread, address, site.bytes));
@@ -354,7 +274,7 @@ void *sim::accessGlobal(Thread &thread, const Site &site, uint64_t address) {
   if (!allocation || address & (site.alignment - 1) || machine.statistics ||
       machine.handOffs || !thread.followsEarlierLaunches)
     return access(thread, site, address);
-  uint64_t offset = Allocation::offsetOf(address);
+  uint64_t offset = allocation->offsetOf(address);
   if (allocation->tracksWrites()) {
     uint64_t mask = Allocation::maskOf(offset, site.bytes);
     if (site.writes)
@@ -391,15 +311,6 @@ void sim::finishAtomic(Thread &thread) {
     return machine.poll(thread, address);
   machine.noteProgress();
   machine.yield(thread, isGlobal);
-}
-
-void sim::mapToPeer(Thread &thread, uint64_t *slots) {
-  size_t size = thread.cube->cluster->cubes.size();
-  if (slots[1] >= size)
-    fault(thread, "mapa names rank " + Twine(slots[1]) + " of a cluster of " +
-                      Twine(size));
-  slots[0] = (slots[0] & ~(uint64_t{0xFF} << rankShift)) | slots[1]
-                                                               << rankShift;
 }
 
 void sim::fenceMemory(Thread &thread, uint64_t *slots) {

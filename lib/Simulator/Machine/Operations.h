@@ -4,6 +4,7 @@
 #ifndef FAMILY_SIMULATOR_MACHINE_OPERATIONS_H
 #define FAMILY_SIMULATOR_MACHINE_OPERATIONS_H
 
+#include "Simulator/Machine/Floats.h"
 #include "Simulator/Machine/Program.h"
 
 namespace mlir::family::sim {
@@ -19,10 +20,13 @@ void *accessGlobal(Thread &thread, const Site &site, uint64_t address);
 void finishAtomic(Thread &thread);
 
 // Faults that compiled code detects; none returns.
-Operation trap, failAssertion, reachUnreachable, divideBadly, exceedLoopLimit;
+Operation trap, reachUnreachable, divideBadly, exceedLoopLimit;
+
+// Services.cpp
+Operation failAssertion;  // text, file, line
+Operation printFormatted; // format, arguments -> their count
 
 // Memory.cpp
-Operation mapToPeer;   // address, rank -> address
 Operation fenceMemory; // whether its scope is the device or wider
 Operation fenceProxy, fenceBarrierInit;
 Operation waitForEarlierLaunches, releaseLaterLaunch;
@@ -34,12 +38,29 @@ Operation shuffle;  // mask, value, lane, clamp, mode -> value, in range
 Operation vote;     // mask, predicate, mode -> result
 Operation elect;    // mask -> lane, elected
 Operation syncWarp; // mask
+/// `Add` to `Xor` are those of `redux`; the others are `match.any` and `.all`.
+enum class WarpFold : uint8_t {
+  Add,
+  SignedMin,
+  SignedMax,
+  UnsignedMin,
+  UnsignedMax,
+  And,
+  Or,
+  Xor,
+  MatchAny,
+  MatchAll
+};
+Operation foldWarp;                             // mask, value, fold -> result
 Operation increaseRegisters, decreaseRegisters; // count
 
 // Barriers.cpp
 Operation syncCube;                     // id
 Operation syncCounted, arriveAtBarrier; // id, threads
-Operation arriveAtCluster;              // whether it is relaxed
+/// Id, whether it counts threads, threads, predicate -> (from slot 2) how many
+/// had it true, and how many false.
+Operation voteAtBarrier;
+Operation arriveAtCluster; // whether it is relaxed
 Operation waitForCluster;
 
 Operation initMBarrier;       // address, count
@@ -56,33 +77,35 @@ Operation commitCopies, waitForAllCopies;
 Operation waitForCopies;     // groups that may stay pending
 Operation arriveAfterCopies; // mbarrier, whether to raise its pending count
 
-/// Rank, whether it may multicast, to, mbarrier, map, coordinates; then, if it
-/// may, a mask, a cache hint, and whether the mask applies.
-Operation loadTensor;
-Operation storeTensor;       // rank, from, map, coordinates
+Operation loadBytes;   // to, mbarrier, multicasts, mask, from, bytes
+Operation loadTensor;  // to, mbarrier, multicasts, mask, map, rank, coordinates
+Operation storeBytes;  // from, to, bytes
+Operation storeTensor; // from, map, rank, coordinates
 Operation prefetchTensorMap; // map
 Operation commitStores;
 Operation waitForStores; // groups that may stay pending, only for reads
 
 // Matrices.cpp
-enum class Format : uint8_t { F16, BF16, TF32, E4M3, E5M2 };
-constexpr uint32_t bytesOf(Format format) {
-  if (format == Format::TF32)
-    return 4;
-  return format == Format::F16 || format == Format::BF16 ? 2 : 1;
-}
 /// The k extent of every product is 32 bytes.
 constexpr uint32_t depthOf(Format format) { return 32 / bytesOf(format); }
 
-Operation loadMatrices;   // count, transposed, address -> registers
-Operation storeMatrices;  // count, transposed, address, registers
-Operation multiplyInWarp; // format, 4 of A, 2 of B, 4 of C -> 4 of D
+Operation loadMatrices;  // count, transposed, address -> registers
+Operation storeMatrices; // count, transposed, address, registers
 
-/// The slots of `multiplyInWarpGroup`. Accumulators are updated in place.
+/// The slots of a product. Its site names those of its accumulators, which are
+/// updated in place.
 enum ProductSlot : uint8_t {
-  ProductColumns,
-  ProductFormat,
-  ProductHasRegisters,
+  ProductFormatA,
+  ProductFormatB,
+  ProductFormatSums,
+  /// Whether integer sums stop at the ends of their range.
+  ProductSaturates,
+  /// Only for `mma.sync`: its k extent, which may be half of `depthOf`.
+  ProductDepth,
+  ProductRegistersB,
+  ProductSums = ProductRegistersB + 2,
+  // Only for `wgmma`.
+  ProductHasRegisters = ProductDepth,
   ProductDescriptorA,
   ProductDescriptorB,
   ProductKeeps,
@@ -91,19 +114,16 @@ enum ProductSlot : uint8_t {
   ProductTransposesA,
   ProductTransposesB,
   ProductRegistersA,
-  ProductAccumulators = ProductRegistersA + 4,
 };
-/// No other operation reaches the accumulators' slots.
-constexpr unsigned maxSlots = ProductAccumulators + 128;
-Operation multiplyInWarpGroup, fenceProducts, commitProducts;
+constexpr unsigned operandSlots = ProductRegistersA + 4;
+Operation multiplyInWarp, multiplyInWarpGroup, fenceProducts, commitProducts;
 Operation waitForProducts; // groups that may stay pending
 
-// A ticket names the `wgmma` that an accumulator comes from. It is zero once
-// the value is safe to use.
-Operation takeTicket;   // -> the ticket of the latest wgmma
-Operation settleTicket; // ticket -> ticket after a tie
-Operation checkTicket;  // ticket
-Operation checkFence;   // the accumulator's ticket, whether A is in registers
+/// A register that a `wgmma` result may reach lives in a slot past
+/// `operandSlots`. The high half counts which of the thread's `wgmma`s wrote
+/// it, or is zero. This reads the low half for any other instruction, and
+/// faults if that `wgmma` is still in flight.
+uint32_t readResult(Thread &thread, const Site &site, uint64_t &slot);
 
 } // namespace mlir::family::sim
 

@@ -3,6 +3,8 @@
 #ifndef FAMILY_SIMULATOR_MACHINE_PROGRAM_H
 #define FAMILY_SIMULATOR_MACHINE_PROGRAM_H
 
+#include "family/Simulator/Simulator.h"
+
 #include <array>
 #include <cstdint>
 #include <deque>
@@ -17,13 +19,14 @@ struct Thread;
 /// one in the low half, and results overwrite the slots from the first on.
 using Operation = void(Thread &thread, uint64_t *slots);
 
-/// NVPTX's address spaces.
+/// PTX's state spaces. `Cluster` is the shared memory of any cube of a cluster.
 enum class Space : uint8_t {
-  Generic = 0,
-  Global = 1,
-  Shared = 3,
-  Local = 5,
-  Cluster = 7
+  Generic,
+  Global,
+  Shared,
+  Cluster,
+  Local,
+  Parameter
 };
 
 /// An instruction of the kernel that calls the machine.
@@ -31,11 +34,13 @@ struct Site {
   std::string location;
   /// What messages call it, such as "store" or "ldmatrix".
   const char *name = "";
-  /// The position of its op in the kernel's text.
-  uint32_t order = 0;
+  /// Its basic block in `Program::blocks`, and its position in the text.
+  uint32_t block = 0, order = 0;
   Operation *operation = nullptr;
-  /// The text of an assertion.
-  std::string message;
+  /// The slots of a product's accumulators.
+  std::vector<uint32_t> accumulators;
+  /// For a barrier: all that take part must run this very instruction.
+  bool isAligned = true;
 
   // The rest describes a load, a store or an atomic.
   Space space = Space::Generic;
@@ -50,10 +55,13 @@ struct Site {
 };
 
 /// A 64-bit address is a window number above an offset. Every allocation has a
-/// window to itself, so no overrun lands in another.
+/// window to itself, so no overrun lands in another. The windows lie above all
+/// of the host's addresses.
 namespace window {
 constexpr unsigned shift = 36;
-constexpr uint64_t shared = 1, local = 2, parameter = 3, firstGlobal = 4;
+constexpr uint64_t shared = (uint64_t{1} << (48 - shift)) + 1,
+                   local = shared + 1, parameter = shared + 2,
+                   firstGlobal = shared + 3;
 
 /// Local arrays and parameters split their windows in the same way.
 constexpr unsigned objectShift = 24;
@@ -73,44 +81,48 @@ constexpr uint32_t reservedSharedBytes = 1024;
 struct UnitRegisters {
   std::array<uint32_t, 3> id;
   uint32_t lane, warp;
+  /// The loop iterations taken so far.
+  uint64_t iterations;
+  /// The bytes of the local arrays.
+  char *locals;
 };
 struct CubeRegisters {
   std::array<uint32_t, 3> id, gridSize, size;
   std::array<uint32_t, 3> clusterId, clusterCount, idInCluster, clusterSize;
-  uint32_t dynamicSharedBytes;
+  uint32_t dynamicSharedBytes, multiprocessor, multiprocessors;
   /// The shared address of offset zero.
   uint32_t sharedBase;
 };
 
-struct Program {
-  struct Parameter {
-    uint64_t bytes;
-    bool isGridConstant;
-  };
+struct Program : KernelProperties {
   struct LocalArray {
     uint32_t offset, bytes;
+    /// It passes a function's argument, whose padding is never written.
+    bool isArgument;
   };
-  using Entry = void(Thread *, const UnitRegisters *, const CubeRegisters *,
-                     const char *const *parameters);
+  /// Those of a function are in reverse post-order, so only a loop's branch
+  /// leads to one that is no later.
+  struct Block {
+    std::vector<uint32_t> successors;
+  };
+  /// Returns whether the thread ran `exit`.
+  using Entry = uint8_t(Thread *, UnitRegisters *, const CubeRegisters *,
+                        const char *const *parameters);
 
   std::string name;
   Entry *entry = nullptr;
   std::deque<Site> sites;
-  std::vector<Parameter> parameters;
+  std::vector<Block> blocks;
   std::vector<LocalArray> localArrays;
-  uint32_t localBytes = 0;
-  /// A bound on the entry's own stack frame.
+  /// A bound on the stack that its functions take.
   uint64_t frameBytes = 0;
 
   /// The offsets at which the first shared array and the dynamic one start.
   uint32_t sharedStart = reservedSharedBytes;
   uint32_t dynamicSharedStart = reservedSharedBytes;
-  uint32_t staticSharedBytes = 0;
 
-  /// Launch bounds; zero where the kernel states none.
-  uint32_t maxThreads = 0, minCubes = 0, clusterSize = 0;
-  std::array<uint32_t, 3> requiredThreads = {};
-
+  /// Whether Family wrote it, and whether it is held to the strict rules.
+  bool isOwn = false, isStrict = false;
   /// Whether it does anything but compute, load and store.
   bool usesOperations = false;
   bool usesGlobalAtomics = false;

@@ -80,7 +80,7 @@ static std::string describeStatus(const Thread &thread) {
   default:
     if (thread.site->operation)
       return wait + describeMBarrier(thread);
-    if (thread.polled.front() >> window::shift < window::firstGlobal)
+    if (!thread.machine->memory.find(thread.polled.front(), 1))
       return wait + "a change in shared memory";
     return wait + "a change at " +
            thread.machine->memory.describe(thread.polled.front());
@@ -126,10 +126,6 @@ void sim::reportDeadlock(llvm::ArrayRef<const Cluster *> clusters,
 }
 
 void sim::trap(Thread &thread, uint64_t *) { fault(thread, "trap"); }
-
-void sim::failAssertion(Thread &thread, uint64_t *) {
-  fault(thread, "assertion failed: " + thread.site->message);
-}
 
 void sim::reachUnreachable(Thread &thread, uint64_t *) {
   fault(thread, "reached code that is marked unreachable");

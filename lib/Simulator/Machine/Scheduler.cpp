@@ -69,6 +69,9 @@ void Machine::buildCluster(Cluster &cluster) {
     registers.clusterSize = {shape.cluster, 1, 1};
     registers.idInCluster = {static_cast<uint32_t>(rank), 0, 0};
     registers.dynamicSharedBytes = shape.dynamicSharedBytes;
+    registers.multiprocessors = launch.options.multiprocessors;
+    registers.multiprocessor = ((resident.size() - 1) * shape.cluster + rank) %
+                               registers.multiprocessors;
     registers.sharedBase = rank << rankShift;
     cube.shared.resize(program.dynamicSharedStart + shape.dynamicSharedBytes);
     cube.threads.resize(threadCount);
@@ -298,6 +301,8 @@ void Machine::work() {
     Thread *thread = toStart;
     do {
       thread->fiber = &self;
+      thread->registers.iterations = 0;
+      thread->registers.locals = self.locals.data();
       if (program.localBytes) {
         std::fill_n(self.locals.data(), program.localBytes, poison);
         std::fill_n(&self.locals[program.localBytes], program.localBytes, 0);

@@ -126,6 +126,34 @@ void sim::vote(Thread &thread, uint64_t *slots) {
   });
 }
 
+static uint32_t combine(WarpFold fold, uint32_t a, uint32_t b) {
+  bool isLess = static_cast<int32_t>(a) < static_cast<int32_t>(b);
+  // In the order of `WarpFold`.
+  std::array<uint32_t, 8> results = {
+      a + b,          isLess ? a : b, isLess ? b : a, std::min(a, b),
+      std::max(a, b), a & b,          a | b,          a ^ b};
+  return results[static_cast<size_t>(fold)];
+}
+
+void sim::foldWarp(Thread &thread, uint64_t *slots) {
+  gather(thread, slots[0], [](Warp &warp, uint32_t members) {
+    warp.forEach(members, [&](Thread &member) {
+      auto fold = static_cast<WarpFold>(member.slots[2]);
+      uint32_t result = member.slots[1], equals = 0;
+      warp.forEach(members, [&](Thread &other) {
+        if (other.slots[1] == member.slots[1])
+          equals |= 1U << other.registers.lane;
+        if (&other != &member && fold < WarpFold::MatchAny)
+          result = combine(fold, result, other.slots[1]);
+      });
+      if (fold >= WarpFold::MatchAny)
+        result = fold == WarpFold::MatchAny || equals == members ? equals : 0;
+      member.slots[0] = result;
+    });
+    wakeLanes(warp, members);
+  });
+}
+
 void sim::elect(Thread &thread, uint64_t *slots) {
   gather(thread, slots[0], [](Warp &warp, uint32_t members) {
     uint32_t leader = llvm::countr_zero(members);
@@ -155,16 +183,21 @@ void sim::syncWarp(Thread &thread, uint64_t *slots) {
 /// that the launch bounds allow.
 static uint32_t &ownedRegisters(Warp &warp) {
   const Program &program = warp[0].machine->program;
-  if (!program.maxThreads || !program.minCubes)
-    fault(warp[0], "setmaxnreg takes effect only in a kernel with "
-                   "'nvvm.maxntid' and 'nvvm.minctasm'");
+  if (!program.maxRegisters &&
+      (!program.maxThreads || (!program.minCubes && program.isStrict)))
+    fault(warp[0], "setmaxnreg takes effect only in a kernel with '.maxnreg', "
+                   "or with '.maxntid' and '.minnctapersm'");
   if (warp[0].cube->warps.size() / warpsPerGroup <=
       warp[0].registers.warp / warpsPerGroup)
     fault(warp[0], "setmaxnreg needs a whole warpgroup");
   if (!warp.registers) {
+    uint64_t threads =
+        std::max<uint64_t>(program.maxThreads, warp[0].cube->threads.size());
     uint64_t share = Chip::registersPerMultiprocessor /
-                     llvm::alignTo(program.maxThreads, warpSize) /
-                     program.minCubes;
+                     llvm::alignTo(threads, warpSize) /
+                     std::max(program.minCubes, 1U);
+    if (program.maxRegisters)
+      share = std::min<uint64_t>(share, llvm::alignTo(program.maxRegisters, 8));
     warp.registers = std::min<uint64_t>(share / 8 * 8, 256);
   }
   return warp.registers;

@@ -1,22 +1,13 @@
 // --family-serialize: from the llvm and nvvm dialects to PTX.
 
+#include "Target/PTX/Translate.h"
 #include "family/Dialect/Family/IR/KernelTypes.h"
 #include "family/Support/Chip.h"
 #include "family/Target/PTX/Passes.h"
-#include "mlir/Conversion/NVVMToLLVM/NVVMToLLVM.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
 #include "mlir/IR/Threading.h"
-#include "mlir/Target/LLVM/ModuleToObject.h"
-#include "mlir/Target/LLVM/NVVM/Utils.h"
-#include "mlir/Target/LLVMIR/Dialect/Builtin/BuiltinToLLVMIRTranslation.h"
-#include "mlir/Target/LLVMIR/Dialect/GPU/GPUToLLVMIRTranslation.h"
-#include "mlir/Target/LLVMIR/Dialect/LLVMIR/LLVMToLLVMIRTranslation.h"
-#include "mlir/Target/LLVMIR/Dialect/NVVM/NVVMToLLVMIRTranslation.h"
-#include "mlir/Transforms/GreedyPatternRewriteDriver.h"
-#include "mlir/Transforms/WalkPatternRewriteDriver.h"
 #include "llvm/ADT/StringExtras.h"
-#include "llvm/IR/Module.h"
 #include "llvm/Support/FormatVariadic.h"
 
 namespace mlir::family {
@@ -41,31 +32,6 @@ namespace {
 struct Requirement {
   std::string feature;
   int version = 0;
-};
-
-class PtxWriter : public LLVM::ModuleToObject {
-public:
-  using ModuleToObject::ModuleToObject;
-
-protected:
-  FailureOr<SmallVector<char, 0>>
-  moduleToObject(llvm::Module &llvmModule) override {
-    auto emit = [&] { return getOperation().emitError(); };
-    // The driver supplies the one function that reports a failed assertion.
-    for (llvm::Function &function : llvmModule)
-      if (function.isDeclaration() && !function.isIntrinsic() &&
-          function.getName() != "__assertfail")
-        return emit() << "the kernel calls '" << function.getName()
-                      << "', which nothing defines";
-    FailureOr<llvm::TargetMachine *> machine = getOrCreateTargetMachine();
-    if (failed(machine))
-      return failure();
-    FailureOr<SmallString<0>> ptx =
-        translateModuleToISA(llvmModule, **machine, emit);
-    if (failed(ptx))
-      return failure();
-    return SmallVector<char, 0>(ptx->begin(), ptx->end());
-  }
 };
 
 } // namespace
@@ -119,32 +85,14 @@ static FailureOr<gpu::ObjectAttr> compile(gpu::GPUModuleOp module,
   if (failed(version))
     return failure();
 
-  RewritePatternSet patterns(context);
-  populateNVVMToLLVMConversionPatterns(patterns);
-  walkAndApplyPatterns(module, std::move(patterns));
-  // Accumulators reach wgmma through long chains of insertvalue, on which
-  // LLVM's constant propagation takes quadratic time. They all fold away.
-  SmallVector<Operation *> links;
-  module.walk([&](Operation *op) {
-    if (isa<LLVM::ExtractValueOp, LLVM::InsertValueOp>(op))
-      links.push_back(op);
-  });
-  (void)applyOpPatternsGreedily(links, FrozenRewritePatternSet(),
-                                GreedyRewriteConfig().setStrictness(
-                                    GreedyRewriteStrictness::ExistingOps));
-  std::string features = "+ptx" + std::to_string(*version);
-  std::optional<SmallVector<char, 0>> ptx =
-      PtxWriter(*module, target.getTriple(), chip->name, features,
-                target.getO())
-          .run();
-  if (!ptx)
-    return module.emitError("LLVM could not compile the kernel to PTX");
-  target = NVVM::NVVMTargetAttr::get(context, target.getO(), target.getTriple(),
-                                     chip->name, features);
-  return gpu::ObjectAttr::get(
-      context, target, gpu::CompilationTarget::Assembly,
-      StringAttr::get(context, StringRef(ptx->data(), ptx->size())), nullptr,
-      nullptr);
+  FailureOr<std::string> ptx = translateToPtx(module, target, *version);
+  if (failed(ptx))
+    return failure();
+  target =
+      NVVM::NVVMTargetAttr::get(context, target.getO(), target.getTriple(),
+                                chip->name, "+ptx" + std::to_string(*version));
+  return gpu::ObjectAttr::get(context, target, gpu::CompilationTarget::Assembly,
+                              StringAttr::get(context, *ptx), nullptr, nullptr);
 }
 
 namespace {
@@ -154,10 +102,7 @@ struct SerializePass : family::impl::FamilySerializeBase<SerializePass> {
 
   void getDependentDialects(DialectRegistry &registry) const override {
     Base::getDependentDialects(registry);
-    registerBuiltinDialectTranslation(registry);
-    registerGPUDialectTranslation(registry);
-    registerLLVMDialectTranslation(registry);
-    registerNVVMDialectTranslation(registry);
+    registerPtxTranslation(registry);
   }
 
   void runOnOperation() override {
@@ -169,7 +114,6 @@ struct SerializePass : family::impl::FamilySerializeBase<SerializePass> {
           << llvm::join(llvm::map_range(knownVersions, spell), ", ");
       return signalPassFailure();
     }
-    NVVM::SerializeGPUModuleBase::init();
     SmallVector<std::pair<gpu::GPUModuleOp, gpu::ObjectAttr>> kernels;
     for (auto module : getOperation().getOps<gpu::GPUModuleOp>())
       if (module->hasAttr(SignatureAttr::attributeName))

@@ -1,4 +1,4 @@
-"""`calibrate.py HOPPER DIR right|mutants`: runs kernels that are right on an H100."""
+"""`calibrate.py DIR right|mutants`: runs kernels that are right on an H100."""
 
 import functools
 import random
@@ -6,11 +6,9 @@ import re
 import sys
 
 from harness import Folder, dot_rows, judge, matrix, softmax, transpose
+from hopper_kernels import KERNELS
 
-sys.path.insert(0, sys.argv[1])
-from kernels import KERNELS  # noqa: E402
-
-folder = Folder(sys.argv[2])
+folder = Folder(sys.argv[1])
 generator = random.Random(1)
 BF16_ROUNDING = 2**-8
 
@@ -107,10 +105,10 @@ RUNNERS = {
 def run(title, name, pattern="^", replacement="", extra=""):
     text, count = re.subn(pattern, replacement, KERNELS[name]())
     assert count, f"{name} has no '{pattern}'"
-    print(f"{title}: {RUNNERS[name.split('_')[0]](name, text, extra)}", flush=True)
+    print(f"{title}: {RUNNERS[name.split('_')[0]](name, text, f'opt=3 {extra}')}", flush=True)
 
 
-if sys.argv[3] == "right":
+if sys.argv[2] == "right":
     for seed, name in enumerate(KERNELS):
         run(name, name, extra=f"seed={seed}")
 else:

@@ -44,7 +44,11 @@ def simulate(steps):
             if writes:
                 k.do(f"llvm.store {k.constant('dense<0>', kind)}, {address} : {kind}, {SHARED}")
             else:
-                k.value(f"llvm.load {address} : {SHARED} -> {kind}")
+                loaded = k.value(f"llvm.load {address} : {SHARED} -> {kind}")
+                # LLVM would delete a load that nothing uses.
+                byte = k.value(f'"llvm.intr.vector.reduce.xor"({loaded}) : ({kind}) -> i8')
+                word = k.value(f"arith.extui {byte} : i8 to i32")
+                k.do(f'llvm.inline_asm has_side_effects "", "r" {word} : (i32) -> ()')
             k.do("}")
     return k.run(folder, f"block=64 seed={generator.randrange(9)}", None)
 

@@ -1,1 +1,1 @@
-family_tool(sim-launch LINK FamilySimulator)
+family_tool(sim-launch LINK FamilySimulator FamilyPTX)

@@ -1,17 +1,21 @@
-// Launches the hand-written nvvm kernels of a test file on the simulator.
+// Launches the hand-written kernels of a test file on the simulator. The file
+// is PTX, or else MLIR in the nvvm dialect, which is compiled to PTX first.
 //
 // Each `// LAUNCH: KERNEL WORD...` line is one launch on a fresh simulator. It
 // prints "KERNEL: ok" and the buffers asked for, or "KERNEL: error: ...". Words
 // after the file on the command line come before each line's own.
 //
 //   grid=X[,Y] block=X[,Y] cluster=N shared=BYTES    the launch's shape
-//   chip=C seed=N multiprocessors=N loops=N plain stats    the simulator
-//   i32=N                                    a scalar parameter
+//   chip=C seed=N multiprocessors=N loops=N plain stats strict
+//                                            the simulator
+//   opt=N                LLVM's level; at 0, which is the default, every op
+//   stays i32=N                                    a scalar parameter
 //   empty=BYTES zeros=BYTES iota=COUNT file=PATH    a buffer parameter
 //   map=ELEMENT_BYTES:EXTENTS:BOX:SWIZZLE    pass that buffer as a tensor map
 //   again=N              then launch it early, with N as its first parameter
 //   print save=PATH                          show it as i32, or write it out
 
+#include "Kernels.h"
 #include "family/Simulator/Simulator.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -44,7 +48,7 @@ static ArrayRef<char> bytesOf(const T &value) {
 namespace {
 class Launch {
 public:
-  Error run(StringRef text, StringRef entry, ArrayRef<StringRef> words);
+  Error run(Kernels &file, StringRef entry, ArrayRef<StringRef> words);
 
 private:
   struct Buffer {
@@ -58,6 +62,7 @@ private:
   Error report();
 
   StringRef chip = Chip::defaultName;
+  int level = 0;
   SimulatorOptions options;
   LaunchShape shape;
   std::unique_ptr<Simulator> simulator;
@@ -88,6 +93,10 @@ bool Launch::configure(StringRef key, StringRef value) {
     options.loopLimit = number(value);
   else if (key == "again")
     repeats.push_back(number(value));
+  else if (key == "opt")
+    level = static_cast<int>(number(value));
+  else if (key == "strict")
+    options.strict = true;
   else if (key == "plain")
     options.sanitize = false;
   else if (key == "stats")
@@ -171,7 +180,7 @@ Error Launch::report() {
   return Error::success();
 }
 
-Error Launch::run(StringRef text, StringRef entry, ArrayRef<StringRef> words) {
+Error Launch::run(Kernels &file, StringRef entry, ArrayRef<StringRef> words) {
   SmallVector<std::pair<StringRef, StringRef>> rest;
   for (StringRef word : words)
     if (auto [key, value] = word.split('='); !configure(key, value))
@@ -182,7 +191,10 @@ Error Launch::run(StringRef text, StringRef entry, ArrayRef<StringRef> words) {
   for (auto [key, value] : rest)
     if (Error error = addParameter(key, value))
       return error;
-  auto kernel = simulator->load({.entry = entry, .nvvm = text});
+  Expected<StringRef> ptx = file.findPtx(entry, orExit(findChip(chip)), level);
+  if (!ptx)
+    return ptx.takeError();
+  auto kernel = simulator->load({.entry = entry, .ptx = *ptx});
   if (!kernel)
     return kernel.takeError();
   SmallVector<ArrayRef<char>> views(parameters.begin(), parameters.end());
@@ -203,14 +215,16 @@ int main(int argc, char **argv) {
   if (argc < 2)
     orExit(createStringError("usage: sim-launch FILE [WORD...]"));
   auto file = readFile(argv[1]);
+  Kernels kernels(file->getBuffer());
   for (StringRef line : split(file->getBuffer(), '\n')) {
     if (!line.consume_front("// LAUNCH: "))
       continue;
     auto [entry, own] = line.split(' ');
     SmallVector<StringRef> words(argv + 2, argv + argc);
     SplitString(own, words);
-    outs() << entry << ": ";
-    if (Error error = Launch().run(file->getBuffer(), entry, words))
+    // A kernel prints through the C library.
+    (outs() << entry << ": ").flush();
+    if (Error error = Launch().run(kernels, entry, words))
       outs() << "error: " << toString(std::move(error)) << '\n';
   }
 }

@@ -43,12 +43,28 @@ TEST(Simulator, RefusesBadTransfers) {
             "cannot free offset 0 of a freed allocation");
 }
 
+TEST(Simulator, AdoptsTheHostsMemoryAtItsOwnAddress) {
+  auto simulator = create();
+  std::string text = "0123456789";
+  auto address = reinterpret_cast<DevicePointer>(text.data() + 1);
+  cantFail(simulator->adopt({text.data() + 1, 5}));
+  EXPECT_NE(toString(simulator->adopt({text.data(), 2})), "");
+  cantFail(simulator->upload(address + 3, bytesOf("xy")));
+  EXPECT_EQ(text, "0123xy6789");
+  EXPECT_EQ(toString(simulator->upload(address + 4, bytesOf("xy"))),
+            "out-of-bounds transfer of 2 bytes at offset 4 of an allocation of "
+            "5 bytes");
+  cantFail(simulator->free(address));
+  cantFail(simulator->adopt({text.data(), 2}));
+}
+
 TEST(Simulator, CountsResidentCubes) {
   auto simulator = create();
-  auto count = [&](const char *attributes, LaunchShape shape) {
-    std::string text = std::string("llvm.func @k() attributes {nvvm.kernel") +
-                       attributes + "} { llvm.return }";
-    auto kernel = cantFail(simulator->load({.entry = "k", .nvvm = text}));
+  auto count = [&](const char *bounds, LaunchShape shape) {
+    std::string text =
+        std::string(".version 8.0 .target sm_90 .address_size 64 .entry k() ") +
+        bounds + " {}";
+    auto kernel = cantFail(simulator->load({.entry = "k", .ptx = text}));
     return cantFail(simulator->residentCubes(*kernel, shape));
   };
   // Four multiprocessors, limited by cubes, threads, shared memory and bounds.
@@ -56,8 +72,8 @@ TEST(Simulator, CountsResidentCubes) {
   EXPECT_EQ(count("", {.block = {500, 1, 1}}), 4U * 4);
   EXPECT_EQ(count("", {.dynamicSharedBytes = 113 * 1024}), 4U * 2);
   EXPECT_EQ(count("", {.dynamicSharedBytes = 113 * 1024 + 1}), 4U);
-  EXPECT_EQ(count(", nvvm.minctasm = 3 : i32", {}), 4U * 3);
-  EXPECT_EQ(count(", nvvm.cluster_dim = array<i32: 3, 1, 1>",
+  EXPECT_EQ(count(".minnctapersm 3", {}), 4U * 3);
+  EXPECT_EQ(count(".reqnctapercluster 3",
                   {.cluster = 3, .dynamicSharedBytes = 200000}),
             3U);
 }

@@ -1,0 +1,1 @@
+family_fuzzer(fam-fuzz-ptx NO_MLIR LINK FamilySimulator)
