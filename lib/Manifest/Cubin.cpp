@@ -4,7 +4,7 @@
 #include "Manifest/Cubin.h"
 
 #include "Runtime/Errors.h"
-#include "llvm/Object/ELF.h"
+#include "Support/CubinHeader.h"
 #include "llvm/Support/DataExtractor.h"
 
 using namespace llvm;
@@ -85,10 +85,7 @@ Expected<DeviceEntry> mlir::family::readCubinEntry(StringRef cubin,
   const auto &header = file->getHeader();
   if (header.e_type != ELF::ET_EXEC)
     return makeError("it is relocatable code, which must be linked first");
-  uint32_t flags = header.e_flags;
-  if (header.e_ident[ELF::EI_ABIVERSION] > ELF::ELFABIVERSION_CUDA_V1)
-    flags >>= ELF::EF_CUDA_SM_OFFSET;
-  DeviceEntry entry{"sm_" + std::to_string(flags & ELF::EF_CUDA_SM)};
+  DeviceEntry entry{"sm_" + std::to_string(capabilityOfCubin(*file))};
   SmallVector<StringRef> entries;
   FAMILY_TRY(
       inContext("it is damaged", readSections(*file, name, entry, entries)));
