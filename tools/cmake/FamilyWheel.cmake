@@ -68,5 +68,17 @@ foreach(tool IN LISTS tools)
     family_wheel_tool(${tool})
   endif()
 endforeach()
+
+# The simulated driver is in the library too, and libcuda.so.1 only names it.
+target_link_options(FamilyWheelLibrary PRIVATE LINKER:--undefined=familySim_cuInit)
+add_library(FamilyWheelLibcuda SHARED EXCLUDE_FROM_ALL $<TARGET_OBJECTS:FamilyLibcuda>)
+target_link_libraries(FamilyWheelLibcuda PRIVATE FamilyWheelLibrary)
+target_link_options(FamilyWheelLibcuda PRIVATE LINKER:-z,defs,-z,nodelete
+  LINKER:--version-script=${PROJECT_SOURCE_DIR}/lib/SimCuda/Library/exports.map)
+set_target_properties(FamilyWheelLibcuda PROPERTIES
+  OUTPUT_NAME cuda SUFFIX .so.1 LIBRARY_OUTPUT_DIRECTORY ${stage}/lib/fam-sim
+  LINKER_LANGUAGE C INSTALL_RPATH $ORIGIN/.. INSTALL_RPATH_USE_LINK_PATH OFF)
+family_wheel_file(FamilyWheelLibcuda lib/fam-sim)
+
 install(DIRECTORY include/family-c DESTINATION include
   COMPONENT Wheel EXCLUDE_FROM_ALL PATTERN Dialect.h EXCLUDE)
