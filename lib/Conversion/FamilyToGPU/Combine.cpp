@@ -18,10 +18,10 @@ namespace {
 /// barriers. In a combine for all, every worker is a leader.
 class CombineEmitter {
 public:
-  CombineEmitter(CombineOp combine, Value present, const RegionState &state,
-                 Workers &workers)
-      : combine(combine), state(state), workers(workers), b(workers.b),
-        axes(mergedAxes(combine, workers.partitioning)),
+  CombineEmitter(CombineOp combine, const CombinePlan &plan, Value present,
+                 const RegionState &state, Workers &workers)
+      : combine(combine), plan(plan), state(state), workers(workers),
+        b(workers.b), axes(plan.axes),
         parts(combine, static_cast<bool>(present), b), present(present),
         leader(state.hasTile) {}
 
@@ -34,8 +34,8 @@ private:
     AffineExpr count;
   };
 
-  LogicalResult findSplits();
-  LogicalResult addShare(const Share &share);
+  void findSplits();
+  LogicalResult checkLevels();
   LogicalResult checkReachedTogether();
   LogicalResult checkReachesAll();
 
@@ -60,10 +60,11 @@ private:
   Count isFirstUnit() { return isEqual(workers.unit, 0); }
 
   CombineOp combine;
+  const CombinePlan &plan;
   const RegionState &state;
   Workers &workers;
   ImplicitLocOpBuilder &b;
-  llvm::SmallBitVector axes;
+  const llvm::SmallBitVector &axes;
   Parts parts;
   Value present;
 
@@ -79,48 +80,44 @@ static int64_t constantOf(AffineExpr size) {
   return cast<AffineConstantExpr>(size).getValue();
 }
 
-LogicalResult CombineEmitter::addShare(const Share &share) {
-  const LoopPlan &plan = *share.plan;
-  for (const Cut &cut : plan.level.cuts)
-    if (axes[cut.axis] && plan.tiles(cut) != 1)
-      return combine.emitOpError()
-             << "cannot merge the boxes that a shared level cuts '"
-             << workers.partitioning.axes()[cut.axis].getValue()
-             << "' into; let a walk below it cover the whole axis";
-  if (!plan.steppingWalk ||
-      llvm::none_of(workers.partitioning.level(*plan.steppingWalk).cuts,
-                    [&](const Cut &cut) { return axes[cut.axis]; }))
-    return success();
-  if (plan.level.sharedBy == 1)
-    return success();
-  if (plan.level.scope == Scope::Cube)
-    cubeShare = &share;
-  else
-    planeSplits.push_back({&plan.level, nullptr, share.worker,
-                           b.getAffineConstantExpr(plan.level.sharedBy),
-                           workers.partitioning.planeWidth()});
+LogicalResult CombineEmitter::checkLevels() {
+  for (const LoopPlan *loop : plan.lineage)
+    for (const Cut &cut : loop->level.cuts) {
+      StringRef axis = workers.partitioning.axes()[cut.axis];
+      if (loop->level.spansLaunch() && plan.merges(*loop, cut))
+        return combine.emitOpError()
+               << "cannot merge along '" << axis
+               << "', because the workers of a launch-spanning level share "
+                  "neither a plane nor a cube; split it with 'cubes'";
+      if (loop->level.isShared() && axes[cut.axis] && loop->tiles(cut) != 1)
+        return combine.emitOpError()
+               << "cannot merge the boxes that a shared level cuts '" << axis
+               << "' into; let a walk below it cover the whole axis";
+    }
   return success();
 }
 
-LogicalResult CombineEmitter::findSplits() {
+/// Finds the running worker's place in each division of the plan.
+void CombineEmitter::findSplits() {
   for (const Split &split : state.splits) {
-    if (!axes[split.cut->axis] || split.workers == 1)
-      continue;
-    if (split.level->spansLaunch())
-      return combine.emitOpError()
-             << "cannot merge along '"
-             << workers.partitioning.axes()[split.cut->axis].getValue()
-             << "', because the workers of a launch-spanning level share "
-                "neither a plane nor a cube; split it with 'cubes'";
-    (split.level->scope == Scope::Unit   ? unitSplits
-     : split.level->scope == Scope::Cube ? cubeSplits
-                                         : planeSplits)
-        .push_back(split);
+    Scope scope = split.plan->level.scope;
+    if (plan.merges(*split.plan, *split.cut))
+      (scope == Scope::Unit   ? unitSplits
+       : scope == Scope::Cube ? cubeSplits
+                              : planeSplits)
+          .push_back(split);
   }
-  for (const Share &share : state.shares)
-    if (failed(addShare(share)))
-      return failure();
-  return success();
+  for (const Share &share : state.shares) {
+    const Level &level = share.plan->level;
+    if (!plan.mergesPortions(*share.plan))
+      continue;
+    if (level.scope == Scope::Cube)
+      cubeShare = &share;
+    else
+      planeSplits.push_back({share.plan, nullptr, share.worker,
+                             b.getAffineConstantExpr(level.sharedBy),
+                             workers.partitioning.planeWidth()});
+  }
 }
 
 /// Checks that all who must meet at a shuffle or a barrier get here together.
@@ -129,12 +126,12 @@ LogicalResult CombineEmitter::checkReachedTogether() {
   bool needsCube = crossesCubes || !planeSplits.empty();
   if (!needsCube && unitSplits.empty())
     return success();
-  if (state.uneven == Scope::Unit ||
-      (needsCube && state.uneven.value_or(Scope::Cube) != Scope::Cube))
+  if (plan.uneven == Scope::Unit ||
+      (needsCube && plan.uneven.value_or(Scope::Cube) != Scope::Cube))
     return combine.emitOpError()
            << "needs every "
-           << (state.uneven == Scope::Unit ? "unit of a plane"
-                                           : "plane of a cube")
+           << (plan.uneven == Scope::Unit ? "unit of a plane"
+                                          : "plane of a cube")
            << " to take part, but a level above gives them unequal numbers of "
               "tiles on an axis that is not merged";
 
@@ -159,7 +156,7 @@ LogicalResult CombineEmitter::checkReachesAll() {
   };
   if (combine.isForAll() &&
       (cubeShare || llvm::any_of(cubeSplits, leavesCluster) ||
-       (state.uneven && !cubeSplits.empty())))
+       (plan.uneven && !cubeSplits.empty())))
     return combine.emitOpError(
         "gives every worker the totals, so the cubes that it merges must be "
         "those of one cluster, and reach it together; use 'then' for others");
@@ -231,7 +228,7 @@ std::optional<int64_t> CombineEmitter::findIndependentPlanes() {
 
 /// Merges planes, or the cubes of a cluster, in the order of their positions.
 void CombineEmitter::mergeThroughShared(const Split &split) {
-  bool inCluster = split.level->scope == Scope::Cube;
+  bool inCluster = split.plan->level.scope == Scope::Cube;
   BarrierScope scope = inCluster ? BarrierScope::Cluster : BarrierScope::Cube;
   bool awaitsReaders = mustAwaitReaders(scope);
   int64_t count = inCluster ? split.cut->bundle : constantOf(split.workers);
@@ -278,7 +275,7 @@ void CombineEmitter::append(Numbered &number, Count digit, AffineExpr radix) {
 CombineEmitter::Numbered CombineEmitter::numberResult() {
   Numbered result{0, b.getAffineConstantExpr(1)};
   for (const Split &split : state.splits)
-    if (split.level->scope == Scope::Cube && !axes[split.cut->axis])
+    if (split.plan->level.scope == Scope::Cube && !axes[split.cut->axis])
       append(result, split.position, split.workers);
   for (const RegionState::Step &step : state.steps)
     if (!axes[step.axis])
@@ -434,31 +431,24 @@ void CombineEmitter::requireOneCluster(const Split &split) {
 }
 
 void CombineEmitter::mergeCubes() {
-  const Level &level = *cubeSplits.front().level;
-  bool inOneCluster =
-      !state.uneven && llvm::all_of(cubeSplits, [](const Split &split) {
-        return split.workers == split.cut->bundle;
-      });
-  if (inOneCluster || combine.isForAll()) {
+  switch (plan.cubes) {
+  case CubeProtocol::None:
+    return;
+  case CubeProtocol::OneCluster:
     for (const Split &split : cubeSplits) {
       requireOneCluster(split);
       mergeThroughShared(split);
     }
     return;
+  case CubeProtocol::WholeClusters:
+    return mergeClusters(cubeSplits.front());
+  case CubeProtocol::Relay:
+    return relay(cubeSplits.front());
+  case CubeProtocol::LastArrival:
+    return arriveAtBox(numberResult(), cubeSplits);
+  case CubeProtocol::Portions:
+    return mergePortions();
   }
-  if (const Split &split = cubeSplits.front(); cubeSplits.size() == 1 &&
-                                               !state.uneven &&
-                                               meetsInWholeClusters(*split.cut))
-    return mergeClusters(split);
-  // A relay needs a cube for each turn, numbered in the order of the turns.
-  bool turnsFollowNumbers = cubeSplits.size() == 1 && !level.persistent &&
-                            level.bundleSize() == 1 &&
-                            (level.order == CubeOrder::RowMajor ||
-                             level.gridDimension(*cubeSplits.front().cut) == 2);
-  if (turnsFollowNumbers)
-    relay(cubeSplits.front());
-  else
-    arriveAtBox(numberResult(), cubeSplits);
 }
 
 void CombineEmitter::mergeAll() {
@@ -466,19 +456,16 @@ void CombineEmitter::mergeAll() {
     mergeUnits(split);
   for (const Split &split : planeSplits)
     mergeThroughShared(split);
-  if (cubeShare)
-    mergePortions();
-  else if (!cubeSplits.empty())
-    mergeCubes();
+  mergeCubes();
 }
 
 LogicalResult CombineEmitter::emit() {
-  if (failed(findSplits()) || failed(checkReachesAll()) ||
+  findSplits();
+  if (failed(checkLevels()) || failed(checkReachesAll()) ||
       failed(checkReachedTogether()))
     return failure();
   Values totals = combine.getParts();
-  if (cubeShare || !unitSplits.empty() || !planeSplits.empty() ||
-      !cubeSplits.empty()) {
+  if (!plan.divisions.empty()) {
     registers = parts.toRegisters(totals, present);
     mergeAll();
     totals = parts.fromRegisters(registers);
@@ -496,10 +483,11 @@ LogicalResult CombineEmitter::emit() {
   return success();
 }
 
-LogicalResult distribution::lowerCombine(CombineOp combine, Value present,
+LogicalResult distribution::lowerCombine(CombineOp combine,
+                                         const CombinePlan &plan, Value present,
                                          const RegionState &state,
                                          Workers &workers) {
   workers.b.setLoc(combine.getLoc());
   workers.b.setInsertionPoint(combine);
-  return CombineEmitter(combine, present, state, workers).emit();
+  return CombineEmitter(combine, plan, present, state, workers).emit();
 }

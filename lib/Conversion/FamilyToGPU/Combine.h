@@ -4,13 +4,9 @@
 #define FAMILY_CONVERSION_FAMILYTOGPU_COMBINE_H
 
 #include "Conversion/FamilyToGPU/Loops.h"
-#include "llvm/ADT/SmallBitVector.h"
+#include "Dialect/Family/Analysis/CombinePlan.h"
 
 namespace mlir::family::distribution {
-
-/// The axes of the space that a combine is `over`.
-llvm::SmallBitVector mergedAxes(CombineOp combine,
-                                const Partitioning &partitioning);
 
 /// Leaves each worker one part to combine, before the loops are lowered.
 ///
@@ -18,13 +14,14 @@ llvm::SmallBitVector mergedAxes(CombineOp combine,
 /// merged axes, or for none. Its parts are then folded into a local array, and
 /// the op moves into closing copies of those loops, placed after them. The
 /// result is an i32 there that says whether the worker has a part, or null if
-/// the op could stay.
-FailureOr<Value> gatherParts(CombineOp combine, LoopLowering &loops,
-                             Workers &workers);
+/// all have one.
+FailureOr<Value> gatherParts(CombineOp combine, const CombinePlan &plan,
+                             LoopLowering &loops, Workers &workers);
 
 /// Lowers a combine, given what `gatherParts` returned and its region's state.
-LogicalResult lowerCombine(CombineOp combine, Value present,
-                           const RegionState &state, Workers &workers);
+LogicalResult lowerCombine(CombineOp combine, const CombinePlan &plan,
+                           Value present, const RegionState &state,
+                           Workers &workers);
 
 } // namespace mlir::family::distribution
 

@@ -149,29 +149,36 @@ static LogicalResult distribute(gpu::GPUFuncOp func,
     array->moveBefore(&func.front(), func.front().begin());
 
   Workers workers(partitioning, func.front(), func.getLoc());
-  LoopLowering loops(workers);
+  KernelGeometry geometry(func);
+  LoopPlans plans(geometry);
   for (Operation *loop : collectInOrder<ForOp>(func))
-    if (failed(loops.plan(cast<ForOp>(loop))))
+    if (failed(checkLoop(plans.of(cast<ForOp>(loop)), partitioning)))
       return failure();
 
   // In reverse, since each closing loop goes right after the loop it closes.
-  DenseMap<Operation *, Value> presence;
+  LoopLowering loops(workers, plans);
+  DenseMap<Operation *, std::pair<CombinePlan, Value>> gathered;
   SmallVector<Operation *> combines = collectInOrder<CombineOp>(func);
   for (Operation *combine : llvm::reverse(combines)) {
+    CombinePlan plan(cast<CombineOp>(combine), plans);
     FailureOr<Value> present =
-        gatherParts(cast<CombineOp>(combine), loops, workers);
+        gatherParts(cast<CombineOp>(combine), plan, loops, workers);
     if (failed(present))
       return failure();
-    presence[combine] = *present;
+    gathered.try_emplace(combine, plan, *present);
   }
 
-  for (Operation *op : collectInOrder<ForOp, CombineOp>(func)) {
+  auto lower = [&](Operation *op) {
     auto combine = dyn_cast<CombineOp>(op);
-    if (failed(combine ? lowerCombine(combine, presence[op],
-                                      loops.stateOf(combine.getAt()), workers)
-                       : loops.lower(cast<ForOp>(op))))
+    if (!combine)
+      return loops.lower(cast<ForOp>(op));
+    const auto &[plan, present] = gathered.at(op);
+    return lowerCombine(combine, plan, present, loops.stateOf(combine.getAt()),
+                        workers);
+  };
+  for (Operation *op : collectInOrder<ForOp, CombineOp>(func))
+    if (failed(lower(op)))
       return failure();
-  }
   lowerPositions(func, workers);
   if (failed(loops.unroll()))
     return failure();
@@ -195,8 +202,10 @@ struct ConvertFamilyToGPUPass
     }
     for (KernelOp kernel :
          llvm::make_early_inc_range(getOperation().getOps<KernelOp>())) {
-      if (!kernel.getConcrete())
-        continue;
+      if (!kernel.getConcrete()) {
+        kernel.emitOpError("is a template; run --family-instantiate first");
+        return signalPassFailure();
+      }
       Partitioning partitioning = kernel.getPartitioning().resolve();
       if (failed(checkLaunch(kernel, partitioning, *target)) ||
           failed(distribute(moveIntoModule(kernel, partitioning.unitsPerCube()),

@@ -10,14 +10,6 @@ using namespace mlir;
 using namespace mlir::family;
 using namespace mlir::family::distribution;
 
-llvm::SmallBitVector
-distribution::mergedAxes(CombineOp combine, const Partitioning &partitioning) {
-  llvm::SmallBitVector axes(partitioning.axes().size());
-  for (StringRef axis : combine.getAxes().getAsValueRange<StringAttr>())
-    axes.set(*partitioning.findAxis(axis));
-  return axes;
-}
-
 /// Checks that the parts fit in registers, and `by` can be copied freely.
 static LogicalResult checkParts(CombineOp combine) {
   for (Type type : combine.getParts().getTypes())
@@ -39,34 +31,10 @@ static LogicalResult checkParts(CombineOp combine) {
                      .wasInterrupted());
 }
 
-/// The loops to close, outermost first: from the outermost one in which a
-/// worker may not have exactly one part, down to the combine's own.
-static SmallVector<const LoopPlan *>
-findLoopsToClose(const LoopPlan *innermost, const llvm::SmallBitVector &axes) {
-  SmallVector<const LoopPlan *> chain;
-  bool cooperates = false;
-  for (const LoopPlan *plan = innermost; plan; plan = plan->outer) {
-    chain.push_back(plan);
-    cooperates |= plan->level.isShared();
-    for (const Cut &cut : plan->level.cuts)
-      cooperates |= axes[cut.axis] && !plan->level.isWalk();
-  }
-  auto mustClose = [&](const LoopPlan *plan) {
-    return (plan->hasSurplus && cooperates) ||
-           llvm::any_of(plan->level.cuts, [&](const Cut &cut) {
-             return axes[cut.axis] && plan->stepsAlong(cut);
-           });
-  };
-  while (!chain.empty() && !mustClose(chain.back()))
-    chain.pop_back();
-  return llvm::to_vector(llvm::reverse(chain));
-}
-
-/// Checks that all the steps of the loops in `chain` add to a single result.
+/// Checks that all the steps of the closed loops add to a single result.
 static LogicalResult checkOneResult(CombineOp combine,
-                                    ArrayRef<const LoopPlan *> chain,
-                                    const Partitioning &partitioning) {
-  llvm::SmallBitVector axes = mergedAxes(combine, partitioning);
+                                    const CombinePlan &combining) {
+  ArrayRef<const LoopPlan *> chain = combining.closed;
   auto refuse = [&](Operation *where, const Twine &why) -> LogicalResult {
     InFlightDiagnostic diag = combine.emitOpError()
                               << "must first gather each worker's parts over "
@@ -86,10 +54,11 @@ static LogicalResult checkOneResult(CombineOp combine,
       return refuse(inner, "those steps belong to several boxes; put a "
                            "'walk_every' of the merged axes below this level");
     for (const Cut &cut : plan->level.cuts)
-      if (!axes[cut.axis] && plan->stepsAlong(cut))
-        return refuse(inner, "they also move along '" +
-                                 partitioning.axes()[cut.axis].getValue() +
-                                 "'; step along that axis in a level above");
+      if (!combining.axes[cut.axis] && plan->stepsAlong(cut))
+        return refuse(inner,
+                      "they also move along '" +
+                          combining.partitioning->axes()[cut.axis].getValue() +
+                          "'; step along that axis in a level above");
   }
   return success();
 }
@@ -124,18 +93,35 @@ static LogicalResult recomputeCaptures(CombineOp combine, Operation *loop,
   return success();
 }
 
+/// An i32 that says whether the combine's region has a part. The first region
+/// of an empty axis has one, so that its identity becomes the total.
+static Value hasPart(CombineOp combine, const CombinePlan &plan,
+                     Workers &workers) {
+  ImplicitLocOpBuilder &b = workers.b;
+  b.setInsertionPoint(combine);
+  Count inside = 1;
+  for (unsigned axis : plan.ragged) {
+    Value origin = OriginOp::create(b, b.getIndexType(), combine.getAt(),
+                                    workers.partitioning.axes()[axis]);
+    inside = both(inside, isLess({b, origin, INT64_MAX},
+                                 greater(workers.extents[axis], 1)));
+  }
+  return inside.as(b.getI32Type(), b);
+}
+
 FailureOr<Value> distribution::gatherParts(CombineOp combine,
+                                           const CombinePlan &combining,
                                            LoopLowering &loops,
                                            Workers &workers) {
-  ForOp own = ForOp::of(combine.getAt());
-  if (!own)
-    return combine.emitOpError("is at a region that is no loop's variable");
   if (failed(checkParts(combine)))
     return failure();
-  SmallVector<const LoopPlan *> chain = findLoopsToClose(
-      &loops.planOf(own), mergedAxes(combine, workers.partitioning));
+  ArrayRef<const LoopPlan *> chain = combining.closed;
+  ImplicitLocOpBuilder &b = workers.b;
+  b.setLoc(combine.getLoc());
   if (chain.empty())
-    return Value();
+    return combining.ragged.empty() || combining.divisions.empty()
+               ? Value()
+               : hasPart(combine, combining, workers);
   if (combine.isForAll())
     return combine
                .emitOpError("gives every worker the totals, so each must have "
@@ -143,11 +129,9 @@ FailureOr<Value> distribution::gatherParts(CombineOp combine,
                             "loop, or use 'then'")
                .attachNote(chain.front()->loop->getLoc())
            << "in this loop a worker can have several, or none";
-  if (failed(checkOneResult(combine, chain, workers.partitioning)))
+  if (failed(checkOneResult(combine, combining)))
     return failure();
 
-  ImplicitLocOpBuilder &b = workers.b;
-  b.setLoc(combine.getLoc());
   Parts parts(combine, /*mayBeAbsent=*/true, b);
   Slots gathered(parts.registerTypes(), 1, b, [&](int64_t size, Type type) {
     return workers.declareArray(ArraySpace::Local, size, type);
@@ -156,9 +140,8 @@ FailureOr<Value> distribution::gatherParts(CombineOp combine,
   b.setInsertionPoint(outermost);
   gathered.write(parts.zeros(), 0, 0);
 
-  b.setInsertionPoint(combine);
-  Values part =
-      parts.toRegisters(combine.getParts(), Count(1).as(b.getI32Type(), b));
+  Value present = hasPart(combine, combining, workers);
+  Values part = parts.toRegisters(combine.getParts(), present);
   gathered.write(parts.merge(gathered.read(0, 0), part), 0, 0);
 
   b.setInsertionPointAfter(outermost);

@@ -21,12 +21,6 @@ public:
 
   Values emit();
 
-  /// Whether a walk makes the steps of a portion.
-  bool walksPortion() const {
-    return level.isWalk() && !state.shares.empty() &&
-           state.shares.back().plan->steppingWalk == plan.depth - 1;
-  }
-
 private:
   /// The steps on one cut, and the origin from which its tiles count.
   struct Stride {
@@ -47,7 +41,6 @@ private:
   Values visitRuns(ArrayRef<unsigned> cuts, ValueRange carried);
   void takeStep(unsigned cut, Count step);
   Values enterBody(ValueRange carried);
-  void markUneven();
 
   LoopLowering &lowering;
   Workers &workers;
@@ -85,10 +78,6 @@ Count LoopLowering::Emitter::fromUser(Value index) {
   if (std::optional<int64_t> constant = getConstantIntValue(index))
     return std::max<int64_t>(*constant, 0);
   return {b, arith::MaxSIOp::create(b, index, Count(0).asIndex(b)), INT64_MAX};
-}
-
-void LoopLowering::Emitter::markUneven() {
-  state.uneven = std::min(state.uneven.value_or(level.scope), level.scope);
 }
 
 Values LoopLowering::Emitter::emit() {
@@ -139,7 +128,7 @@ Values LoopLowering::Emitter::walk() {
       run.steps = lesser(run.steps, 1);
     }
 
-  bool portioned = walksPortion() && !plan.isClosing;
+  bool portioned = plan.portionsOf() && !plan.isClosing;
   if (!portioned && loop.getRange().empty())
     return visitRuns(assignment.spaceOrder(), loop.getInits());
 
@@ -151,8 +140,6 @@ Values LoopLowering::Emitter::walk() {
     auto [first, end] = share.portions.stepsOf(share.worker, share.box);
     from = first;
     to = lesser(to, end);
-    state.uneven =
-        std::min(state.uneven.value_or(Scope::Cube), share.plan->level.scope);
   }
   if (ValueRange range = loop.getRange(); !range.empty()) {
     from = greater(from, fromUser(range[0]));
@@ -189,10 +176,8 @@ Values LoopLowering::Emitter::share() {
 
   // Planes share a single box. All enter it, so that they can meet there.
   std::pair<Count, Count> boxes = {0, 1};
-  if (ofCubes || !plan.steppingWalk) {
+  if (plan.visitsBoxes())
     boxes = portions.boxesOf(worker);
-    markUneven();
-  }
   return workers.repeat(
       boxes.first, boxes.second.atMost(assignment.allTiles().most()), 1,
       loop.getInits(), [&](Count box, ValueRange carried) {
@@ -226,15 +211,12 @@ Values LoopLowering::Emitter::distributeInCube() {
   if (level.scope == Scope::Unit)
     worker = plane * workers.partitioning.planeWidth() + workers.lane;
   Count employed =
-      plan.hasSurplus ? isLess(worker, assignment.allBundles()) : 1;
+      plan.hasSurplus() ? isLess(worker, assignment.allBundles()) : 1;
   auto visit = [&] {
     return takePositions(assignment.positionsInCube(worker), loop.getInits());
   };
-  if (!plan.isClosing) {
-    if (plan.hasSurplus)
-      markUneven();
+  if (!plan.isClosing)
     return workers.when(employed, loop.getInits(), visit);
-  }
   state.hasTile = both(state.hasTile, employed);
   worker = choose(employed, worker, 0);
   return visit();
@@ -249,15 +231,13 @@ Values LoopLowering::Emitter::takePositions(ArrayRef<Count> positions,
                          : level.groupSize * partitioning.planeWidth();
   for (unsigned index : llvm::reverse(assignment.spaceOrder())) {
     const Cut &cut = level.cuts[index];
-    AffineExpr count = plan.tiles(cut).ceilDiv(cut.bundle) * cut.bundle;
+    AffineExpr count = plan.workersOn(cut);
     AffineExpr longest = b.getAffineConstantExpr(1);
-    if (cut.kind == CountKind::Across || cut.kind == CountKind::InTurns) {
-      count = b.getAffineConstantExpr(assignment.workers(index).most());
+    if (cut.kind == CountKind::Across || cut.kind == CountKind::InTurns)
       longest = plan.tiles(cut).ceilDiv(count);
-    }
     if (level.scope == Scope::Cube)
       distance = partitioning.clusterStride(cut.axis);
-    state.splits.push_back({&level, &cut, positions[index], count, distance});
+    state.splits.push_back({&plan, &cut, positions[index], count, distance});
     if (level.scope != Scope::Cube && !level.spansLaunch())
       distance *= assignment.workers(index).most();
 
@@ -265,12 +245,10 @@ Values LoopLowering::Emitter::takePositions(ArrayRef<Count> positions,
     Count origin = state.origins[cut.axis];
     if (plan.isClosing && plan.stepsAlong(cut)) {
       run = {};
-    } else if (cut.kind == CountKind::Across && plan.steppingWalk) {
+    } else if (plan.leavesRunsToWalk(cut)) {
       state.runs.push_back({cut.axis, run, origin, longest});
       run.steps = 1;
       longest = b.getAffineConstantExpr(1);
-    } else if (!run.steps.isConstant()) {
-      markUneven();
     }
     strides[index] = {run, origin, longest};
   }
@@ -318,15 +296,26 @@ Values LoopLowering::Emitter::enterBody(ValueRange carried) {
   return results;
 }
 
+ForOp LoopLowering::createClosing(const LoopPlan &original, Value outer) {
+  ImplicitLocOpBuilder &b = workers.b;
+  auto loop = ForOp::create(b, TypeRange(), outer, ValueRange(), ValueRange(),
+                            ValueRange(), ArrayAttr(), PartitioningAttr());
+  OpBuilder::InsertionGuard guard(b);
+  b.createBlock(&loop.getBodyRegion(), {}, b.getType<RegionType>(), b.getLoc());
+  YieldOp::create(b);
+  plans.addClosing(loop, original);
+  return loop;
+}
+
 LogicalResult LoopLowering::lower(ForOp loop) {
   workers.b.setLoc(loop.getLoc());
   workers.b.setInsertionPoint(loop);
-  Emitter emitter(*this, planOf(loop));
-  if (emitter.walksPortion() && !loop.getRouteTiles().empty())
+  const LoopPlan &plan = plans.of(loop);
+  if (plan.portionsOf() && !loop.getRouteTiles().empty())
     return loop.emitOpError("cannot 'route' the steps of a portion, which "
                             "'shared_by' has divided among the workers");
-  loop.replaceAllUsesWith(emitter.emit());
-  plans.erase(loop);
+  loop.replaceAllUsesWith(Emitter(*this, plan).emit());
+  plans.forget(loop);
   loop.erase();
   return success();
 }

@@ -5,43 +5,16 @@
 
 #include "Conversion/FamilyToGPU/Workers.h"
 #include "Dialect/Family/Analysis/Assignment.h"
-
-#include <deque>
+#include "Dialect/Family/Analysis/LoopPlan.h"
 
 namespace mlir::family::distribution {
 
-/// What is known of a loop before any code is emitted.
-struct LoopPlan {
-  /// Valid until the loop is lowered.
-  ForOp loop;
-  MLIRContext *context = nullptr;
-  const LoopPlan *outer = nullptr;
-  /// With the axes numbered as in the kernel's space.
-  Level level;
-  /// The box that the level is handed.
-  Box box;
-  /// The levels of the kernel's partitioning that are open inside the loop.
-  unsigned depth = 0;
-  /// The depth of the walk that makes the steps of this level's runs or
-  /// portions in its stead, if the kernel opens one.
-  std::optional<unsigned> steppingWalk;
-  /// The planes that have the outer region together.
-  int64_t teamPlanes = 1;
-  /// Whether they have more units or planes than the level has workers.
-  bool hasSurplus = false;
-  /// Set on a copy of a loop that every worker passes through exactly once, to
-  /// finish a `family.combine` whose parts were gathered over the steps.
-  bool isClosing = false;
-
-  /// The tiles of a cut, as a size; see `Workers::evaluate`.
-  AffineExpr tiles(const Cut &cut) const;
-  /// Whether a worker can make any number of steps but one on a cut.
-  bool stepsAlong(const Cut &cut) const;
-};
+/// Explains why a loop cannot run as planned, if it cannot.
+LogicalResult checkLoop(const LoopPlan &plan, const Partitioning &partitioning);
 
 /// How one distributed level divides an axis, as the running worker sees it.
 struct Split {
-  const Level *level;
+  const LoopPlan *plan;
   const Cut *cut;
   Count position;
   /// The number of workers, as a size.
@@ -82,17 +55,14 @@ struct RegionState {
   SmallVector<Share, 0> shares;
   /// In a closing loop, false for the surplus workers.
   Count hasTile = 1;
-  /// The narrowest scope whose workers may reach the region unequally often.
-  std::optional<Scope> uneven;
 };
 
 class LoopLowering {
 public:
-  explicit LoopLowering(Workers &workers) : workers(workers) {}
+  /// All loops of the kernel must be planned before any is changed.
+  LoopLowering(Workers &workers, LoopPlans &plans)
+      : workers(workers), plans(plans) {}
 
-  /// Plans a loop whose outer loop is planned, or explains why it cannot run.
-  LogicalResult plan(ForOp loop);
-  const LoopPlan &planOf(Operation *loop) const { return *plans.at(loop); }
   /// Creates the closing copy of a loop, with an empty body.
   ForOp createClosing(const LoopPlan &original, Value outer);
 
@@ -107,13 +77,8 @@ public:
 private:
   class Emitter;
 
-  LogicalResult chooseLevel(LoopPlan &plan);
-  LogicalResult checkLevel(const LoopPlan &plan);
-  LogicalResult findSteppingWalk(LoopPlan &plan);
-
   Workers &workers;
-  std::deque<LoopPlan> storage;
-  DenseMap<Operation *, const LoopPlan *> plans;
+  LoopPlans &plans;
   DenseMap<Value, RegionState> states;
   SmallVector<scf::ForOp> toUnroll;
 };

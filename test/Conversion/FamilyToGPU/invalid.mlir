@@ -205,3 +205,29 @@ family.kernel concrete @k() over #family.partitioning<space(k=4) cubes(k)> {
     }
   }
 }
+
+// -----
+
+// expected-error @below {{is a template; run --family-instantiate first}}
+family.kernel @template() over #family.partitioning<space(i=?) leaf(i=tile) cubes(i)> {
+  family.for %cube {}
+}
+
+// -----
+
+// Inside the walk that steps through a portion, too.
+family.kernel concrete @k() over #family.partitioning<space(m=4 k=8) walk_every(k) cubes(m) shared_by(3)> {
+  %one = arith.constant 1 : i32
+  family.for %cube {
+    family.for %step in %cube {
+      // expected-error @below {{cannot merge the boxes that a shared level cuts 'm' into}}
+      family.combine %one over [m] at %step : i32 by {
+      ^bb0(%x: i32, %y: i32):
+        family.yield %x : i32
+      } then {
+      ^bb0(%total: i32):
+        family.yield
+      }
+    }
+  }
+}

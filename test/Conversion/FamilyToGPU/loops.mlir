@@ -92,9 +92,3 @@ family.kernel concrete @unrolled() over #family.partitioning<space(i=2 j=3) walk
     family.write %one, %array[%j] : i64, !family.view<[j=3], i64, strides [1], align 16>
   }
 }
-
-// CHECK-LABEL: family.kernel @template
-// CHECK-NEXT:    family.for
-family.kernel @template() over #family.partitioning<space(i=?) leaf(i=tile) cubes(i)> {
-  family.for %cube {}
-}

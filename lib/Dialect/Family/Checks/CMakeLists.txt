@@ -1,1 +1,1 @@
-family_library(FamilyChecks LINK FamilyIR)
+family_library(FamilyChecks LINK FamilyAnalysis FamilyIR)

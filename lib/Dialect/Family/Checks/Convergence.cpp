@@ -82,7 +82,7 @@ Participants ConvergenceChecker::ofRing(Value ring) const {
 }
 
 Participants ConvergenceChecker::ofCombine(CombineOp combine) {
-  if (analysis.mergesInCluster(combine))
+  if (analysis.planOf(combine).meetsInCluster() && levels.clusterSize() > 1)
     return BarrierScope::Cluster;
   Variation splits = analysis.splitsOf(combine);
   if (splits.agreedUpTo(Among::Units) != Variation())
@@ -193,13 +193,17 @@ LogicalResult ConvergenceChecker::checkGuards(Operation *op,
   bool includesFillers =
       scope >= BarrierScope::Cube &&
       UniformityAnalysis::widestIn(BarrierScope::Cube, op) == Among::Roles;
-  auto combine = dyn_cast<CombineOp>(op);
+  // A combine runs after the loops that it closes, not in them.
+  SmallVector<const LoopPlan *> closed;
+  if (auto combine = dyn_cast<CombineOp>(op))
+    closed = analysis.planOf(combine).closed;
   for (Region *region = op->getParentRegion();
        region != &kernel.getBodyRegion(); region = region->getParentRegion()) {
     Operation *guard = region->getParentOp();
-    auto loop = dyn_cast<ForOp>(guard);
-    Variation control = loop && combine ? analysis.controlAround(loop, combine)
-                                        : analysis.controlOf(guard);
+    if (llvm::any_of(closed,
+                     [&](const LoopPlan *plan) { return plan->loop == guard; }))
+      continue;
+    Variation control = analysis.controlOf(guard);
     // A role meets by itself, but the fillers have no barrier of their own.
     auto roles = dyn_cast<RolesOp>(guard);
     bool strandsFillers = roles && region == &roles.getFilling() &&
@@ -275,9 +279,10 @@ namespace {
 struct CheckConvergencePass
     : family::impl::FamilyCheckConvergenceBase<CheckConvergencePass> {
   void runOnOperation() override {
-    for (KernelOp kernel : getOperation().getOps<KernelOp>())
+    getOperation().walk([&](KernelOp kernel) {
       if (failed(checkConvergence(kernel)))
         signalPassFailure();
+    });
     markAllAnalysesPreserved();
   }
 };

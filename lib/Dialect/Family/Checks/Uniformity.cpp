@@ -36,7 +36,7 @@ void Variation::print(raw_ostream &os) const {
 UniformityAnalysis::UniformityAnalysis(DataFlowSolver &solver,
                                        const KernelGeometry &geometry)
     : DataFlowAnalysis(solver), geometry(geometry),
-      levels(geometry.partitioning()) {}
+      levels(geometry.partitioning()), loops(geometry) {}
 
 //===----------------------------------------------------------------------===//
 // Sources
@@ -96,134 +96,45 @@ Variation UniformityAnalysis::ofBuiltin(BuiltinOp op) const {
 // Levels
 //===----------------------------------------------------------------------===//
 
-/// The loop whose region `loop` refines, or null.
-static ForOp outerOf(ForOp loop) {
-  return loop.getOuter() ? ForOp::of(loop.getOuter()) : ForOp();
-}
-
-/// The level that `loop` visits, with its axes numbered as in the space.
-Level UniformityAnalysis::levelOf(ForOp loop) const {
-  if (!loop.getOverAttr())
-    return levels.level(loop.getDepth() - 1);
-  Partitioning own = loop.getOverAttr().resolve();
-  Level level = own.level(0);
-  for (Cut &cut : level.cuts)
-    cut.axis = *levels.findAxis(own.axes()[cut.axis]);
-  return level;
-}
-
-std::optional<int64_t> UniformityAnalysis::tilesOf(ForOp loop,
-                                                   const Cut &cut) const {
-  if (cut.kind == CountKind::Stated || cut.kind == CountKind::InTurns)
-    return cut.count;
-  int64_t extent = geometry.boxOf(loop.getOuter())[cut.axis];
-  if (ShapedType::isDynamic(extent))
-    return std::nullopt;
-  return llvm::divideCeil(extent, cut.tile);
-}
-
 /// What tells the workers of a distributed level apart: on one cut, or with no
 /// cut on the portions of a shared level.
-Variation UniformityAnalysis::betweenWorkers(ForOp loop, const Level &level,
+Variation UniformityAnalysis::betweenWorkers(const LoopPlan &plan,
                                              const Cut *cut) const {
-  if (level.isWalk() || (cut ? cut->kind != CountKind::All && cut->count == 1
-                             : level.sharedBy == 1))
+  const Level &level = plan.level;
+  if (level.isWalk() ||
+      (cut ? cut->kind != CountKind::All && plan.workersOn(*cut) == 1
+           : level.sharedBy == 1))
     return {};
   if (level.scope == Scope::Cube)
-    return {Among::Cubes, cut && cut->bundle > 1 ? loop : nullptr};
+    return {Among::Cubes, cut && cut->bundle > 1 ? plan.loop : nullptr};
   if (level.scope != Scope::Unit)
-    return betweenRuns(levels.planeWidth() * level.groupSize, loop);
-  return level.spansLaunch() ? betweenRuns(1, loop)
-                             : Variation(Among::Units, loop);
-}
-
-static bool opensDepth(ForOp loop, unsigned depth) {
-  return loop.getDepth() > depth ||
-         llvm::any_of(loop.getVariable().getUsers(), [&](Operation *user) {
-           auto inner = dyn_cast<ForOp>(user);
-           return inner && !inner.getOverAttr() && opensDepth(inner, depth);
-         });
-}
-
-/// The depth of the walk that makes the steps of the runs or portions of
-/// `loop` in its stead, if the kernel opens one.
-std::optional<unsigned> UniformityAnalysis::steppingWalkOf(ForOp loop) const {
-  if (loop.getOverAttr())
-    return std::nullopt;
-  const Level &level = levels.level(loop.getDepth() - 1);
-  const Cut *across = level.acrossCut();
-  if (!across && !level.isShared())
-    return std::nullopt;
-  for (unsigned depth : llvm::seq(loop.getDepth(), levels.numLevels())) {
-    const Level &below = levels.level(depth);
-    const Cut *cut = across ? below.cutOf(across->axis) : nullptr;
-    if (across ? !cut : !below.isWalk())
-      continue;
-    if (below.isWalk() && (!cut || cut->kind == CountKind::All) &&
-        opensDepth(loop, depth))
-      return depth;
-    break;
-  }
-  return std::nullopt;
-}
-
-/// The loops that divide the steps of `walk` among their workers.
-SmallVector<ForOp, 1> UniformityAnalysis::dividersOf(ForOp walk) const {
-  SmallVector<ForOp, 1> dividers;
-  if (!walk.getOverAttr())
-    for (ForOp above = outerOf(walk); above; above = outerOf(above))
-      if (steppingWalkOf(above) == walk.getDepth() - 1)
-        dividers.push_back(above);
-  return dividers;
+    return betweenRuns(levels.planeWidth() * level.groupSize, plan.loop);
+  return level.spansLaunch() ? betweenRuns(1, plan.loop)
+                             : Variation(Among::Units, plan.loop);
 }
 
 /// Among whom the runs or portions of a distributed level differ in length.
-Variation UniformityAnalysis::ofUnevenRuns(ForOp loop) const {
-  Level level = levelOf(loop);
-  if (level.isShared())
-    return betweenWorkers(loop, level, nullptr);
+Variation UniformityAnalysis::ofUnevenRuns(const LoopPlan &plan) const {
+  if (plan.level.isShared())
+    return betweenWorkers(plan, nullptr);
   Variation result;
-  for (const Cut &cut : level.cuts) {
-    if (cut.kind != CountKind::Across && cut.kind != CountKind::InTurns)
-      continue;
-    bool inTurns = cut.kind == CountKind::InTurns;
-    std::optional<int64_t> tiles = tilesOf(loop, cut);
-    if (!tiles || *tiles % (inTurns ? levels.planeWidth() : cut.count) != 0)
-      result |= inTurns ? Variation(Among::Units, loop)
-                        : betweenWorkers(loop, level, &cut);
-  }
+  for (const Cut &cut : plan.level.cuts)
+    if (plan.hasUnevenRuns(cut))
+      result |= betweenWorkers(plan, &cut);
   return result;
 }
 
 /// Among whom the number of steps of `loop` differs.
 Variation UniformityAnalysis::ofSteps(ForOp loop) {
-  Level level = levelOf(loop);
+  const LoopPlan &plan = loops.of(loop);
   Variation result = get(loop.getRange());
-  if (level.isWalk()) {
-    for (ForOp divider : dividersOf(loop))
-      result |= ofUnevenRuns(divider);
-    return result;
-  }
-  if (!steppingWalkOf(loop))
-    result |= ofUnevenRuns(loop);
-  if (level.scope == Scope::Cube || level.spansLaunch())
-    return result;
-
-  // Of the units that have the outer region, those beyond the level's workers
-  // skip the loop.
-  int64_t plane = levels.planeWidth();
-  int64_t team = geometry.computingPlanes();
-  for (ForOp above = outerOf(loop); above; above = outerOf(above))
-    if (Level outer = levelOf(above);
-        !outer.isWalk() && outer.scope != Scope::Cube)
-      team = std::min(team, outer.groupSize);
-  int64_t employed = std::max<int64_t>(level.sharedBy, 1);
-  for (const Cut &cut : level.cuts)
-    employed *= cut.kind == CountKind::InTurns ? plane : cut.count;
-  if (level.scope != Scope::Unit)
-    employed = std::min(employed, team) * level.groupSize * plane;
-  return employed < team * plane ? result | betweenRuns(employed, loop)
-                                 : result;
+  for (const LoopPlan *divider : plan.dividers)
+    result |= ofUnevenRuns(*divider);
+  if (!plan.steppingWalk || plan.visitsBoxes())
+    result |= ofUnevenRuns(plan);
+  if (plan.hasSurplus())
+    result |= betweenRuns(plan.employedUnits(), loop);
+  return result;
 }
 
 Variation UniformityAnalysis::ofOrigin(OriginOp op) {
@@ -232,79 +143,26 @@ Variation UniformityAnalysis::ofOrigin(OriginOp op) {
     return get(op.getAt());
   unsigned axis = *levels.findAxis(op.getAxis());
   Variation result;
-  for (ForOp loop = own; loop; loop = outerOf(loop)) {
-    Level level = levelOf(loop);
-    const Cut *cut = level.cutOf(axis);
+  for (const LoopPlan *plan = &loops.of(own); plan; plan = plan->outer) {
+    const Cut *cut = plan->level.cutOf(axis);
     if (!cut)
       continue;
-    result |= betweenWorkers(loop, level, level.isShared() ? nullptr : cut);
+    ForOp loop = plan->loop;
+    result |= betweenWorkers(*plan, plan->level.isShared() ? nullptr : cut);
     result |= get(loop.getRange().take_front()) | get(loop.getRouteTiles());
-    for (ForOp divider : dividersOf(loop))
-      if (levelOf(divider).isShared())
-        result |= ofUnevenRuns(divider);
+    if (const LoopPlan *shared = plan->portionsOf())
+      result |= ofUnevenRuns(*shared);
   }
   return result;
-}
-
-//===----------------------------------------------------------------------===//
-// Combines
-//===----------------------------------------------------------------------===//
-
-static bool merges(CombineOp combine, const Partitioning &levels,
-                   const Cut &cut) {
-  return llvm::is_contained(combine.getAxes(), levels.axes()[cut.axis]);
 }
 
 Variation UniformityAnalysis::splitsOf(CombineOp combine) {
-  auto isMerged = [&](const Cut &cut) { return merges(combine, levels, cut); };
   Variation result;
-  for (ForOp loop = ForOp::of(combine.getAt()); loop; loop = outerOf(loop)) {
-    Level level = levelOf(loop);
-    auto addSplit = [&](const Cut *cut) {
-      bool isAlone = !cut ? level.sharedBy == 1
-                     : cut->kind == CountKind::All
-                         ? tilesOf(loop, *cut) == 1 && cut->bundle == 1
-                         : cut->count == 1;
-      if (!isAlone)
-        result |= level.scope == Scope::Cube ? Variation(Among::Cubes, combine)
-                                             : betweenWorkers(loop, level, cut);
-    };
-    if (level.isShared()) {
-      std::optional<unsigned> walk = steppingWalkOf(loop);
-      if (walk && llvm::any_of(levels.level(*walk).cuts, isMerged))
-        addSplit(nullptr);
-    } else if (!level.isWalk()) {
-      for (const Cut &cut : llvm::make_filter_range(level.cuts, isMerged))
-        addSplit(&cut);
-    }
-  }
+  for (auto [plan, cut] : planOf(combine).divisions)
+    result |= plan->level.scope == Scope::Cube
+                  ? Variation(Among::Cubes, combine)
+                  : betweenWorkers(*plan, cut);
   return result;
-}
-
-bool UniformityAnalysis::mergesInCluster(CombineOp combine) {
-  std::optional<unsigned> depth = levels.levelDistributed(Scope::Cube);
-  if (!depth || levels.clusterSize() == 1 ||
-      !splitsOf(combine).sourceOf(Among::Cubes))
-    return false;
-  return combine.isForAll() ||
-         llvm::all_of(levels.level(*depth).cuts, [&](const Cut &cut) {
-           std::optional<int64_t> workers = levels.workers(*depth, cut);
-           return !merges(combine, levels, cut) ||
-                  (workers && *workers <= cut.bundle) ||
-                  meetsInWholeClusters(cut);
-         });
-}
-
-Variation UniformityAnalysis::controlAround(ForOp loop, CombineOp combine) {
-  ForOp own = ForOp::of(combine.getAt());
-  while (own && own != loop)
-    own = outerOf(own);
-  if (!own)
-    return controlOf(loop);
-  bool isGathered = llvm::any_of(levelOf(loop).cuts, [&](const Cut &cut) {
-    return merges(combine, levels, cut) && tilesOf(loop, cut) != 1;
-  });
-  return isGathered ? Variation() : get(loop.getRange());
 }
 
 //===----------------------------------------------------------------------===//

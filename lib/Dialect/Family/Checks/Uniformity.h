@@ -3,12 +3,15 @@
 #ifndef FAMILY_LIB_DIALECT_FAMILY_CHECKS_UNIFORMITY_H
 #define FAMILY_LIB_DIALECT_FAMILY_CHECKS_UNIFORMITY_H
 
-#include "Dialect/Family/IR/KernelGeometry.h"
+#include "Dialect/Family/Analysis/CombinePlan.h"
 #include "mlir/Analysis/DataFlowFramework.h"
 
 #include <array>
 
 namespace mlir::family::convergence {
+
+using distribution::CombinePlan;
+using distribution::LoopPlan;
 
 /// The parts of a cluster, narrowest first. Each stands for the parts of that
 /// kind within one of the next: `Planes` are the planes of a group, or of a
@@ -58,14 +61,10 @@ public:
   Variation get(ValueRange values);
   /// Among whom `op`, once reached, may run its regions unequally often.
   Variation controlOf(Operation *op);
-  /// The part of a loop's control that stays around a `combine` inside it.
-  /// Lowering gathers the parts of uneven steps first, or refuses them.
-  Variation controlAround(ForOp loop, CombineOp combine);
+  CombinePlan planOf(CombineOp combine) { return {combine, loops}; }
   /// The workers whose parts `combine` merges. Cubes count even when they are
   /// in different clusters.
   Variation splitsOf(CombineOp combine);
-  /// Whether the cubes that `combine` merges meet at a cluster barrier.
-  bool mergesInCluster(CombineOp combine);
   /// The widest of those who meet in `scope` at `op`.
   static Among widestIn(BarrierScope scope, Operation *op);
 
@@ -83,17 +82,12 @@ private:
 
   Variation unknown(Operation *source) const;
   Variation betweenRuns(int64_t units, Operation *source) const;
-  Variation betweenWorkers(ForOp loop, const Level &level,
-                           const Cut *cut) const;
-
-  Level levelOf(ForOp loop) const;
-  std::optional<int64_t> tilesOf(ForOp loop, const Cut &cut) const;
-  std::optional<unsigned> steppingWalkOf(ForOp loop) const;
-  SmallVector<ForOp, 1> dividersOf(ForOp walk) const;
-  Variation ofUnevenRuns(ForOp loop) const;
+  Variation betweenWorkers(const LoopPlan &plan, const Cut *cut) const;
+  Variation ofUnevenRuns(const LoopPlan &plan) const;
 
   const KernelGeometry &geometry;
   const Partitioning &levels;
+  distribution::LoopPlans loops;
   /// The point being visited, which depends on each value that it gets.
   ProgramPoint *visiting = nullptr;
 };

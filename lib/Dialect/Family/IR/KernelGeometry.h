@@ -63,13 +63,6 @@ SmallVector<Type> elementsOf(ValueRange values);
 /// The axis that `slice`, a part of `whole`, has where `whole` has `axis`.
 StringAttr getSlicedAxis(TileType slice, TileType whole, StringAttr axis);
 
-/// Whether a stated number of cubes splits the axis of `cut` in whole clusters,
-/// in which a `family.combine` can then make a start.
-inline bool meetsInWholeClusters(const Cut &cut) {
-  return cut.kind == CountKind::Across && cut.bundle > 1 &&
-         cut.count % cut.bundle == 0;
-}
-
 /// Whether some op writes to `view`.
 bool isWritten(Value view);
 
