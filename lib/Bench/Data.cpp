@@ -3,6 +3,7 @@
 #include "Bench/Data.h"
 
 #include "Runtime/Errors.h"
+#include "Runtime/FloatJudge.h"
 #include "Runtime/Trial.h"
 #include "Support/Ptx.h"
 #include "llvm/ADT/StringExtras.h"
@@ -107,49 +108,41 @@ static std::optional<uint64_t> findPoison(const HostTensor &result) {
   return std::nullopt;
 }
 
-/// A NaN or an infinity is right if the reference, moved outwards by its bound,
-/// rounds to the same.
-static bool isRight(double actual, const ExpectedElement &expected,
-                    DataType type) {
-  if (std::isfinite(actual - expected.value))
-    return std::abs(actual - expected.value) <= expected.bound;
-  HostTensor rounded{type, {}, std::vector<char>(type.bytes())};
-  if (!type.isFloat())
-    return false;
-  rounded.setFloat(0, std::isfinite(expected.value)
-                          ? expected.value +
-                                std::copysign(expected.bound, expected.value)
-                          : expected.value);
-  return std::isnan(actual) ? std::isnan(rounded.getFloat(0))
-                            : actual == rounded.getFloat(0);
-}
-
 Error bench::checkResult(const HostTensor &result, StringRef expected) {
   if (!expected.empty() && (!expected.consume_front(expectedMagic) ||
                             expected.size() % sizeof(ExpectedElement)))
-    return makeError("its file of expected values is damaged");
+    return makeError("is wrong: its file of expected values is damaged");
   bool expectsNan = false;
   std::string firstWrong;
+  FloatJudge judge(result);
   for (; !expected.empty();
        expected = expected.drop_front(sizeof(ExpectedElement))) {
     ExpectedElement element;
     std::memcpy(&element, expected.data(), sizeof element);
     if (element.index >= uint64_t(result.size()))
-      return makeError("it has {0} elements, but element {1} is expected",
-                       result.size(), element.index);
+      return makeError(
+          "is wrong: it has {0} elements, but element {1} is expected",
+          result.size(), element.index);
     expectsNan |= std::isnan(element.value);
     double actual = result.type.isFloat() ? result.getFloat(element.index)
                                           : result.getInteger(element.index);
-    if (firstWrong.empty() && !isRight(actual, element, result.type))
+    bool isRight = result.type.isFloat()
+                       ? judge.add(element.index, element.value, element.bound)
+                       : std::abs(actual - element.value) <= element.bound;
+    if (firstWrong.empty() && !isRight)
       firstWrong =
           formatv("element {0} is {1:e6}, but should be {2:e6} within {3:e1}",
                   element.index, actual, element.value, element.bound);
   }
   // Arithmetic on a NaN may give any NaN, the poison's bits included.
   if (std::optional<uint64_t> index = findPoison(result); index && !expectsNan)
-    return makeError("element {0} of {1} was never written", *index,
+    return makeError("is wrong: element {0} of {1} was never written", *index,
                      result.size());
-  return firstWrong.empty() ? Error::success() : makeError("{0}", firstWrong);
+  if (!firstWrong.empty())
+    return makeError("is wrong: {0}", firstWrong);
+  if (std::string doubt = judge.findDoubt(); !doubt.empty())
+    return makeError("{0}: {1}", inconclusiveWords, doubt);
+  return Error::success();
 }
 
 //===----------------------------------------------------------------------===//

@@ -37,7 +37,8 @@ struct ExpectedElement {
 constexpr llvm::StringLiteral expectedMagic = "family.expected.v1\n";
 
 /// Fails if an element of `result` is poison, or is not as `expected` says.
-/// That is the contents of a file, or empty.
+/// That is the contents of a file, or empty. The message has no subject, as in
+/// "is wrong: ...".
 llvm::Error checkResult(const HostTensor &result, llvm::StringRef expected);
 
 } // namespace mlir::family::bench

@@ -5,6 +5,7 @@
 #include "Bench/Data.h"
 #include "Bench/Worker.h"
 #include "Runtime/Errors.h"
+#include "Runtime/FloatJudge.h"
 #include "llvm/ADT/StringMap.h"
 #include "llvm/ADT/StringSet.h"
 #include "llvm/Support/FileSystem.h"
@@ -295,6 +296,7 @@ Expected<std::vector<double>> Sweep::ask(Entrant &entrant, Request::Kind kind,
   record.error = reply.error;
   // Neither a full device nor a slow simulator says anything of the code.
   record.atFault = runs && !StringRef(reply.error).contains("OUT_OF_MEMORY") &&
+                   !StringRef(reply.error).contains(inconclusiveWords) &&
                    (worker.canTime || reply.status != "timeout");
   record.timesMs.clear();
   FAMILY_TRY(finish(entrant));

@@ -190,11 +190,10 @@ public:
                                     /*guardBands=*/device.gpu));
     FAMILY_LET(results, trial.run());
     for (auto [index, result] : enumerate(results))
-      FAMILY_TRY(
-          inContext("result " + Twine(index) + " is wrong",
-                    checkResult(result, fixture->expected.empty()
-                                            ? StringRef()
-                                            : fixture->expected[index])));
+      if (Error error = checkResult(result, fixture->expected.empty()
+                                                ? StringRef()
+                                                : fixture->expected[index]))
+        return makeError("result {0} {1}", index, toString(std::move(error)));
     return Error::success();
   }
 

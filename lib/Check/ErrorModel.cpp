@@ -3,6 +3,11 @@
 // Each rounding adds half a unit in the last place of its type. Roundings are
 // taken as independent, so they add as squares; only those of a contraction's
 // accumulator add linearly, because tensor cores truncate.
+//
+// A huge operand makes even the least error huge, so the masks of attention
+// need two rules of their own. An op whose exact result fits its type adds no
+// error: `(1 - 1) * -3e38` is zero. And a term too small to change an exact one
+// is lost, as in any right kernel: `score - 1e10` is -1e10.
 
 #include "Check/ErrorModel.h"
 
@@ -22,6 +27,11 @@ using namespace mlir::family;
 static constexpr double fastTanhError = 0x1p-12;
 /// How many roundings a division or a library function may be worth.
 static constexpr double libraryRoundings = 4;
+/// Hopper's tensor cores align fp8 products and their running sum to the
+/// largest of them, and drop what lies below this share of it.
+static constexpr double fp8Truncation = 0x1p-13;
+/// How many such products a kernel may sum before it adds them to an f32.
+static constexpr double fp8Run = 128;
 
 /// A new tensor that holds `convert` of each element of `source`.
 static Value mapElements(OpBuilder &builder, Value source, Type elementType,
@@ -79,6 +89,28 @@ static arith::MulFOp getAccumulatedProduct(Operation *op) {
   return term.getDefiningOp<arith::MulFOp>();
 }
 
+/// Whether `value`, a scalar or a tensor, is fp8 that was only widened or
+/// moved.
+static bool isFp8(Value value) {
+  Type element = getElementTypeOrSelf(value);
+  if (!isa<FloatType>(element) || element.getIntOrFloatBitWidth() == 8)
+    return isa<FloatType>(element);
+  if (auto argument = dyn_cast<BlockArgument>(value)) {
+    auto generic =
+        dyn_cast<linalg::GenericOp>(argument.getOwner()->getParentOp());
+    return generic && argument.getArgNumber() < generic.getNumDpsInputs() &&
+           isFp8(generic->getOperand(argument.getArgNumber()));
+  }
+  Operation *op = value.getDefiningOp();
+  if (auto generic = dyn_cast<linalg::GenericOp>(op))
+    return isFp8(generic.getBody()->getTerminator()->getOperand(
+        cast<OpResult>(value).getResultNumber()));
+  return isa<arith::ExtFOp, tensor::CastOp, tensor::CollapseShapeOp,
+             tensor::ExpandShapeOp, tensor::ExtractSliceOp, tensor::ReshapeOp>(
+             op) &&
+         isFp8(op->getOperand(0));
+}
+
 /// A kernel accumulates in f32 whatever the result's type, and rounds once at
 /// the end. This spells that rounding out, as the addition of minus zero.
 static void roundReductionsOnce(func::FuncOp function) {
@@ -118,6 +150,11 @@ struct ScalarOp {
   /// The type whose rounding the op costs; null if it is exact.
   FloatType roundsTo;
   enum { Plain, ContractedProduct, ContractedSum } role = Plain;
+  /// For a contracted sum: whether fp8 tensor cores may make it, and for how
+  /// long.
+  enum { NoFp8, PromotedFp8, FastFp8 } fp8 = NoFp8;
+  /// Whether any right kernel gives the exact result if that fits `roundsTo`.
+  bool isCorrectlyRounded = false;
 };
 
 class Tracker {
@@ -143,6 +180,9 @@ private:
   Value evaluate(const ScalarOp &scalar, ArrayRef<Value> operands);
   Value propagate(const ScalarOp &scalar, ArrayRef<Value> values,
                   ArrayRef<Value> errors, Value result);
+  Value fits(Value x, FloatType type);
+  void dropLostTerm(MutableArrayRef<Value> values,
+                    MutableArrayRef<Value> errors);
   Value ownError(const ScalarOp &scalar, Value result);
   Estimate contractedProduct(const ScalarOp &scalar);
   Estimate contractedSum(const ScalarOp &scalar);
@@ -161,6 +201,10 @@ private:
   Value less(Value x, Value y) {
     return arith::CmpFOp::create(b, arith::CmpFPredicate::OLT, x, y);
   }
+  Value equal(Value x, Value y) {
+    return arith::CmpFOp::create(b, arith::CmpFPredicate::OEQ, x, y);
+  }
+  Value both(Value x, Value y) { return arith::AndIOp::create(b, x, y); }
   Value choose(Value condition, Value x, Value y) {
     return arith::SelectOp::create(b, condition, x, y);
   }
@@ -168,7 +212,14 @@ private:
     Value sum = mul(terms.front(), terms.front());
     for (Value term : terms.drop_front())
       sum = add(sum, mul(term, term));
-    return math::SqrtOp::create(b, sum);
+    Value root = math::SqrtOp::create(b, sum);
+    if (!hasF64)
+      return root;
+    // The square of an f64's error may overflow.
+    Value plain = terms.front();
+    for (Value term : terms.drop_front())
+      plain = add(plain, term);
+    return arith::MinNumFOp::create(b, root, plain);
   }
   Estimate unpack(Value pair) {
     return {complex::ReOp::create(b, pair), complex::ImOp::create(b, pair)};
@@ -196,7 +247,7 @@ private:
   Type pairType;
   /// What tensor cores would multiply in; null if no argument is narrow.
   FloatType matrixType;
-  bool hasNarrowResults = false;
+  bool hasNarrowResults = false, hasF64 = false;
   /// For a comparison of floats: whether their errors could reverse it.
   DenseMap<Value, Value> inDoubt;
 };
@@ -232,6 +283,7 @@ SmallVector<ScalarOp> Tracker::survey() {
     auto result = dyn_cast<FloatType>(scalar.resultType);
     if (!result && llvm::none_of(scalar.operandTypes, llvm::IsaPred<FloatType>))
       return;
+    hasF64 |= scalar.resultType.isF64();
     if (products.contains(op))
       scalar.role = ScalarOp::ContractedProduct;
     else if (getAccumulatedProduct(op))
@@ -240,6 +292,16 @@ SmallVector<ScalarOp> Tracker::survey() {
       scalar.roundsTo = scalar.role != ScalarOp::Plain || accumulates(op)
                             ? atLeastF32(result)
                             : result;
+    if (arith::MulFOp product = getAccumulatedProduct(op);
+        product && llvm::all_of(product->getOperands(), isFp8))
+      scalar.fp8 = product->hasAttr(fastAccumulationName)
+                       ? ScalarOp::FastFp8
+                       : ScalarOp::PromotedFp8;
+    scalar.isCorrectlyRounded =
+        isa<arith::AddFOp, arith::SubFOp, arith::MulFOp, arith::TruncFOp,
+            arith::SIToFPOp, arith::UIToFPOp>(op) &&
+        scalar.role == ScalarOp::Plain && !accumulates(op) &&
+        result.getWidth() <= 32;
     scalars.push_back(scalar);
   });
   return scalars;
@@ -301,6 +363,34 @@ Value Tracker::propagate(const ScalarOp &scalar, ArrayRef<Value> values,
   return rootOfSquares(shifts);
 }
 
+/// Whether `x` is zero or a normal number of `type`.
+Value Tracker::fits(Value x, FloatType type) {
+  const llvm::fltSemantics &semantics = type.getFloatSemantics();
+  // Veltkamp's split leaves the leading bits.
+  Value spread =
+      mul(x, std::ldexp(1.0, 53 - int(type.getFPMantissaWidth())) + 1);
+  Value leading = sub(spread, sub(spread, x));
+  Value clamped = arith::MinNumFOp::create(
+      b,
+      max(abs(x),
+          number(APFloat::getSmallestNormalized(semantics).convertToDouble())),
+      number(APFloat::getLargest(semantics).convertToDouble()));
+  return arith::OrIOp::create(b, equal(x, number(0)),
+                              equal(abs(leading), clamped));
+}
+
+/// Makes zero of a term that cannot change the other, exact one in f32.
+void Tracker::dropLostTerm(MutableArrayRef<Value> values,
+                           MutableArrayRef<Value> errors) {
+  for (unsigned small : {0, 1}) {
+    Value reach = add(abs(values[small]), mul(errors[small], boundPerEstimate));
+    Value isLost = both(equal(errors[!small], number(0)),
+                        less(reach, mul(abs(values[!small]), 0x1p-26)));
+    values[small] = choose(isLost, number(0), values[small]);
+    errors[small] = choose(isLost, number(0), errors[small]);
+  }
+}
+
 /// The error that the op adds, given exact operands.
 Value Tracker::ownError(const ScalarOp &scalar, Value result) {
   Operation *op = scalar.op;
@@ -338,10 +428,23 @@ Estimate Tracker::contractedSum(const ScalarOp &scalar) {
   Estimate x = unpack(scalar.op->getOperand(0)),
            y = unpack(scalar.op->getOperand(1));
   Value value = add(x.value, y.value);
-  Value truncation = rounding(add(abs(x.value), abs(y.value)), scalar.roundsTo);
+  Value magnitude = add(abs(x.value), abs(y.value));
+  Value truncation = scalar.fp8 == ScalarOp::FastFp8
+                         ? mul(magnitude, fp8Truncation)
+                         : rounding(magnitude, scalar.roundsTo);
+  Value error = rootOfSquares({x.error, y.error, truncation});
+  if (scalar.fp8 == ScalarOp::PromotedFp8) {
+    // Within a run, a term loses half of `fp8Truncation` of half the run's sum.
+    // Terms of one sign thus lose a share of the total, and others of the root
+    // of their squares. Both squares together grow by 2 * term * value.
+    double share = fp8Truncation * fp8Run / 4;
+    Value term = isAccumulator(scalar.op->getOperand(0)) ? y.value : x.value;
+    Value growth = mul(mul(term, value), 2 * share * share);
+    error = math::SqrtOp::create(
+        b, max(add(mul(error, error), growth), mul(truncation, truncation)));
+  }
   // A short sum still ends with one truncation, which is worth two roundings.
-  Value error = add(rootOfSquares({x.error, y.error, truncation}),
-                    mul(truncation, 1 / boundPerEstimate));
+  error = add(error, mul(truncation, 1 / boundPerEstimate));
   return {value, error};
 }
 
@@ -377,6 +480,8 @@ void Tracker::rewrite(const ScalarOp &scalar) {
       values.push_back(in.value);
       errors.push_back(in.error);
     }
+    if (scalar.isCorrectlyRounded && isa<arith::AddFOp, arith::SubFOp>(op))
+      dropLostTerm(values, errors);
     result.value = evaluate(scalar, values);
     if (isa<arith::CmpFOp>(op))
       inDoubt[result.value] =
@@ -386,9 +491,14 @@ void Tracker::rewrite(const ScalarOp &scalar) {
       result.error = errors[0];
     else if (isa<FloatType>(scalar.resultType))
       result.error = propagate(scalar, values, errors, result.value);
-    if (scalar.roundsTo)
-      result.error =
-          rootOfSquares({result.error, ownError(scalar, result.value)});
+    if (scalar.roundsTo) {
+      Value own = ownError(scalar, result.value);
+      if (scalar.isCorrectlyRounded)
+        own = choose(both(equal(result.error, number(0)),
+                          fits(result.value, scalar.roundsTo)),
+                     number(0), own);
+      result.error = rootOfSquares({result.error, own});
+    }
   }
   op->getResult(0).replaceAllUsesWith(
       result.error

@@ -11,6 +11,10 @@ namespace mlir::family {
 /// A right kernel's error stays within this many times the estimate.
 constexpr double boundPerEstimate = 3;
 
+/// On a product of fp8 factors: its sum may stay on the tensor cores
+/// throughout.
+constexpr llvm::StringLiteral fastAccumulationName = "family.fast_accumulate";
+
 /// Turns each float of `function` into a `complex<f64>`: its value, and the
 /// estimate. Float arguments become f32 (f64 stays), and count as exact.
 ///

@@ -2,6 +2,7 @@
 
 #include "Check/HostCode.h"
 
+#include "Check/Assertions.h"
 #include "Runtime/Errors.h"
 #include "Support/Location.h"
 #include "family/Target/Bundle/Export.h"
@@ -28,11 +29,13 @@
 #include "mlir/Dialect/Linalg/Passes.h"
 #include "mlir/Dialect/Linalg/Utils/Utils.h"
 #include "mlir/Dialect/MemRef/Transforms/Passes.h"
+#include "mlir/Dialect/MemRef/Transforms/Transforms.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
-#include "mlir/Interfaces/RuntimeVerifiableOpInterface.h"
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Target/LLVMIR/Dialect/Builtin/BuiltinToLLVMIRTranslation.h"
+#include "mlir/Transforms/GreedyPatternRewriteDriver.h"
 #include "mlir/Transforms/Passes.h"
 #include "llvm/ExecutionEngine/Orc/Mangling.h"
 #include "llvm/Support/TargetSelect.h"
@@ -43,7 +46,10 @@
 using namespace mlir;
 using namespace mlir::family;
 
-static constexpr llvm::StringLiteral checkFunction = "family_check";
+static constexpr llvm::StringLiteral checkFunction = "family_check",
+                                     spendFunction = "family_spend";
+/// The iterations of a linalg op that one step of a written loop counts as.
+static constexpr double loopStepCost = 16;
 
 //===----------------------------------------------------------------------===//
 // What compiled code calls
@@ -65,6 +71,7 @@ struct Frame {
   DenseMap<void *, uint64_t> allocations;
   uint64_t memoryLeft =
       uint64_t(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGESIZE);
+  double iterationsLeft = 0;
   /// The check that failed; nothing if memory ran out.
   std::optional<int64_t> failedCheck;
 };
@@ -102,34 +109,39 @@ void check(int64_t holds, int64_t number) {
   frame->failedCheck = number;
   std::longjmp(frame->exit, 1);
 }
+
+void spend(double iterations, int64_t number) {
+  check((frame->iterationsLeft -= iterations) >= 0, number);
+}
 } // namespace
 
 //===----------------------------------------------------------------------===//
 // Lowering
 //===----------------------------------------------------------------------===//
 
-/// Asserts what would otherwise crash: accesses in bounds, divisors not zero.
-static void addAssertions(ModuleOp module) {
-  SmallVector<Operation *> ops;
-  module.walk([&](Operation *op) { ops.push_back(op); });
-  for (Operation *op : ops) {
-    ImplicitLocOpBuilder b(op->getLoc(), op);
-    if (auto verifiable = dyn_cast<RuntimeVerifiableOpInterface>(op)) {
-      verifiable.generateRuntimeVerification(
-          b, op->getLoc(), [](Operation *op, StringRef problem) {
-            return (op->getName().getStringRef() + ": " + problem).str();
-          });
-    } else if (isa<arith::DivSIOp, arith::DivUIOp, arith::RemSIOp,
-                   arith::RemUIOp, arith::CeilDivSIOp, arith::CeilDivUIOp,
-                   arith::FloorDivSIOp>(op)) {
-      Value divisor = op->getOperand(1);
-      Value zero =
-          arith::ConstantOp::create(b, b.getZeroAttr(divisor.getType()));
-      cf::AssertOp::create(
-          b, arith::CmpIOp::create(b, arith::CmpIPredicate::ne, divisor, zero),
-          "division by zero");
-    }
+namespace {
+/// Upstream takes the size of a linalg op's result from its loops, which is
+/// wrong for a dimension that no bare loop indexes.
+struct SizeOfDestination : OpRewritePattern<tensor::DimOp> {
+  using OpRewritePattern::OpRewritePattern;
+
+  LogicalResult matchAndRewrite(tensor::DimOp dim,
+                                PatternRewriter &rewriter) const override {
+    auto op = dim.getSource().getDefiningOp<DestinationStyleOpInterface>();
+    if (!op)
+      return failure();
+    rewriter.modifyOpInPlace(dim, [&] {
+      dim.getSourceMutable().assign(
+          op.getTiedOpOperand(cast<OpResult>(dim.getSource()))->get());
+    });
+    return success();
   }
+};
+} // namespace
+
+void family::populateSizePatterns(RewritePatternSet &patterns) {
+  patterns.add<SizeOfDestination>(patterns.getContext(), /*benefit=*/2);
+  memref::populateResolveRankedShapedTypeResultDimsPatterns(patterns);
 }
 
 /// Makes the arguments read-only and the results fresh dense arrays.
@@ -149,32 +161,72 @@ static void fixCallingConvention(func::FuncOp function) {
         result.get()));
 }
 
-/// Replaces what upstream would lower to its own runtime library. Returns the
-/// message of each check.
-static std::vector<std::string> removeLibraryCalls(ModuleOp module) {
+/// Declares a function above, which takes `first` and the number of a message.
+static func::FuncOp declare(ModuleOp module, StringRef name, Type first) {
   auto b =
       ImplicitLocOpBuilder::atBlockBegin(module.getLoc(), module.getBody());
-  Type i64 = b.getI64Type();
-  auto callee =
-      func::FuncOp::create(b, checkFunction, b.getFunctionType({i64, i64}, {}));
+  auto callee = func::FuncOp::create(
+      b, name, b.getFunctionType({first, b.getI64Type()}, {}));
   callee.setPrivate();
-  std::vector<std::string> messages;
+  return callee;
+}
+
+static void callWithMessage(ImplicitLocOpBuilder &b, func::FuncOp callee,
+                            Value first, const Twine &message,
+                            std::vector<std::string> &messages) {
+  Value number =
+      arith::ConstantIntOp::create(b, b.getI64Type(), messages.size());
+  func::CallOp::create(b, callee, {first, number});
+  messages.push_back((describeLocation(b.getLoc()) + ": " + message).str());
+}
+
+/// Makes each linalg op pay for its iterations before it starts, and each loop
+/// for a step as it makes one.
+static void meterWork(ModuleOp module, std::vector<std::string> &messages) {
+  Type f64 = Float64Type::get(module.getContext());
+  func::FuncOp callee = declare(module, spendFunction, f64);
   module.walk([&](Operation *op) {
-    b.setInsertionPoint(op);
-    if (auto copy = dyn_cast<memref::CopyOp>(op)) {
-      linalg::makeMemRefCopyOp(b, op->getLoc(), copy.getSource(),
-                               copy.getTarget());
-      op->erase();
-    } else if (auto assertion = dyn_cast<cf::AssertOp>(op)) {
-      Value holds = arith::ExtUIOp::create(b, i64, assertion.getArg());
-      Value number = arith::ConstantIntOp::create(b, i64, messages.size());
-      func::CallOp::create(b, callee, {holds, number});
-      messages.push_back(describeLocation(op->getLoc()) + ": " +
-                         assertion.getMsg().str());
-      op->erase();
-    }
+    if (!isa<linalg::LinalgOp, LoopLikeOpInterface>(op))
+      return;
+    ImplicitLocOpBuilder b(op->getLoc(), op);
+    auto loop = dyn_cast<LoopLikeOpInterface>(op);
+    if (loop)
+      b.setInsertionPointToStart(&loop.getLoopRegions().front()->front());
+    Value one = arith::ConstantOp::create(
+        b, b.getF64FloatAttr(loop ? loopStepCost : 1));
+    Value cost = one;
+    // The loops around an empty one still run.
+    if (auto structured = dyn_cast<linalg::LinalgOp>(op))
+      for (Range range : structured.createLoopRanges(b, b.getLoc()))
+        cost = b.createOrFold<arith::MulFOp>(
+            cost,
+            b.createOrFold<arith::MaximumFOp>(asReal(b, range.size), one));
+    callWithMessage(b, callee, cost,
+                    "it passes its limit of iterations; if it would end, check "
+                    "smaller sizes or raise the budget",
+                    messages);
   });
-  return messages;
+}
+
+/// Upstream would lower a copy to a call of its own runtime library.
+static void expandCopy(memref::CopyOp copy) {
+  OpBuilder b(copy);
+  linalg::makeMemRefCopyOp(b, copy.getLoc(), copy.getSource(),
+                           copy.getTarget());
+  copy.erase();
+}
+
+static void lowerAssertions(ModuleOp module,
+                            std::vector<std::string> &messages) {
+  Type i64 = IntegerType::get(module.getContext(), 64);
+  func::FuncOp callee = declare(module, checkFunction, i64);
+  module.walk([&](cf::AssertOp assertion) {
+    ImplicitLocOpBuilder b(assertion.getLoc(), assertion);
+    callWithMessage(b, callee,
+                    arith::ExtUIOp::create(b, i64, assertion.getArg()),
+                    assertion.getMsg(), messages);
+    assertion.erase();
+  });
 }
 
 /// Upstream's lowering of an expansion crashes where one dimension becomes
@@ -194,8 +246,10 @@ static void listExpandedSizes(tensor::ExpandShapeOp op) {
 
 static LogicalResult bufferize(ModuleOp module) {
   module.walk(listExpandedSizes);
+  RewritePatternSet patterns(module.getContext());
+  populateSizePatterns(patterns);
+  (void)applyPatternsGreedily(module, std::move(patterns));
   PassManager pm(module.getContext());
-  pm.addPass(memref::createResolveRankedShapeTypeResultDimsPass());
   pm.addPass(createCanonicalizerPass());
   pm.addPass(createCSEPass());
   pm.addPass(bufferization::createOneShotBufferizePass(
@@ -208,9 +262,23 @@ static LogicalResult bufferize(ModuleOp module) {
   return pm.run(module);
 }
 
-static LogicalResult lowerToLLVM(ModuleOp module) {
+/// Leaves loops over buffers, with a call for each assertion.
+static LogicalResult lowerToLoops(ModuleOp module,
+                                  std::vector<std::string> &messages) {
+  assertOnBuffers(module);
+  module.walk(expandCopy);
+  meterWork(module, messages);
   PassManager pm(module.getContext());
   pm.addPass(createConvertLinalgToLoopsPass());
+  if (failed(pm.run(module)))
+    return failure();
+  assertOnIrregularAccesses(module);
+  lowerAssertions(module, messages);
+  return success();
+}
+
+static LogicalResult lowerToLLVM(ModuleOp module) {
+  PassManager pm(module.getContext());
   pm.addPass(memref::createExpandStridedMetadataPass());
   pm.addPass(createLowerAffinePass());
   pm.addPass(createSCFToControlFlowPass());
@@ -230,16 +298,15 @@ static LogicalResult lowerToLLVM(ModuleOp module) {
 
 FailureOr<HostCode> HostCode::compile(ModuleOp module) {
   MLIRContext *context = module.getContext();
-  context->loadDialect<bufferization::BufferizationDialect,
-                       cf::ControlFlowDialect>();
+  context
+      ->loadDialect<bufferization::BufferizationDialect, cf::ControlFlowDialect,
+                    memref::MemRefDialect, scf::SCFDialect>();
   registerBuiltinDialectTranslation(*context);
-  addAssertions(module);
+  assertOnTensors(module);
   llvm::for_each(module.getOps<func::FuncOp>(), fixCallingConvention);
-  if (failed(bufferize(module)))
-    return failure();
   HostCode code;
-  code.checks = removeLibraryCalls(module);
-  if (failed(lowerToLLVM(module)))
+  if (failed(bufferize(module)) || failed(lowerToLoops(module, code.checks)) ||
+      failed(lowerToLLVM(module)))
     return failure();
 
   llvm::InitializeNativeTarget();
@@ -258,7 +325,8 @@ FailureOr<HostCode> HostCode::compile(ModuleOp module) {
     return llvm::orc::SymbolMap{
         {mangle("_mlir_memref_to_llvm_alloc"), at(allocate)},
         {mangle("_mlir_memref_to_llvm_free"), at(release)},
-        {mangle(checkFunction), at(check)}};
+        {mangle(checkFunction), at(check)},
+        {mangle(spendFunction), at(spend)}};
   });
   return code;
 }
@@ -266,6 +334,7 @@ FailureOr<HostCode> HostCode::compile(ModuleOp module) {
 llvm::Error
 HostCode::call(StringRef function, ArrayRef<HostArray> tensors,
                ArrayRef<int64_t> indices, ArrayRef<size_t> resultRanks,
+               double iterations,
                function_ref<llvm::Error(ArrayRef<HostArray>)> use) const {
   FAMILY_LET(entry, engine->lookupPacked(("_mlir_ciface_" + function).str()));
 
@@ -289,6 +358,7 @@ HostCode::call(StringRef function, ArrayRef<HostArray> tensors,
   auto arguments = llvm::to_vector_of<void *>(llvm::make_pointer_range(values));
 
   Frame state;
+  state.iterationsLeft = iterations;
   if (!state.run(entry, arguments.data()))
     return state.failedCheck
                ? makeError("the reference fails at {0}",

@@ -5,6 +5,7 @@
 
 #include "mlir/ExecutionEngine/ExecutionEngine.h"
 #include "mlir/IR/BuiltinOps.h"
+#include "mlir/IR/PatternMatch.h"
 
 namespace mlir::family {
 
@@ -14,6 +15,9 @@ struct HostArray {
   ArrayRef<int64_t> shape;
 };
 
+/// Patterns that take the size of a result from the operands of its op.
+void populateSizePatterns(RewritePatternSet &patterns);
+
 class HostCode {
 public:
   /// Lowers `module` in place. Its functions take tensors and then indices, and
@@ -21,9 +25,12 @@ public:
   static FailureOr<HostCode> compile(ModuleOp module);
 
   /// Calls a function, and shows its results, of the given ranks, to `use`. A
-  /// failed assertion, an index out of bounds or a lack of memory is an error.
+  /// failed assertion, an index out of bounds, a lack of memory or more than
+  /// `iterations` of linalg ops is an error. A step of a loop counts as
+  /// several.
   llvm::Error call(StringRef function, ArrayRef<HostArray> tensors,
                    ArrayRef<int64_t> indices, ArrayRef<size_t> resultRanks,
+                   double iterations,
                    function_ref<llvm::Error(ArrayRef<HostArray>)> use) const;
 
 private:

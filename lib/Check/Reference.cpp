@@ -4,21 +4,20 @@
 
 #include "Check/ErrorModel.h"
 #include "Check/HostCode.h"
+#include "Check/Normalize.h"
 #include "Runtime/Errors.h"
+#include "Runtime/FloatJudge.h"
 #include "Runtime/Trial.h"
 #include "Support/Location.h"
 #include "family/Target/Bundle/Export.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Arith/Utils/Utils.h"
-#include "mlir/Dialect/Linalg/Passes.h"
 #include "mlir/Dialect/Linalg/Transforms/Transforms.h"
-#include "mlir/Dialect/MemRef/Transforms/Transforms.h"
 #include "mlir/Dialect/Tensor/Transforms/Transforms.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 #include "mlir/IR/Verifier.h"
 #include "mlir/Parser/Parser.h"
 #include "mlir/Transforms/GreedyPatternRewriteDriver.h"
-#include "mlir/Transforms/Passes.h"
 #include "llvm/Support/MemoryBuffer.h"
 
 #include <cmath>
@@ -38,78 +37,8 @@ static std::string workName(StringRef function) {
 }
 
 //===----------------------------------------------------------------------===//
-// Preparing the IR
+// Windows, and the work that they take
 //===----------------------------------------------------------------------===//
-
-/// Leaves one function, made of `linalg.generic`s and scalar ops.
-static LogicalResult normalize(ModuleOp module, func::FuncOp function) {
-  for (auto other : module.getOps<func::FuncOp>())
-    other.setVisibility(other == function ? SymbolTable::Visibility::Public
-                                          : SymbolTable::Visibility::Private);
-  IRRewriter rewriter(module.getContext());
-  module.walk([&](linalg::AggregatedOpInterface op) {
-    if (isa<linalg::LinalgOp>(*op))
-      return;
-    rewriter.setInsertionPoint(op);
-    if (auto parts = op.decomposeOperation(rewriter); succeeded(parts))
-      rewriter.replaceOp(op, *parts);
-  });
-  // Folding would round constants as the source types do, so none is asked for.
-  PassManager pm(module.getContext());
-  pm.addPass(createInlinerPass({}, [](OpPassManager &) {}));
-  pm.addPass(createSymbolDCEPass());
-  pm.addPass(createConvertElementwiseToLinalgPass());
-  pm.addPass(createLinalgGeneralizeNamedOpsPass());
-  if (failed(pm.run(module)))
-    return failure();
-  if (!llvm::hasSingleElement(*module.getBody()) ||
-      !function.getBody().hasOneBlock())
-    return function.emitError(
-        "a reference must be one block, and may call only "
-        "functions that can be inlined");
-  return success();
-}
-
-/// Turns constant tensors into splats, or into further arguments whose values
-/// are appended to `constants`.
-static LogicalResult hoistConstants(func::FuncOp function,
-                                    std::vector<HostTensor> &constants) {
-  WalkResult walk = function.walk([&](arith::ConstantOp op) -> WalkResult {
-    if (!isa<TensorType>(op.getType()))
-      return success();
-    ImplicitLocOpBuilder b(op.getLoc(), op);
-    if (auto splat = dyn_cast<SplatElementsAttr>(op.getValue())) {
-      Value element =
-          arith::ConstantOp::create(b, splat.getSplatValue<TypedAttr>());
-      op.replaceAllUsesWith(
-          tensor::SplatOp::create(b, element, op.getType()).getResult());
-    } else {
-      FailureOr<HostTensor> value =
-          convertConstant(cast<ElementsAttr>(op.getValue()), op.getLoc());
-      if (failed(value) ||
-          failed(function.insertArgument(function.getNumArguments(),
-                                         op.getType(), {}, op.getLoc())))
-        return failure();
-      constants.push_back(std::move(*value));
-      op.replaceAllUsesWith(function.getArguments().back());
-    }
-    op.erase();
-    return success();
-  });
-  return failure(walk.wasInterrupted());
-}
-
-/// Brings each comparison into the op that selects by it, where the error model
-/// can see that it is in doubt.
-static void fuseComparisons(func::FuncOp function) {
-  RewritePatternSet patterns(function.getContext());
-  linalg::populateElementwiseOpsFusionPatterns(
-      patterns, [](OpOperand *operand) {
-        return getElementTypeOrSelf(operand->get()).isInteger(1);
-      });
-  (void)applyPatternsGreedily(function, std::move(patterns),
-                              GreedyRewriteConfig().enableFolding(false));
-}
 
 static func::FuncOp addCopy(ModuleOp module, func::FuncOp function,
                             StringRef name) {
@@ -143,7 +72,7 @@ static void addWorkCounter(ModuleOp module, func::FuncOp function) {
   }
   setResult(counter, tensor::FromElementsOp::create(b, total));
   RewritePatternSet patterns(module.getContext());
-  memref::populateResolveRankedShapedTypeResultDimsPatterns(patterns);
+  populateSizePatterns(patterns);
   (void)applyPatternsGreedily(counter, std::move(patterns));
 }
 
@@ -216,7 +145,7 @@ static func::FuncOp addWindow(ModuleOp module, func::FuncOp whole,
   patterns.add<SliceProducer>(context);
   tensor::populateFoldTensorEmptyPatterns(patterns);
   tensor::populateMergeConsecutiveInsertExtractSlicePatterns(patterns);
-  memref::populateResolveRankedShapedTypeResultDimsPatterns(patterns);
+  populateSizePatterns(patterns);
   (void)applyPatternsGreedily(window, std::move(patterns));
   return window;
 }
@@ -232,7 +161,7 @@ class Tally {
 public:
   Tally(const HostTensor &result, size_t position, ReferenceObserver observe)
       : result(result), position(position), observe(observe),
-        isCompared(result.size()),
+        isCompared(result.size()), judge(result),
         rounded{result.type, {}, std::vector<char>(result.type.bytes())} {
     comparison.elements = result.size();
   }
@@ -265,8 +194,9 @@ public:
       for (int64_t element = 0; element < comparison.elements; ++element)
         if (!isCompared[element] && isPoison(element))
           reject(element, "was never written");
-    if (errorSquares > 0)
-      comparison.relativeL2 = std::sqrt(errorSquares / referenceSquares);
+    comparison.worstRatio = judge.worstRatio();
+    comparison.relativeL2 = judge.relativeL2();
+    comparison.doubt = judge.findDoubt();
     return comparison;
   }
 
@@ -289,33 +219,13 @@ private:
     double expected = estimate[0], bound = boundPerEstimate * estimate[1];
     if (observe)
       observe(position, element, expected, bound);
-    double actual = result.getFloat(element),
-           error = std::abs(actual - expected);
-    bool isRight = error <= bound;
-    if (std::isfinite(error)) {
-      errorSquares += error * error;
-      referenceSquares += expected * expected;
-      if (error > 0)
-        comparison.worstRatio = std::max(comparison.worstRatio, error / bound);
-    } else {
-      // A NaN or an infinity is right if the reference, moved outwards by its
-      // bound, rounds to the same.
-      rounded.setFloat(0, std::isfinite(expected)
-                              ? expected + std::copysign(bound, expected)
-                              : expected);
-      isRight = std::isnan(actual)
-                    ? std::isnan(rounded.getFloat(0)) && !isPoison(element)
-                    : actual == rounded.getFloat(0);
-      // Arithmetic on a NaN may give any NaN, the poison's bits included.
-      isRight |= std::isnan(expected) && std::isnan(actual);
-    }
-    if (isRight)
+    if (judge.add(element, expected, bound))
       return;
     if (isPoison(element))
       return reject(element, "was never written");
     reject(element,
            llvm::formatv("is {0:e6}, but should be {1:e6} within {2:e1}",
-                         actual, expected, bound));
+                         result.getFloat(element), expected, bound));
   }
 
   void addInteger(int64_t element, const char *expected) {
@@ -335,10 +245,10 @@ private:
   size_t position;
   ReferenceObserver observe;
   std::vector<bool> isCompared;
+  FloatJudge judge;
   /// Room for one element of the result's type.
   HostTensor rounded;
   Comparison comparison;
-  double errorSquares = 0, referenceSquares = 0;
 };
 
 /// The windows at which one result is sampled.
@@ -421,12 +331,11 @@ public:
     signature = whole.getFunctionType();
     if (!llvm::all_of(llvm::concat<const Type>(signature.getInputs(),
                                                signature.getResults()),
-                      llvm::IsaPred<RankedTensorType>))
-      return whole.emitError("it must take and return ranked tensors");
-    if (failed(normalize(*module, whole)) ||
-        failed(hoistConstants(whole, constants)))
+                      [](Type type) { return bool(getCarrier(type)); }))
+      return whole.emitError(
+          "it must take and return ranked tensors or scalars");
+    if (failed(normalizeReference(*module, whole, constants)))
       return failure();
-    fuseComparisons(whole);
     trackRoundingErrors(whole);
     return verify(*module);
   }
@@ -466,13 +375,27 @@ private:
 
 } // namespace
 
+/// The iterations after which a reference is given up.
+static double getWorkLimit(int64_t budget) {
+  return 256 * std::max<double>(budget, 1 << 22);
+}
+
+static llvm::Error checkWork(double work, int64_t budget) {
+  if (work <= getWorkLimit(budget))
+    return llvm::Error::success();
+  return makeError("the reference needs {0:e1} iterations, and its limit is "
+                   "{1:e1}; check smaller sizes, or raise the budget",
+                   work, getWorkLimit(budget));
+}
+
 static llvm::Expected<int64_t> countWork(const HostCode &code,
                                          StringRef function,
                                          ArrayRef<HostArray> arguments,
-                                         ArrayRef<int64_t> indices) {
+                                         ArrayRef<int64_t> indices,
+                                         int64_t budget) {
   int64_t work = 0;
   FAMILY_TRY(code.call(workName(function), arguments, indices, {1},
-                       [&](ArrayRef<HostArray> count) {
+                       getWorkLimit(budget), [&](ArrayRef<HostArray> count) {
                          std::memcpy(&work, count[0].data, sizeof work);
                          return llvm::Error::success();
                        }));
@@ -495,7 +418,7 @@ llvm::Expected<bool> LinalgReference::sample(ArrayRef<HostArray> arguments,
   for (auto [index, result] : llvm::enumerate(results)) {
     Sampler sampler(result.shape);
     FAMILY_LET(each, countWork(*windowCode, windowName(index), arguments,
-                               sampler.window(0)));
+                               sampler.window(0), budget));
     int64_t affordable = budget / results.size() / std::max<int64_t>(each, 1);
     counts.push_back(sampler.corners == 1
                          ? 1
@@ -506,13 +429,14 @@ llvm::Expected<bool> LinalgReference::sample(ArrayRef<HostArray> arguments,
   }
   if (work >= wholeWork)
     return false;
+  FAMILY_TRY(checkWork(work, budget));
   for (auto [index, result, tally] : llvm::enumerate(results, tallies)) {
     Sampler sampler(result.shape);
     size_t rank = result.shape.size();
     for (int64_t number = 0; number < counts[index]; ++number) {
       SmallVector<int64_t> window = sampler.window(number);
       FAMILY_TRY(windowCode->call(
-          windowName(index), arguments, window, rank,
+          windowName(index), arguments, window, rank, getWorkLimit(budget),
           [&](ArrayRef<HostArray> expected) {
             tally.add(expected[0], ArrayRef(window).take_front(rank));
             return llvm::Error::success();
@@ -527,7 +451,7 @@ LinalgReference::compare(ArrayRef<HostTensor> inputs,
                          ArrayRef<HostTensor> results, int64_t budget,
                          ReferenceObserver observe) {
   auto suits = [](Type type, const HostTensor &tensor) {
-    auto shaped = cast<ShapedType>(type);
+    RankedTensorType shaped = getCarrier(type);
     return convertDataType(shaped.getElementType()) == tensor.type &&
            succeeded(verifyCompatibleShape(shaped.getShape(), tensor.shape));
   };
@@ -550,7 +474,7 @@ LinalgReference::compare(ArrayRef<HostTensor> inputs,
 
   FAMILY_TRY(compile(wholeCode,
                      [&](ModuleOp into) { addCopy(into, whole, wholeName); }));
-  FAMILY_LET(work, countWork(*wholeCode, wholeName, arguments, {}));
+  FAMILY_LET(work, countWork(*wholeCode, wholeName, arguments, {}, budget));
   bool sampled = false;
   if (work > budget)
     FAMILY_TRY(
@@ -568,8 +492,11 @@ LinalgReference::compare(ArrayRef<HostTensor> inputs,
   };
   auto ranks = llvm::map_to_vector(
       results, [](const HostTensor &result) { return result.shape.size(); });
-  if (!sampled)
-    FAMILY_TRY(wholeCode->call(wholeName, arguments, {}, ranks, addWhole));
+  if (!sampled) {
+    FAMILY_TRY(checkWork(work, budget));
+    FAMILY_TRY(wholeCode->call(wholeName, arguments, {}, ranks,
+                               getWorkLimit(budget), addWhole));
+  }
 
   std::vector<Comparison> comparisons;
   for (Tally &tally : tallies)

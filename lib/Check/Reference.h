@@ -26,6 +26,8 @@ struct Comparison {
   double relativeL2 = 0;
   /// The first few wrong elements, in words.
   std::vector<std::string> examples;
+  /// Unless empty, why the result is not shown right even if none is wrong.
+  std::string doubt;
 };
 
 /// Told what an element of a result should be, and how far off it may be.
@@ -49,7 +51,8 @@ public:
 
   /// Compares each of `results` with what the function makes of `inputs`. If
   /// that takes more than `budget` iterations of its linalg ops, windows of the
-  /// results are sampled, the corners first.
+  /// results are sampled, the corners first. It is an error if even that takes
+  /// 256 times the budget, and more than 2^30 iterations.
   virtual llvm::Expected<std::vector<Comparison>>
   compare(llvm::ArrayRef<HostTensor> inputs, llvm::ArrayRef<HostTensor> results,
           int64_t budget = defaultBudget, ReferenceObserver observe = {}) = 0;

@@ -92,3 +92,62 @@ func.func @requantize(%x: tensor<3xf8E4M3FN>) -> tensor<3xf8E4M3FN> {
   %y = arith.truncf %product : tensor<3xf32> to tensor<3xf8E4M3FN>
   return %y : tensor<3xf8E4M3FN>
 }
+
+// x is scaled n times if the flag is set. The second result is n + 1, and the third the first element.
+func.func @control(%x: tensor<2xf32>, %n: index, %flag: i1, %factor: bf16) -> (tensor<2xf32>, index, f32) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %wide = arith.extf %factor : bf16 to f32
+  %factors = tensor.splat %wide : tensor<2xf32>
+  %y = scf.for %i = %c0 to %n step %c1 iter_args(%t = %x) -> tensor<2xf32> {
+    %next = scf.if %flag -> tensor<2xf32> {
+      %p = arith.mulf %t, %factors : tensor<2xf32>
+      scf.yield %p : tensor<2xf32>
+    } else {
+      scf.yield %t : tensor<2xf32>
+    }
+    scf.yield %next : tensor<2xf32>
+  }
+  %more = arith.addi %n, %c1 : index
+  %first = tensor.extract %y[%c0] : tensor<2xf32>
+  return %y, %more, %first : tensor<2xf32>, index, f32
+}
+
+func.func @exp64(%x: tensor<2xf64>) -> tensor<2xf64> {
+  %y = math.exp %x : tensor<2xf64>
+  return %y : tensor<2xf64>
+}
+
+func.func @e5m2(%x: tensor<3xf8E5M2>) -> tensor<3xf8E5M2> {
+  %wide = arith.extf %x : tensor<3xf8E5M2> to tensor<3xf32>
+  %square = arith.mulf %wide, %wide : tensor<3xf32>
+  %y = arith.truncf %square : tensor<3xf32> to tensor<3xf8E5M2>
+  return %y : tensor<3xf8E5M2>
+}
+
+// A mask as Hugging Face's models make it, and then the exponential.
+func.func @masked(%x: tensor<2xf32>, %keep: tensor<2xf32>) -> tensor<2xf32> {
+  %one = arith.constant dense<1.0> : tensor<2xf32>
+  %lowest = arith.constant dense<-3.4e38> : tensor<2xf32>
+  %drop = arith.subf %one, %keep : tensor<2xf32>
+  %mask = arith.mulf %drop, %lowest : tensor<2xf32>
+  %sum = arith.addf %x, %mask : tensor<2xf32>
+  %y = math.exp %sum : tensor<2xf32>
+  return %y : tensor<2xf32>
+}
+
+func.func @fp8(%x: tensor<4x?xf8E4M3FN>, %w: tensor<4x?xf8E4M3FN>) -> tensor<4x4xf32> {
+  %zero = arith.constant dense<0.0> : tensor<4x4xf32>
+  %y = linalg.matmul indexing_maps = [affine_map<(m, n, k) -> (m, k)>, affine_map<(m, n, k) -> (n, k)>, affine_map<(m, n, k) -> (m, n)>]
+      ins(%x, %w : tensor<4x?xf8E4M3FN>, tensor<4x?xf8E4M3FN>) outs(%zero : tensor<4x4xf32>) -> tensor<4x4xf32>
+  return %y : tensor<4x4xf32>
+}
+
+func.func @fp8_fast(%x: tensor<4x?xf8E4M3FN>, %w: tensor<4x?xf8E4M3FN>) -> tensor<4x4xf32> {
+  %zero = arith.constant dense<0.0> : tensor<4x4xf32>
+  %a = arith.extf %x : tensor<4x?xf8E4M3FN> to tensor<4x?xf32>
+  %b = arith.extf %w : tensor<4x?xf8E4M3FN> to tensor<4x?xf32>
+  %y = linalg.matmul indexing_maps = [affine_map<(m, n, k) -> (m, k)>, affine_map<(m, n, k) -> (n, k)>, affine_map<(m, n, k) -> (m, n)>]
+      {family.fast_accumulate} ins(%a, %b : tensor<4x?xf32>, tensor<4x?xf32>) outs(%zero : tensor<4x4xf32>) -> tensor<4x4xf32>
+  return %y : tensor<4x4xf32>
+}
