@@ -3,6 +3,7 @@
 #include "Dialect/Family/Transforms/Instantiate.h"
 #include "Manifest/Checks.h"
 #include "Manifest/ExternalKernel.h"
+#include "Manifest/Sources.h"
 #include "family/Manifest/Manifest.h"
 #include "family/Manifest/Passes.h"
 #include "family/Support/Chip.h"
@@ -96,17 +97,18 @@ struct CheckPass : family::impl::FamilyCheckBase<CheckPass> {
 
   LogicalResult check(ArrayRef<ManifestOp> manifests) {
     // The rules that need no files are the op's verifier, and have run.
-    if (!root.hasValue())
-      return success();
-    llvm::Expected<SourceTree> tree = SourceTree::open(root);
-    if (!tree)
-      return emitError(UnknownLoc::get(&getContext()),
-                       llvm::toString(tree.takeError()));
     bool allPass = true;
     for (ManifestOp op : manifests) {
-      allPass &= succeeded(checkSources(op, *tree));
+      auto sources =
+          ManifestSources::find(op, root, UnknownLoc::get(&getContext()));
+      if (failed(sources))
+        return failure();
+      sources->warnIfMissing(op);
+      if (sources->state != ManifestSources::State::Found)
+        continue;
+      allPass &= succeeded(checkSources(op, sources->tree));
       RuleReporter report;
-      checkReferences(op, *tree, report);
+      checkReferences(op, sources->tree, report);
       allPass &= succeeded(report.getResult());
     }
     return success(allPass);

@@ -9,7 +9,9 @@
 namespace mlir::family {
 
 /// Runs the discovery rules and reports drift in both directions (D1 to D6).
-void checkDrift(ManifestOp op, SourceTree &tree, RuleReporter &report);
+/// With `ownOnly`, the built-in families of an overlay are taken on trust.
+void checkDrift(ManifestOp op, SourceTree &tree, RuleReporter &report,
+                bool ownOnly = false);
 
 /// Checks measurement keys, fusion rules, citations and the manifest's own
 /// path (X2 to X5). Says so for each that has no file to check against.

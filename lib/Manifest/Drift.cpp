@@ -2,6 +2,7 @@
 
 #include "Manifest/Checks.h"
 #include "Manifest/MacroScan.h"
+#include "Manifest/Sources.h"
 #include "family/Dialect/Family/IR/KernelOps.h"
 #include "mlir/IR/Builders.h"
 #include "llvm/ADT/MapVector.h"
@@ -438,11 +439,15 @@ void DriftChecker::check(FamilyAttr checked, const Place &place) {
         reportUndeclared(find, path, place);
 }
 
-void family::checkDrift(ManifestOp op, SourceTree &tree, RuleReporter &report) {
+void family::checkDrift(ManifestOp op, SourceTree &tree, RuleReporter &report,
+                        bool ownOnly) {
   ManifestAttr manifest = op.getManifest();
   DriftChecker checker(manifest, tree, report);
   checker.indexPaths(manifest, op.getPlace());
   forEachAt(manifest.getFamilies(), op.getPlace()["family"], report,
-            [&](FamilyAttr each, const Place &at) { checker.check(each, at); });
+            [&](FamilyAttr each, const Place &at) {
+              if (!ownOnly || !isBuiltinFamily(each))
+                checker.check(each, at);
+            });
   report.setSubject("");
 }

@@ -3,15 +3,18 @@
 #include "Manifest/Evidence.h"
 
 #include "Dialect/Family/IR/ManifestRules.h"
+#include "Manifest/Checks.h"
 #include "Manifest/ExternalKernel.h"
 #include "Manifest/Toml.h"
 #include "Support/Text.h"
 #include "family/Manifest/Manifest.h"
 #include "llvm/Support/ConvertUTF.h"
+#include "llvm/Support/Errno.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/FormatVariadic.h"
-#include "llvm/Support/Path.h"
 #include "llvm/Support/xxhash.h"
+
+#include <sys/file.h>
 
 using namespace mlir;
 using namespace mlir::family;
@@ -66,21 +69,6 @@ static FailureOr<std::string> hashPoint(PointAttr point, const Place &at,
                   instance, chip);
 }
 
-static FailureOr<OpenManifest> withSources(OwningOpRef<ManifestOp> op,
-                                           StringRef path, StringRef root,
-                                           Location from) {
-  if (!op)
-    return failure();
-  if (path.empty())
-    return OpenManifest{std::move(op), SourceTree::builtin()};
-  if (root.empty())
-    root = llvm::sys::path::parent_path(path);
-  auto sources = SourceTree::open(root.empty() ? "." : root);
-  if (!sources)
-    return LogicalResult(emitError(from, llvm::toString(sources.takeError())));
-  return OpenManifest{std::move(op), std::move(*sources)};
-}
-
 //===----------------------------------------------------------------------===//
 // Stale evidence
 //===----------------------------------------------------------------------===//
@@ -123,16 +111,47 @@ static FailureOr<SmallVector<Attribute>> findFreshEvidence(FamilyAttr family,
   return fresh;
 }
 
-FailureOr<OpenManifest> family::openManifest(StringRef path, StringRef root,
-                                             StringRef chip, Location from) {
-  MLIRContext *context = from.getContext();
+/// `op`, which may be null after an error, if it agrees with its sources.
+static FailureOr<OpenManifest> holdToSources(OwningOpRef<ManifestOp> op,
+                                             StringRef root, Location from) {
+  if (!op)
+    return failure();
+  FailureOr<ManifestSources> sources = ManifestSources::find(*op, root, from);
+  if (failed(sources))
+    return failure();
+  sources->warnIfMissing(*op);
+  RuleReporter report;
+  if (sources->state == ManifestSources::State::Found)
+    checkDrift(*op, sources->tree, report, /*ownOnly=*/true);
+  if (failed(report.getResult()))
+    return failure();
+  return OpenManifest{std::move(op), std::move(sources->tree),
+                      sources->state == ManifestSources::State::Missing};
+}
+
+static FailureOr<OpenManifest> chooseManifest(ModuleOp module, StringRef path,
+                                              StringRef root, Location from) {
+  if (!path.empty())
+    return holdToSources(loadManifest(path, from), root, from);
+  FailureOr<ManifestOp> own = findManifest(module);
+  if (failed(own))
+    return failure();
+  if (*own)
+    return holdToSources(own->clone(), root, from);
   // The variable may name a file that fam-tune has yet to write.
   if (const char *overlay = std::getenv(overlayVariable);
-      path.empty() && overlay && llvm::sys::fs::exists(overlay))
-    path = overlay;
-  FailureOr<OpenManifest> opened = withSources(
-      path.empty() ? loadBuiltinManifest(context) : loadManifest(path, from),
-      path, root, from);
+      overlay && llvm::sys::fs::exists(overlay))
+    return holdToSources(loadManifest(overlay, from), root, from);
+  OwningOpRef<ManifestOp> builtin = loadBuiltinManifest(from.getContext());
+  if (!builtin)
+    return failure();
+  return OpenManifest{std::move(builtin), SourceTree::builtin()};
+}
+
+FailureOr<OpenManifest> family::openManifest(ModuleOp module, StringRef path,
+                                             StringRef root, StringRef chip,
+                                             Location from) {
+  FailureOr<OpenManifest> opened = chooseManifest(module, path, root, from);
   if (failed(opened))
     return failure();
   ManifestOp op = *opened->op;
@@ -372,20 +391,21 @@ LogicalResult Editor::add(const Finding &finding) {
 
 /// Pairs each measurement with the points that have its code.
 static FailureOr<std::vector<Finding>>
-findPoints(OpenManifest &manifest, ArrayRef<Measurement> measurements) {
+findPoints(ManifestOp manifest, SourceTree &sources,
+           ArrayRef<Measurement> measurements) {
   SetVector<StringRef> chips;
   for (const Measurement &measurement : measurements)
     chips.insert(getChip(measurement.codeHash));
   std::vector<Finding> findings;
-  Place place = manifest.op->getPlace()["family"];
+  Place place = manifest.getPlace()["family"];
   for (auto [familyIndex, family] :
-       llvm::enumerate(manifest.op->getManifest().getFamilies()))
+       llvm::enumerate(manifest.getManifest().getFamilies()))
     for (auto [index, point] : llvm::enumerate(family.getPoints()))
       for (StringRef chip : chips) {
         if (!point.isLaunchable())
           continue;
-        auto hash = hashPoint(point, place[familyIndex]["point"][index],
-                              manifest.sources, chip);
+        auto hash =
+            hashPoint(point, place[familyIndex]["point"][index], sources, chip);
         if (failed(hash))
           return failure();
         for (const Measurement &measurement : measurements)
@@ -396,11 +416,50 @@ findPoints(OpenManifest &manifest, ArrayRef<Measurement> measurements) {
   return findings;
 }
 
-/// Replaces the file in one step, through any link and with its permissions.
-static llvm::Error replaceFile(StringRef path, StringRef text) {
-  SmallString<256> target;
-  if (llvm::sys::fs::real_path(path, target))
-    target = path;
+namespace {
+/// The turn to change a file, which is held until this is destroyed.
+///
+/// The file itself is replaced, so the lock is on another beside it. LLVM's
+/// locks do not serve: `lockFile` does not keep threads apart, and
+/// `LockFileManager` may let two in.
+class Turn {
+public:
+  explicit Turn(StringRef file) : name((file + ".lock").str()) {}
+  Turn(const Turn &) = delete;
+  ~Turn() {
+    if (lock)
+      (void)llvm::sys::fs::remove(name);
+  }
+
+  std::error_code await() {
+    namespace fs = llvm::sys::fs;
+    while (!lock) {
+      int descriptor = 0;
+      if (auto error =
+              fs::openFileForWrite(name, descriptor, fs::CD_OpenAlways))
+        return error;
+      auto file = std::make_unique<llvm::raw_fd_ostream>(descriptor,
+                                                         /*shouldClose=*/true);
+      if (llvm::sys::RetryAfterSignal(-1, ::flock, descriptor, LOCK_EX) != 0)
+        return llvm::errnoAsErrorCode();
+      // Whoever held the lock has removed its file, and another may be there.
+      fs::file_status held, named;
+      if (auto error = fs::status(descriptor, held))
+        return error;
+      if (!fs::status(name, named) && fs::equivalent(held, named))
+        lock = std::move(file);
+    }
+    return {};
+  }
+
+private:
+  std::string name;
+  std::unique_ptr<llvm::raw_fd_ostream> lock;
+};
+} // namespace
+
+/// Replaces the file in one step, with its permissions.
+static llvm::Error replaceFile(StringRef target, StringRef text) {
   auto permissions = llvm::sys::fs::getPermissions(target);
   llvm::Error error = llvm::writeToOutput(target, [&](raw_ostream &os) {
     os << text;
@@ -416,21 +475,30 @@ FailureOr<SmallVector<bool>>
 family::recordEvidence(StringRef path, StringRef root,
                        ArrayRef<Measurement> measurements, Location from) {
   MLIRContext *context = from.getContext();
+  SmallString<256> target;
+  if (llvm::sys::fs::real_path(path, target))
+    target = path;
+  Turn turn(target);
+  if (std::error_code error = turn.await())
+    return LogicalResult(emitError(from) << "cannot lock the manifest '" << path
+                                         << "': " << error.message());
   auto file = llvm::MemoryBuffer::getFile(path);
   if (!file && file.getError() != std::errc::no_such_file_or_directory)
     return LogicalResult(emitError(from) << "cannot read the manifest '" << path
                                          << "': " << file.getError().message());
   Editor editor(file ? (*file)->getBuffer().str() : emptyOverlay.str(),
                 StringAttr::get(context, path));
-  FailureOr<OpenManifest> manifest =
-      withSources(parseManifest(editor.text, path, context), path, root, from);
-  if (failed(manifest))
+  OwningOpRef<ManifestOp> manifest = parseManifest(editor.text, path, context);
+  if (!manifest)
     return failure();
-  if (manifest->op->getManifest().getSchema() < 2)
+  if (manifest->getManifest().getSchema() < 2)
     return LogicalResult(
-        emitError(manifest->op->getPlace()["schema"].getLoc(),
+        emitError(manifest->getPlace()["schema"].getLoc(),
                   "times can only be recorded in a manifest with schema = 2"));
-  auto findings = findPoints(*manifest, measurements);
+  auto sources = ManifestSources::find(*manifest, root, from);
+  if (failed(sources))
+    return failure();
+  auto findings = findPoints(*manifest, sources->tree, measurements);
   if (failed(findings))
     return failure();
 
@@ -446,7 +514,7 @@ family::recordEvidence(StringRef path, StringRef root,
     return LogicalResult(emitError(from)
                          << "'" << path << "' is unchanged, since it would "
                          << "not be valid with the new evidence");
-  if (llvm::Error error = replaceFile(path, editor.text))
+  if (llvm::Error error = replaceFile(target, editor.text))
     return LogicalResult(emitError(from, llvm::toString(std::move(error))));
   return recorded;
 }

@@ -3,6 +3,7 @@
 #ifndef FAMILY_MANIFEST_EVIDENCE_H
 #define FAMILY_MANIFEST_EVIDENCE_H
 
+#include "Manifest/Sources.h"
 #include "family/Dialect/Family/IR/KernelOps.h"
 #include "family/Dialect/Family/IR/ManifestOps.h"
 #include "family/Manifest/SourceTree.h"
@@ -27,14 +28,18 @@ std::string hashCode(KernelOp kernel, InstanceOp instance, StringRef chip);
 struct OpenManifest {
   OwningOpRef<ManifestOp> op;
   SourceTree sources;
+  /// Whether none of its files was found, so that drift was not checked.
+  bool lacksSources = false;
 };
 
-/// Loads the manifest or overlay at `path`; if that is empty, the overlay in
-/// `overlayVariable`, or else the built-in manifest. `root` defaults to the
-/// file's folder. Evidence with a `code_hash` is left out if it is for another
-/// chip or, with a warning, if the point's code has changed since.
-FailureOr<OpenManifest> openManifest(StringRef path, StringRef root,
-                                     StringRef chip, Location from);
+/// Loads the manifest or overlay at `path`; if that is empty, the manifest of
+/// `module`, the overlay in `overlayVariable`, or else the built-in manifest.
+/// It must not have drifted from the sources that `ManifestSources` finds for
+/// `root`. Evidence with a `code_hash` is left out if it is for another chip
+/// or, with a warning, if the point's code has changed since.
+FailureOr<OpenManifest> openManifest(ModuleOp module, StringRef path,
+                                     StringRef root, StringRef chip,
+                                     Location from);
 
 /// The time of one piece of code on one node, or how it failed there.
 struct Measurement {
@@ -52,7 +57,8 @@ struct Measurement {
 /// the schema 2 manifest or the overlay at `path`. A file that does not exist
 /// becomes an overlay. An earlier record for the same point, node, device and
 /// chip is replaced; all other text stays as it is. Says for each measurement
-/// whether a point has its code.
+/// whether a point has its code. Calls for one file take turns, even from
+/// different processes.
 FailureOr<SmallVector<bool>> recordEvidence(StringRef path, StringRef root,
                                             ArrayRef<Measurement> measurements,
                                             Location from);

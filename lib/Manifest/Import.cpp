@@ -4,9 +4,11 @@
 #include "Kernels/Builtin.h"
 #include "Manifest/Evidence.h"
 #include "Manifest/Toml.h"
+#include "Support/Text.h"
 #include "family/Manifest/Manifest.h"
 #include "family/Manifest/SourceTree.h"
 #include "mlir/IR/Builders.h"
+#include "mlir/Parser/Parser.h"
 
 using namespace mlir;
 using namespace mlir::family;
@@ -359,7 +361,35 @@ OwningOpRef<ManifestOp> family::loadManifest(StringRef path, Location from) {
                     << "': " << buffer.getError().message();
     return nullptr;
   }
-  return parseManifest((*buffer)->getBuffer(), path, from.getContext());
+  if (!path.ends_with_insensitive(".mlir"))
+    return parseManifest((*buffer)->getBuffer(), path, from.getContext());
+
+  // The parser needs a null byte at the end.
+  std::string text = withoutByteOrderMark((*buffer)->getBuffer()).str();
+  if (failed(checkNesting(text, path, from.getContext())))
+    return nullptr;
+  auto module = parseSourceString<ModuleOp>(text, from.getContext(), path);
+  if (!module)
+    return nullptr;
+  FailureOr<ManifestOp> op = findManifest(*module);
+  if (failed(op))
+    return nullptr;
+  if (!*op) {
+    emitError(from) << "'" << path << "' has no family.manifest";
+    return nullptr;
+  }
+  return op->clone();
+}
+
+FailureOr<ManifestOp> family::findManifest(ModuleOp module) {
+  auto ops = llvm::to_vector(module.getOps<ManifestOp>());
+  if (ops.size() <= 1)
+    return ops.empty() ? ManifestOp() : ops.front();
+  InFlightDiagnostic diag =
+      emitError(ops[1].getPlace().getLoc(),
+                "a module to select from may have only one family.manifest");
+  diag.attachNote(ops[0].getPlace().getLoc()) << "the first is here";
+  return failure();
 }
 
 OwningOpRef<ManifestOp> family::loadBuiltinManifest(MLIRContext *context) {

@@ -1,9 +1,9 @@
 // Checks a manifest against its measurements, fusion rules and citations.
 
 #include "Manifest/Checks.h"
+#include "Manifest/Sources.h"
 #include "Manifest/Toml.h"
 #include "llvm/Support/FileSystem.h"
-#include "llvm/Support/Path.h"
 
 using namespace mlir;
 using namespace mlir::family;
@@ -20,7 +20,7 @@ public:
   void checkMeasurements();
   void checkFusions();
   void checkCitation(LegacyPathAttr legacy, const Place &at);
-  void checkHardware();
+  void checkHardware(const std::optional<ManifestHome> &home);
 
 private:
   using VisitRow = function_ref<void(const toml::table &row, StringAttr file)>;
@@ -212,21 +212,14 @@ void ReferenceChecker::checkCitation(LegacyPathAttr legacy, const Place &at) {
                "line " + Twine(*nearest) + " holds the text");
 }
 
-void ReferenceChecker::checkHardware() {
-  SmallString<256> path;
-  if (auto file = dyn_cast<FileLineColLoc>(top.getLoc()))
-    path = file.getFilename().strref();
-  (void)llvm::sys::fs::make_absolute(path);
-  llvm::sys::path::remove_dots(path, /*remove_dot_dot=*/true);
-  auto parts = llvm::to_vector(llvm::make_range(llvm::sys::path::rbegin(path),
-                                                llvm::sys::path::rend(path)));
-  if (parts.size() < 4 || parts[1] != "common" || parts[3] != "kernels")
+void ReferenceChecker::checkHardware(const std::optional<ManifestHome> &home) {
+  if (!home)
     skip("X5", top["hardware"],
          "the manifest is not in kernels/HARDWARE/common");
-  else if (parts[2] != manifest.getHardware())
+  else if (home->hardware != manifest.getHardware())
     report.error("X5", top["hardware"],
                  "'hardware' is '" + manifest.getHardware() +
-                     "', but the manifest is in kernels/" + parts[2]);
+                     "', but the manifest is in kernels/" + home->hardware);
 }
 
 void family::checkReferences(ManifestOp op, const SourceTree &tree,
@@ -238,5 +231,5 @@ void family::checkReferences(ManifestOp op, const SourceTree &tree,
             report, [&](LegacyPathAttr legacy, const Place &at) {
               checker.checkCitation(legacy, at);
             });
-  checker.checkHardware();
+  checker.checkHardware(ManifestHome::of(op));
 }

@@ -48,6 +48,12 @@ SourceTree SourceTree::builtin() {
   return SourceTree(files, root, builtinPrefix.str());
 }
 
+SourceTree SourceTree::empty() {
+  auto files = llvm::makeIntrusiveRefCnt<llvm::vfs::InMemoryFileSystem>();
+  files->setCurrentWorkingDirectory("/");
+  return SourceTree(files, "/", "");
+}
+
 std::string SourceTree::getDisplayName(StringRef path) const {
   return (path.starts_with(builtinPrefix) ? "" : displayRoot) + path.str();
 }

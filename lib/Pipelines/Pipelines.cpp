@@ -23,6 +23,7 @@ void family::buildSelectionPipeline(OpPassManager &pm,
       {.strict = options.strict, .wholeModel = true}));
   FamilySelectOptions select;
   select.manifest = options.manifest;
+  select.root = options.root;
   select.chip = options.chip;
   select.point = options.point;
   pm.addPass(createFamilySelect(select));
@@ -73,6 +74,10 @@ struct Flags : PassPipelineOptions<Flags> {
       *this, "manifest",
       llvm::cl::desc(
           "A manifest to select from, in place of the built-in one")};
+  Option<std::string> root{
+      *this, "root",
+      llvm::cl::desc("The folder that the manifest's paths start from, or "
+                     "'none' not to check its sources")};
   Option<std::string> point{
       *this, "point", llvm::cl::desc("The instance to use for every node")};
   Option<std::string> ptxVersion{
@@ -83,7 +88,7 @@ struct Flags : PassPipelineOptions<Flags> {
       llvm::cl::desc("Fail on a linalg op that cannot be compiled")};
 
   PipelineOptions get() const {
-    return {chip, manifest, point, ptxVersion, strict};
+    return {chip, manifest, point, ptxVersion, strict, root};
   }
 };
 

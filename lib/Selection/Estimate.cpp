@@ -3,6 +3,7 @@
 #include "Selection/InstanceShape.h"
 
 #include "Dialect/Family/IR/KernelGeometry.h"
+#include "family/Support/Chip.h"
 
 #include <cmath>
 
@@ -51,6 +52,9 @@ static constexpr double clusterMeetUs = 0.7;
 /// What a multiprocessor holds of a kernel without stages.
 static constexpr double residentUnits = 1536, mostResidentCubes = 32;
 
+/// Workspaces beyond this size are surely in no cache.
+static constexpr double uncachedBytes = 1 << 30;
+
 static double overlap(double a, double b) {
   return std::max(a, b) + exposedShare * std::min(a, b);
 }
@@ -62,8 +66,11 @@ public:
             const Work &work, double multiprocessors)
       : shape(shape), levels(shape.partitioning), node(node), rows(rows),
         work(work), multiprocessors(multiprocessors),
-        fillBytesPerUs(fillSpeedup * work.bytesPerUs / multiprocessors) {}
+        fillBytesPerUs(fillSpeedup * work.bytesPerUs / multiprocessors) {
+    countCubes();
+  }
 
+  double boundWorkspaceBytes() const;
   double getUs();
 
 private:
@@ -74,6 +81,12 @@ private:
                  int64_t depth);
   double getComputeUs() const;
   double getCombineUs() const;
+  double boundSlotBytes(CombineOp combine) const;
+  bool relays() const {
+    return !cubeLevel->isShared() && !cubeLevel->persistent &&
+           cubeLevel->bundleSize() == 1 &&
+           cubeLevel->order == CubeOrder::RowMajor;
+  }
 
   double getExtent(StringAttr axis) const {
     std::optional<unsigned> position = levels.findAxis(axis);
@@ -295,18 +308,80 @@ double Estimator::getCombineUs() const {
   double clusterUs = clusterHolders > 1 ? 2 * partUs : 0;
   if (holders == clusterHolders)
     return clusterUs;
-  bool isRelay = !cubeLevel->isShared() && !cubeLevel->persistent &&
-                 cubeLevel->bundleSize() == 1;
-  if (isRelay)
+  if (relays())
     return (holders - 1) * (handoverUs + 2 * partUs);
   partUs /= clusterHolders;
   return clusterUs + handoverUs + partUs +
          holders / clusterHolders * std::max(partUs, nextPartUs);
 }
 
+/// A slot has the registers of each unit. Layouts are not chosen yet, so a unit
+/// may hold the whole of each part, as far as its registers go.
+double Estimator::boundSlotBytes(CombineOp combine) const {
+  constexpr double registerBytes = 4;
+  double bytes = registerBytes;
+  for (Type type : combine.getParts().getTypes()) {
+    auto tile = dyn_cast<TileType>(type);
+    bytes += std::max<double>(boundElementBytes(type), registerBytes) *
+             (tile ? getStep(tile.getAxes()) : 1);
+  }
+  return registerBytes *
+         std::min<double>(Chip::registersPerMultiprocessor,
+                          levels.unitsPerCube() *
+                              std::min<double>(bytes / registerBytes,
+                                               Chip::maxRegistersPerUnit));
+}
+
+static double evaluate(AffineExpr size, ArrayRef<double> symbols) {
+  if (auto constant = dyn_cast<AffineConstantExpr>(size))
+    return double(constant.getValue());
+  if (auto symbol = dyn_cast<AffineSymbolExpr>(size))
+    return symbols[symbol.getPosition()];
+  auto binary = cast<AffineBinaryOpExpr>(size);
+  double x = evaluate(binary.getLHS(), symbols),
+         y = evaluate(binary.getRHS(), symbols);
+  switch (size.getKind()) {
+  case AffineExprKind::Add:
+    return x + y;
+  case AffineExprKind::Mul:
+    return x * y;
+  case AffineExprKind::Mod:
+    return std::fmod(x, y);
+  case AffineExprKind::FloorDiv:
+    return std::floor(x / y);
+  default:
+    return std::ceil(x / y);
+  }
+}
+
+double Estimator::boundWorkspaceBytes() const {
+  double bytes = 0;
+  SmallVector<double> symbols = llvm::map_to_vector(
+      levels.axes(), [&](StringAttr axis) { return getExtent(axis); });
+  symbols.push_back(cubeLevel && cubeLevel->persistent
+                        ? std::min(cubes, multiprocessors * mostResidentCubes)
+                        : cubes);
+  for (AffineExpr size : shape.workspaces)
+    bytes += evaluate(size, symbols);
+  if (!cubeLevel || holders == clusterHolders)
+    return bytes;
+  for (CombineOp combine : shape.combines) {
+    double slots = cubeLevel->isShared() ? 2 * cubes
+                   : relays()            ? cubes / holders
+                                         : cubes;
+    if (isInWalk(combine.getAt()))
+      for (auto [axis, count] : llvm::zip_equal(levels.axes(), stepsOnAxis))
+        if (!llvm::is_contained(combine.getAxes(), axis))
+          slots *= count;
+    bytes += slots * boundSlotBytes(combine);
+  }
+  return bytes;
+}
+
 double Estimator::getUs() {
-  countCubes();
   addAccesses();
+  // What is left in a workspace is read again.
+  wastedBytes += 2 * std::max(0.0, boundWorkspaceBytes() - uncachedBytes);
   double usable = levels.clusterSize() > 2
                       ? std::ceil(multiprocessors * largeClusterShare)
                       : multiprocessors;
@@ -335,6 +410,14 @@ double Estimator::getUs() {
   return Work::startUs + (levels.clusterSize() > 1 ? clusterLaunchUs : 0) +
          (cubeLevel && cubeLevel->isShared() ? sharingUs : 0) +
          overlap(overlap(busyUs, waitingUs), memoryUs) + getCombineUs();
+}
+
+double InstanceShape::boundWorkspaceBytes(const Node &node, uint64_t rows,
+                                          uint64_t multiprocessors) const {
+  if (combines.empty() && workspaces.empty())
+    return 0;
+  return Estimator(*this, node, rows, Work(), multiprocessors)
+      .boundWorkspaceBytes();
 }
 
 double InstanceShape::estimateUs(const Node &node, uint64_t rows,

@@ -123,6 +123,13 @@ llvm::Expected<BlockShape> family::fitToNode(const ExternalKernel &kernel,
   if (node.op.isOnTensors())
     FAMILY_TRY(checkOperands(kernel.point.getLaunch(), node));
   FAMILY_TRY(checkRanges(kernel.point.getLaunch(), expressions));
+  double bytes = 0;
+  for (EntryArgumentAttr argument : kernel.point.getLaunch().getArguments())
+    if (argument.hasWorkspace())
+      bytes +=
+          double(expressions.evaluate(argument.getWorkspace()).value_or(0));
+  if (std::string why; !fitsMemory(bytes, chip, &why))
+    return makeError("{0}", why);
   return kernel.fit(chip, expressions);
 }
 

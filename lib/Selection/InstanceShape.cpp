@@ -2,6 +2,7 @@
 
 #include "Selection/InstanceShape.h"
 
+#include "Dialect/Family/IR/KernelGeometry.h"
 #include "Selection/Refusal.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -12,6 +13,34 @@
 
 using namespace mlir;
 using namespace mlir::family;
+
+/// The value of a number or a parameter; 1 for one that is not bound.
+static int64_t resolveCount(Attribute count, const NamedAttrList &bindings) {
+  if (auto name = dyn_cast<StringAttr>(count))
+    count = bindings.get(name);
+  auto number = dyn_cast_or_null<IntegerAttr>(count);
+  return number ? number.getValue().getSExtValue() : 1;
+}
+
+int64_t family::boundElementBytes(Type type) {
+  Type element = elementOf(type);
+  return element.isIntOrFloat()
+             ? llvm::divideCeil(element.getIntOrFloatBitWidth(), 8)
+             : 8;
+}
+
+static AffineExpr getBytes(WorkspaceOp op, const NamedAttrList &bindings) {
+  AffineExpr elements = op.getElements().getResult(0);
+  MLIRContext *context = op.getContext();
+  if (ArrayAttr counts = op.getSymbolsAttr())
+    for (auto [index, count] : llvm::enumerate(counts))
+      elements = elements.replace(
+          getAffineSymbolExpr(op.getElements().getNumSymbols() - counts.size() +
+                                  index,
+                              context),
+          getAffineConstantExpr(resolveCount(count, bindings), context));
+  return elements * boundElementBytes(op.getType());
+}
 
 /// The view of the kernel that `op` takes a tile from or puts one in, if any.
 static std::optional<InstanceShape::Access>
@@ -30,13 +59,8 @@ findAccess(Operation *op, KernelOp kernel, const NamedAttrList &bindings) {
     return std::nullopt;
   InstanceShape::Access access{view->getArgNumber(), nullptr, *region};
   access.isAtomic = isa<ScatterOp>(op);
-  if (auto stage = dyn_cast<StageOp>(op)) {
-    Attribute depth = stage.getDepth();
-    if (auto name = dyn_cast<StringAttr>(depth))
-      depth = bindings.get(name);
-    auto count = dyn_cast_or_null<IntegerAttr>(depth);
-    access.depth = count ? count.getValue().getSExtValue() : 1;
-  }
+  if (auto stage = dyn_cast<StageOp>(op))
+    access.depth = resolveCount(stage.getDepth(), bindings);
   return access;
 }
 
@@ -92,9 +116,13 @@ FailureOr<InstanceShape> InstanceShape::read(InstanceOp instance) {
     addPolicies(op, shape);
     if (auto contract = dyn_cast<ContractOp>(op))
       shape.contractions.push_back(contract);
-    if (auto combine = dyn_cast<CombineOp>(op))
+    if (auto combine = dyn_cast<CombineOp>(op)) {
+      shape.combines.push_back(combine);
       llvm::append_range(shape.combinedAxes,
                          combine.getAxes().getAsRange<StringAttr>());
+    }
+    if (auto workspace = dyn_cast<WorkspaceOp>(op))
+      shape.workspaces.push_back(getBytes(workspace, bindings));
     if (auto loop = dyn_cast<ForOp>(op))
       shape.drawsSteps |=
           loop.getRouteAxesAttr() && op->getParentOfType<scf::WhileOp>();

@@ -28,6 +28,10 @@ struct InstanceShape {
   Box step;
   SmallVector<Access> accesses;
   SmallVector<ContractOp, 2> contractions;
+  SmallVector<CombineOp, 1> combines;
+  /// The bytes of each `family.workspace`, whose symbols are the extents and
+  /// then the cubes launched.
+  SmallVector<AffineExpr, 1> workspaces;
   /// The axes over which a `family.combine` merges.
   SmallVector<StringAttr> combinedAxes;
   /// The policies that the kernel names, each with whether a node must give it.
@@ -53,6 +57,10 @@ struct InstanceShape {
   double getStepElements(ArrayRef<StringAttr> axes, const Node &node,
                          uint64_t rows) const;
 
+  /// No fewer bytes than the workspaces of a launch take.
+  double boundWorkspaceBytes(const Node &node, uint64_t rows,
+                             uint64_t multiprocessors) const;
+
   /// A roofline in which time goes by whole waves of whole tiles.
   double estimateUs(const Node &node, uint64_t rows, const Work &work,
                     uint64_t multiprocessors) const;
@@ -60,6 +68,10 @@ struct InstanceShape {
 
 /// The size of an element of operand `index`. On edges, a weight is the second.
 double getElementBytes(const Node &node, unsigned index);
+
+/// The size of an element of a tile, a view or a scalar; the largest there is
+/// if its type is still open.
+int64_t boundElementBytes(Type type);
 
 /// Whether each row of operand `index` is known to start on a multiple of
 /// `bytes`. `ifDynamic` is the answer when that depends on a dynamic extent.

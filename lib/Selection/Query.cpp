@@ -15,13 +15,14 @@ std::string family::describePoint(PointAttr point) {
                               : joinValues(point.getValues());
 }
 
-LogicalResult Query::openManifest(Location loc) {
-  auto opened =
-      family::openManifest(options.manifest, options.root, options.chip, loc);
+LogicalResult Query::openManifest(ModuleOp module) {
+  auto opened = family::openManifest(module, options.manifest, options.root,
+                                     options.chip, module.getLoc());
   if (failed(opened))
     return failure();
   manifest = std::move(opened->op);
   sources = std::move(opened->sources);
+  sourcesAreMissing = opened->lacksSources;
   return success();
 }
 
@@ -128,7 +129,7 @@ std::unique_ptr<Query> Query::open(const FamilySelectOptions &options,
     return nullptr;
   }
   DictionaryAttr settings = parseSettings(options.settings, loc);
-  if (!settings || failed(query->openManifest(loc)))
+  if (!settings || failed(query->openManifest(module)))
     return nullptr;
   if (!options.point.empty() &&
       failed(checkInstanceExists(options.point, query->manifest->getManifest(),
@@ -152,7 +153,25 @@ std::unique_ptr<Query> Query::open(const FamilySelectOptions &options,
     if (ok)
       query->graphs.push_back(std::move(*graph));
   }
-  return ok ? std::move(query) : nullptr;
+  return ok && succeeded(query->checkForcedPointIsUsed(loc)) ? std::move(query)
+                                                             : nullptr;
+}
+
+LogicalResult Query::checkForcedPointIsUsed(Location loc) {
+  if (options.point.empty())
+    return success();
+  SetVector<StringRef> ops;
+  for (const Graph &graph : graphs)
+    for (const Node &node : graph.nodes) {
+      if (selector->isForced(node))
+        return success();
+      ops.insert(node.getBase());
+    }
+  return emitError(loc) << "point '" << options.point << "' is of family '"
+                        << selector->getForcedFamily().getId()
+                        << "', which runs no node here; "
+                        << (ops.empty() ? "there are none" : "their ops are ")
+                        << llvm::join(ops, ", ");
 }
 
 InFlightDiagnostic Query::emitRefusals(const Choice &choice) {

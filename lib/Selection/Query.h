@@ -25,6 +25,8 @@ public:
   Selector &getSelector() { return *selector; }
   ArrayRef<Run> getRuns() const { return runs; }
   ArrayRef<Graph> getGraphs() const { return graphs; }
+  /// Whether drift went unchecked because no source was found.
+  bool lacksSources() const { return sourcesAreMissing; }
 
   /// Fails, with an error that gives the reasons, if a forced point does not
   /// run the node or if the query is strict and the node is not `Shared`.
@@ -35,13 +37,15 @@ public:
   InFlightDiagnostic emitRefusals(const Choice &choice);
 
 private:
-  LogicalResult openManifest(Location loc);
+  LogicalResult openManifest(ModuleOp module);
+  LogicalResult checkForcedPointIsUsed(Location loc);
   LogicalResult planRuns(Location loc);
   LogicalResult compareWith(StringRef path, Location loc);
 
   FamilySelectOptions options;
   OwningOpRef<ManifestOp> manifest;
   std::optional<SourceTree> sources;
+  bool sourcesAreMissing = false;
   std::optional<Selector> selector;
   SmallVector<Run> runs;
   std::vector<Graph> graphs;

@@ -391,12 +391,14 @@ private:
 
 } // namespace
 
-void report::print(const std::deque<GraphReport> &reports, ReportFormat format,
-                   raw_ostream &os) {
+void report::print(const std::deque<GraphReport> &reports, bool lacksSources,
+                   ReportFormat format, raw_ostream &os) {
   if (format == ReportFormat::Json) {
     JsonWriter writer(os);
     writer.object([&] {
       writer.attribute("version", reportVersion);
+      if (lacksSources)
+        writer.attribute("drift_checked", false);
       writer.writeList("graphs", reports);
     });
     os << "\n";
@@ -404,6 +406,9 @@ void report::print(const std::deque<GraphReport> &reports, ReportFormat format,
     Document document(format, os);
     for (const GraphReport &report : reports)
       addGraph(report, document);
+    if (lacksSources)
+      document.addParagraph(
+          "Drift was not checked: no source of the manifest was found.");
   }
   os.flush();
 }

@@ -64,8 +64,8 @@ struct GraphReport {
   std::deque<RunReport> runs;
 };
 
-void print(const std::deque<GraphReport> &reports, ReportFormat format,
-           raw_ostream &os);
+void print(const std::deque<GraphReport> &reports, bool lacksSources,
+           ReportFormat format, raw_ostream &os);
 
 } // namespace mlir::family::report
 

@@ -183,7 +183,7 @@ LogicalResult FamilyReport::report() {
   }
   if (failed(addRefusals(reports, selector)))
     return failure();
-  print(reports, *style, *os);
+  print(reports, query->lacksSources(), *style, *os);
 
   // A strict run still prints its report, which says what to fix.
   bool ok = true;

@@ -149,7 +149,14 @@ bool Selector::isEligible(FamilyAttr family, PointAttr point, const Node &node,
     return !misfit || refuse(why, "{0}", llvm::toString(std::move(misfit)));
   }
   const InstanceShape *shape = getShape(point);
-  return !shape || shape->canRun(node, *options.chip, why);
+  if (!shape)
+    return true;
+  if (!shape->canRun(node, *options.chip, why))
+    return false;
+  return fitsMemory(
+      shape->boundWorkspaceBytes(node, rows,
+                                 std::max<uint64_t>(getMultiprocessors(), 1)),
+      *options.chip, why);
 }
 
 bool Selector::isForced(const Node &node) const {

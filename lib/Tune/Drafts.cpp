@@ -187,8 +187,9 @@ OwnedModule Drafter::select(const Problem &problem, PointAttr point,
                             std::vector<bench::Objection> &objections) {
   OwnedModule module = ModuleOp(problem.linalg).clone();
   PassManager pm(context);
-  buildSelectionPipeline(
-      pm, {options.chip, options.manifest, point.getName().str()});
+  PipelineOptions pipeline = options.getPipeline();
+  pipeline.point = point.getName();
+  buildSelectionPipeline(pm, pipeline);
   if (failed(tryOrObject(context, "eligibility", objections,
                          [&] { return pm.run(*module); }))) {
     // The last note is about the point; those before it only lead up to that.
@@ -355,6 +356,7 @@ static FailureOr<Bundle> compileWithoutEvidence(ModuleOp model,
   OwnedModule converted = report::convertModel(model);
   if (!converted ||
       failed(runPass(createFamilySelect({.manifest = options.manifest,
+                                         .root = options.getPipeline().root,
                                          .chip = options.chip,
                                          .device = "no device"}),
                      *converted)))
@@ -469,11 +471,19 @@ FailureOr<std::vector<Draft>> tune::draftCandidates(const PlanOptions &options,
         diagnostic.getSeverity() == DiagnosticSeverity::Remark ||
         StringRef(diagnostic.str()).starts_with(staleEvidenceWarning));
   });
-  FailureOr<OpenManifest> manifest =
-      openManifest(options.manifest, "", options.chip, nowhere);
+  FailureOr<OpenManifest> manifest = openManifest(
+      *module, options.manifest, options.root, options.chip, nowhere);
   if (failed(manifest))
     return failure();
-  Drafter drafter(options, space, std::move(*manifest));
+  // A node that is cut out of the model leaves the model's manifest behind.
+  PlanOptions own = options;
+  for (ManifestOp op :
+       llvm::make_early_inc_range(module->getOps<ManifestOp>())) {
+    if (own.manifest.empty())
+      own.manifest = options.source;
+    op.erase();
+  }
+  Drafter drafter(own, space, std::move(*manifest));
   multiprocessors = drafter.getMultiprocessors();
   if (failed(drafter.draft(*module)))
     return failure();

@@ -5,6 +5,7 @@
 #include "Bench/Data.h"
 #include "Bench/Sweep.h"
 #include "Check/Reference.h"
+#include "Manifest/Sources.h"
 #include "Runtime/Errors.h"
 #include "Tune/Drafts.h"
 #include "family/Target/Bundle/Export.h"
@@ -297,7 +298,7 @@ std::optional<Bundle> Planner::compile(Draft &draft) const {
     if (auto module =
             parseSourceString<ModuleOp>(draft.source, &own, options.source))
       bundle = compileToBundle(
-          *module, {.pipeline = {options.chip, options.manifest},
+          *module, {.pipeline = options.getPipeline(),
                     // A node's module has only its own function.
                     .entry = draft.workload.shape.empty() ? options.entry : "",
                     .ptxas = options.ptxas,
@@ -468,6 +469,12 @@ LogicalResult Planner::run() {
     return failure();
   drafts = std::move(*drafted);
   return failed(report(compileAll())) ? failure() : report(finish());
+}
+
+PipelineOptions PlanOptions::getPipeline() const {
+  return {.chip = chip,
+          .manifest = manifest,
+          .root = root.empty() ? noRoot.str() : root};
 }
 
 LogicalResult tune::writePlan(const PlanOptions &options, StringRef folder,

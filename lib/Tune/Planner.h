@@ -4,7 +4,7 @@
 #define FAMILY_TUNE_PLANNER_H
 
 #include "Runtime/Trial.h"
-#include "family/Support/Chip.h"
+#include "family/Pipelines/Pipelines.h"
 #include "mlir/IR/MLIRContext.h"
 
 namespace mlir::family::tune {
@@ -17,7 +17,7 @@ struct PlanOptions {
   std::string source;
   std::string chip = Chip::defaultName.str();
   /// As for compiling; each may be empty.
-  std::string manifest, entry, ptxas;
+  std::string manifest, root, entry, ptxas;
   /// A model is tuned at each of these.
   std::vector<SizeChoice> sizes = {{}};
   uint64_t integerLimit = InputOptions().integerLimit;
@@ -25,6 +25,9 @@ struct PlanOptions {
   unsigned threads = 0;
   /// Receives the refusals and a summary; may be null.
   raw_ostream *log = nullptr;
+
+  /// For a candidate, once the manifest has been held to its sources.
+  PipelineOptions getPipeline() const;
 };
 
 /// Compiles the candidates into `folder`, writes its `plan.json` and

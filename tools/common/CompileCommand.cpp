@@ -27,6 +27,10 @@ CompileCommand::CompileCommand(cl::OptionCategory &category)
       manifest("manifest",
                cl::desc("Select from this manifest (the built-in one)"),
                cl::value_desc("file.toml"), cl::cat(category)),
+      root("root",
+           cl::desc("Where the manifest's paths start, or 'none' not to check "
+                    "its sources (its tree)"),
+           cl::value_desc("folder"), cl::cat(category)),
       point("point",
             cl::desc("Use this instance in place of selection's choice"),
             cl::value_desc("instance"), cl::cat(category)),
@@ -99,6 +103,7 @@ FailureOr<Bundle> CompileCommand::compile(StringRef path, StringRef defaultChip,
   CompileOptions options;
   options.pipeline = {chip.empty() ? defaultChip.str() : chip, manifest, point,
                       ptxVersion};
+  options.pipeline.root = root;
   options.entry = entry;
   options.keepReference = reference;
   options.cache = cache;

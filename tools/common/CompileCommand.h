@@ -22,8 +22,8 @@ public:
 
   MLIRContext &context();
 
-  llvm::cl::opt<std::string> chip, entry, manifest, point, ptxVersion, ptxas,
-      cache;
+  llvm::cl::opt<std::string> chip, entry, manifest, root, point, ptxVersion,
+      ptxas, cache;
   llvm::cl::opt<bool> verbose, reference;
 
 private:

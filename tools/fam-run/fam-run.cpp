@@ -3,6 +3,7 @@
 #include "Check/Reference.h"
 #include "CompileCommand.h"
 #include "InputFlags.h"
+#include "Runtime/FloatJudge.h"
 #include "Runtime/Variants.h"
 #include "family/Runtime/CudaDriver.h"
 #include "family/Runtime/Npy.h"
@@ -103,8 +104,9 @@ Error Session::loadBundle() {
   if (!compiler.chip.empty() && compiler.chip != bundle.program.chip)
     return makeError("--chip is {0}, but the bundle was compiled for {1}",
                      compiler.chip.getValue(), bundle.program.chip);
-  for (cl::Option *option : {&compiler.manifest, &compiler.point,
-                             &compiler.ptxVersion, &compiler.ptxas})
+  for (cl::Option *option :
+       {&compiler.manifest, &compiler.root, &compiler.point,
+        &compiler.ptxVersion, &compiler.ptxas})
     if (option->getNumOccurrences())
       return makeError("--{0} is for compiling, but {1} is a bundle",
                        option->ArgStr, flags.source.getValue());
@@ -220,6 +222,9 @@ Error Session::report(const Call &call, ArrayRef<HostTensor> results,
           "result {0} of {1} is wrong in {2} of {3} elements:\n  {4}", index,
           call.describe(), found.wrong, found.elements,
           llvm::join(found.examples, "\n  "));
+    if (!found.doubt.empty())
+      return makeError("result {0} of {1} {2}: {3}", index, call.describe(),
+                       inconclusiveWords, found.doubt);
     if (flags.maxL2.getNumOccurrences() && found.relativeL2 > flags.maxL2)
       return makeError("result {0} of {1} has the relative L2 error {2:e2}, "
                        "above {3:e2}",

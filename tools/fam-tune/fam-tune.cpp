@@ -38,8 +38,16 @@ namespace {
 enum class DeviceKind { Cuda, Simulator };
 enum class Format { Text, Json, Html };
 
+struct RootFlag : cl::opt<std::string> {
+  explicit RootFlag(cl::OptionCategory &group)
+      : opt("root", cl::cat(group), cl::value_desc("folder"),
+            cl::desc("Where the manifest's paths start, or 'none' not to check "
+                     "its sources (its tree)")) {}
+};
+
 struct PlanFlags {
-  explicit PlanFlags(cl::OptionCategory &group) : category(group) {}
+  explicit PlanFlags(cl::OptionCategory &group)
+      : category(group), root(group) {}
 
   llvm::Expected<tune::PlanOptions> get(ArrayRef<std::string> paths) const {
     if (paths.size() > 2 || StringRef(paths.back()).ends_with(".toml"))
@@ -49,6 +57,7 @@ struct PlanFlags {
                               .source = paths.back(),
                               .chip = chip,
                               .manifest = manifest,
+                              .root = root,
                               .entry = entry,
                               .integerLimit = integerLimit,
                               .threads = threads,
@@ -68,6 +77,7 @@ struct PlanFlags {
   }
 
   cl::cat category;
+  RootFlag root;
   cl::opt<std::string> folder{"o", category, cl::value_desc("folder"),
                               cl::desc("The run folder (SOURCE.tune)")};
   cl::opt<std::string> chip{
@@ -142,9 +152,6 @@ struct RecordFlags {
       "into", category, cl::value_desc("file.toml"),
       cl::desc("The manifest or overlay to write ($FAMILY_OVERLAY, else "
                "RUN/overlay.toml)")};
-  cl::opt<std::string> root{
-      "root", category,
-      cl::desc("The folder that its paths start from (its own)")};
 };
 
 /// MLIR would start such a message with `<unknown>:0:`.
@@ -303,11 +310,12 @@ LogicalResult Tool::printReport() {
 
 LogicalResult Tool::recordTimes() {
   RecordFlags flags(group);
+  RootFlag root(group);
   if (failed(parse()))
     return failure();
   auto report = check(tune::Report::load(paths[0]));
   return failed(report) ? failure()
-                        : report->record(flags.getTarget(paths[0]), flags.root,
+                        : report->record(flags.getTarget(paths[0]), root,
                                          nowhere, &outs());
 }
 
@@ -349,7 +357,7 @@ LogicalResult Tool::doAll() {
   if (recording.into.empty())
     recording.into = options->manifest;
   std::string target = recording.getTarget(folder);
-  if (failed(report->record(target, recording.root, nowhere, &outs())))
+  if (failed(report->record(target, planning.root, nowhere, &outs())))
     return failure();
   outs() << "compile with --manifest=" << target << " to use them\n";
   for (const tune::Ranking &ranking : report->rankings)

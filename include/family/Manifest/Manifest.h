@@ -4,6 +4,7 @@
 #define FAMILY_MANIFEST_MANIFEST_H
 
 #include "family/Dialect/Family/IR/ManifestOps.h"
+#include "mlir/IR/BuiltinOps.h"
 #include "mlir/IR/OwningOpRef.h"
 
 namespace mlir::family {
@@ -14,9 +15,12 @@ namespace mlir::family {
 OwningOpRef<ManifestOp> parseManifest(StringRef text, StringRef name,
                                       MLIRContext *context);
 
-/// The same for the file at `path`. A file that cannot be read is an error at
-/// `from`.
+/// The same for the file at `path`, which may also be a `.mlir` file with one
+/// `family.manifest`. A file that cannot be read is an error at `from`.
 OwningOpRef<ManifestOp> loadManifest(StringRef path, Location from);
+
+/// The manifest of `module`, or null if it has none. Several are an error.
+FailureOr<ManifestOp> findManifest(ModuleOp module);
 
 /// The manifest of the built-in families. Its files are
 /// `SourceTree::builtin()`.

@@ -9,8 +9,9 @@ def FamilyCheck : Pass<"family-check", "::mlir::ModuleOp"> {
   let summary = "Check manifests against their sources";
   let description = [{
     The rules that need only the manifest are the verifier of `family.manifest`.
-    With `root`, this pass also checks each manifest in the module against the
-    files under that folder:
+    This pass also checks each manifest in the module against the files under
+    `root`. That is by default the tree that the manifest lies in; if none of its
+    files is there, a warning says that drift was not checked.
 
     - It runs the discovery rules and reports drift in both directions: a point
       in source that the manifest lacks, with the TOML to add, and a point in
@@ -24,12 +25,12 @@ def FamilyCheck : Pass<"family-check", "::mlir::ModuleOp"> {
     embedded kernels. The pass changes nothing, and fails on any error.
 
     ```sh
-    fam-opt kernels/gb10/common/KERNEL_FAMILIES.toml --family-check=root=.
+    fam-opt kernels/gb10/common/KERNEL_FAMILIES.toml --family-check
     ```
   }];
   let options = [
     Option<"root", "root", "std::string", "",
-           "The folder that the manifest's paths start from">
+           "The folder that the manifest's paths start from, or none">
   ];
   // For the kernels that it parses.
   let dependentDialects = ["FamilyDialect", "math::MathDialect", "scf::SCFDialect"];

@@ -20,6 +20,8 @@ public:
   static llvm::Expected<SourceTree> open(StringRef root);
   /// The sources of the built-in manifest.
   static SourceTree builtin();
+  /// A tree without files of its own.
+  static SourceTree empty();
 
   enum class Presence { File, Folder, Missing, Outside };
   Presence find(StringRef path) const;

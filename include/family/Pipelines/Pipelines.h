@@ -14,7 +14,7 @@ namespace family {
 
 struct PipelineOptions {
   std::string chip = Chip::defaultName.str();
-  /// The path of a manifest; empty for the built-in one.
+  /// The path of a manifest; empty for the module's, or else the built-in one.
   std::string manifest;
   /// The instance to use for every node; empty lets selection choose.
   std::string point;
@@ -22,6 +22,8 @@ struct PipelineOptions {
   std::string ptxVersion;
   /// Whether a linalg op that Family cannot compile is an error or a remark.
   bool strict = false;
+  /// Where the manifest's paths start, as for `--family-select`.
+  std::string root;
 };
 
 /// From linalg on tensors to launches of instances.

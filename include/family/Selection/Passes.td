@@ -8,9 +8,9 @@ include "mlir/Pass/PassBase.td"
 // The options that say what is asked of which manifest.
 defvar QueryOptions = [
   Option<"manifest", "manifest", "std::string", "\"\"",
-         "The manifest; the built-in one by default">,
+         "A .toml or .mlir file; by default the module's manifest, else the built-in one">,
   Option<"root", "root", "std::string", "\"\"",
-         "The folder that the manifest's paths start from; its own by default">,
+         "The folder that the manifest's paths start from, or none not to check its sources; its tree by default">,
   Option<"chip", "chip", "std::string", "\"sm_90a\"", "The chip to select for">,
   Option<"point", "point", "std::string", "\"\"",
          "The instance or launch of a point to force; an error where it is not eligible">,
@@ -49,6 +49,8 @@ def FamilySelect : QueryPass<"family-select"> {
     under `family.selection` on the node, and under `family.workspaces` and
     `family.flags` on its function. Among eligible points the fastest wins: by
     evidence for the node's shape, else by a roofline in whole waves.
+
+    The manifest is first held to its sources, and any drift is an error.
 
     A node on tensors whose point names an instance becomes a `family.launch`.
     The instance and its kernel are copied into the module, renamed if their

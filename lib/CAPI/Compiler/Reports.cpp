@@ -79,9 +79,8 @@ FamilyError *familyManifestCheck(const char *path,
     if (!manifest)
       return failure();
     module->push_back(manifest.release());
-    StringRef folder = llvm::sys::path::parent_path(path);
     FamilyCheckOptions chosen;
-    chosen.root = textOr(given.root, folder.empty() ? "." : folder);
+    chosen.root = textOr(given.root);
     return runPass(*module, createFamilyCheck(chosen));
   };
   return attemptJob({}, options, check);
@@ -156,6 +155,7 @@ choosePlan(StringRef path, const FamilyTuneOptions &given, StringRef device) {
       .source = path.str(),
       .chip = textOr(given.chip, local ? local->name : Chip::defaultName),
       .manifest = textOr(given.manifest),
+      .root = textOr(given.root),
       .entry = textOr(given.entry),
       .ptxas = choosePtxas(given.ptxas)};
   if (given.integerLimit)
