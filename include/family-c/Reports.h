@@ -18,7 +18,7 @@ typedef struct {
   size_t size;
   FamilyOnDiagnostic onDiagnostic;
   void *userData;
-  /// The folder that the manifest's paths start from; its own by default.
+  /// The folder that the manifest's paths start from; its tree by default.
   const char *root;
 } FamilyManifestOptions;
 

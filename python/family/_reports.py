@@ -25,7 +25,7 @@ def load_manifest(path: StrPath | None = None) -> dict[str, Any]:
 
 
 def check_manifest(path: StrPath | None = None, *, root: StrPath | None = None) -> list[Diagnostic]:
-    """Checks a manifest against the sources under `root`, by default its own folder.
+    """Checks a manifest against the sources under `root`, by default its tree.
 
     Returns the remarks and warnings.
     """

@@ -12,7 +12,7 @@
 // RUN: %{each} '[0-9]_walked' %t.short --multiprocessors=1
 // RUN: rm -rf %t && cp -r %root/lib/Kernels %t && sed -i 's/runs = 120/runs = 2/' %t/rows.mlir
 // RUN: %{norm} layer_norm m=5 n=16392 \
-// RUN:   | fam-run - --check --manifest=%t/KERNEL_FAMILIES.toml --point=rows_32768_cluster --seed=1
+// RUN:   | fam-run - --check --manifest=%t/KERNEL_FAMILIES.toml --root=none --point=rows_32768_cluster --seed=1
 //
 // RUN: fam-run %s --check --chip=sm_80 --entry=softmax --sizes=9x100 --sizes=3x1000 --sizes=2x40001 --sizes=0x5 --sizes=5x0
 

@@ -4,6 +4,7 @@
 
 #include "CAPI/Compiler/Job.h"
 #include "Manifest/Evidence.h"
+#include "Manifest/Sources.h"
 #include "Tune/Planner.h"
 #include "Tune/Report.h"
 #include "family/Dialect/Family/Analysis/Passes.h"
@@ -78,9 +79,17 @@ FamilyError *familyManifestCheck(const char *path,
     OwningOpRef<ManifestOp> manifest = loadManifest(path, job.nowhere());
     if (!manifest)
       return failure();
-    module->push_back(manifest.release());
     FamilyCheckOptions chosen;
     chosen.root = textOr(given.root);
+    auto sources = ManifestSources::find(*manifest, chosen.root, job.nowhere());
+    if (failed(sources))
+      return failure();
+    // A caller may not read warnings, so files that are nowhere are errors.
+    if (sources->state == ManifestSources::State::Missing) {
+      StringRef folder = llvm::sys::path::parent_path(path);
+      chosen.root = folder.empty() ? "." : folder;
+    }
+    module->push_back(manifest.release());
     return runPass(*module, createFamilyCheck(chosen));
   };
   return attemptJob({}, options, check);
