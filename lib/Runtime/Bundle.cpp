@@ -124,6 +124,15 @@ void fields(Step &step, auto &&field) {
   }
 }
 
+void fields(Loop &loop, auto &&field) {
+  field("location", loop.location);
+  field("turns", loop.turns);
+  field("begin", loop.begin);
+  field("end", loop.end);
+  field("inner", loop.inner);
+  field("guards", loop.guards);
+}
+
 void fields(Entry &entry, auto &&field) {
   field("name", entry.name);
   field("reference", entry.reference);
@@ -134,6 +143,7 @@ void fields(Entry &entry, auto &&field) {
   field("inputs", entry.inputs);
   field("outputs", entry.outputs);
   field("steps", entry.steps);
+  field("loops", entry.loops);
 }
 
 void fields(Program &program, auto &&field) {
@@ -326,12 +336,22 @@ static Expected<json::Object> readIndex(StringRef folder) {
   return std::move(*index);
 }
 
+/// Gives a program of version 1 the keys of the present one.
+static void upgrade(json::Value &program) {
+  json::Object *object = program.getAsObject();
+  if (json::Array *entries = object ? object->getArray("entries") : nullptr)
+    for (json::Value &entry : *entries)
+      if (json::Object *keys = entry.getAsObject())
+        (*keys)["loops"] = json::Array();
+}
+
 static Expected<Bundle> readBundle(StringRef folder) {
   FAMILY_LET(index, readIndex(folder));
-  if (int64_t version = *index.getInteger("version");
-      version != Bundle::version)
-    return makeError("it has version {0}, but this runtime reads version {1}",
-                     version, Bundle::version);
+  int64_t version = *index.getInteger("version");
+  if (version < 1 || version > Bundle::version)
+    return makeError(
+        "it has version {0}, but this runtime reads versions 1 to {1}", version,
+        Bundle::version);
   Bundle bundle;
   const json::Object &files = *index.getObject("files");
   for (const auto &[name, sum] : files) {
@@ -342,13 +362,16 @@ static Expected<Bundle> readBundle(StringRef folder) {
     bundle.files[name.str()] = std::move(contents);
   }
 
-  const json::Value &program = index["program"];
+  json::Value &program = index["program"];
+  bool isIntact = index.getString("checksum") == checksumOfJson(program);
+  if (version == 1)
+    upgrade(program);
   json::Path::Root root("program");
   Error error =
       Reader{*index.getObject("files")}.read(program, bundle.program, root)
           ? verifyProgram(bundle.program)
           : root.getError();
-  if (!error && index.getString("checksum") != checksumOfJson(program))
+  if (!error && !isIntact)
     error = makeError("its checksum does not match");
   FAMILY_TRY(inContext(programFile + " is damaged", std::move(error)));
   return bundle;

@@ -2,6 +2,7 @@
 
 #include "Runtime/Errors.h"
 #include "Runtime/Launch.h"
+#include "Runtime/Unroll.h"
 #include "family/Runtime/Executable.h"
 #include "llvm/ADT/StringExtras.h"
 
@@ -60,6 +61,30 @@ static bool staysInside(const Call &call, const ViewSpec &view) {
   return uint64_t(last) < call.bytes(view.buffer) / elementBytes;
 }
 
+/// The location of the first step that needs a size which has no value, or a
+/// buffer that is too large, and a colon; or nothing.
+static std::string locateOverflow(const Entry &entry,
+                                  const FormulaValues &values) {
+  auto areDefined = [&](ArrayRef<Scalar> scalars) {
+    return all_of(scalars,
+                  [&](Scalar scalar) { return values.lookup(scalar); });
+  };
+  auto fits = [&](const ViewSpec &view) {
+    const BufferSpec &buffer = entry.buffers[view.buffer];
+    if (!areDefined(view.offset) || !areDefined(view.extents) ||
+        !areDefined(view.strides) || !areDefined(buffer.shape))
+      return false;
+    Extents shape;
+    for (Scalar extent : buffer.shape)
+      shape.push_back(*values.lookup(extent));
+    return expectedToOptional(tensorBytes(buffer.type, shape)).has_value();
+  };
+  for (const Step &step : entry.steps)
+    if (!all_of(step.views, fits))
+      return step.location + ": ";
+  return "";
+}
+
 Expected<Call> Call::bind(const Entry &entry, ArrayRef<Extents> inputShapes) {
   if (inputShapes.size() != entry.inputs.size())
     return makeError("@{0} takes {1} inputs, but {2} were given", entry.name,
@@ -80,17 +105,27 @@ Expected<Call> Call::bind(const Entry &entry, ArrayRef<Extents> inputShapes) {
   Call call;
   call.bound = &entry;
   call.boundSizes = sizes;
-  call.values = FormulaValues(entry.formula, sizes);
-  for (const Guard &guard : entry.guards)
-    if (call.values.lookup(guard.holds) == 0)
-      return refuse(guard.message);
-  if (!call.values.allDefined())
-    return refuse("the arithmetic on sizes overflows or divides by zero");
-  for (const BufferSpec &buffer : entry.buffers) {
-    FAMILY_LET(bytes, tensorBytes(buffer.type, call[buffer.shape]));
-    call.bufferBytes.push_back(bytes);
+  if (!entry.loops.empty()) {
+    Expected<Entry> unrolled = unroll(entry, sizes);
+    if (!unrolled)
+      return refuse(toString(unrolled.takeError()));
+    call.unrolled = std::make_shared<Entry>(std::move(*unrolled));
+    call.bound = call.unrolled.get();
   }
-  for (const Step &step : entry.steps)
+  const Entry &flat = *call.bound;
+  call.values = FormulaValues(flat.formula, sizes);
+  if (Error error = checkGuards(flat.guards, call.values))
+    return refuse(toString(std::move(error)));
+  if (!call.values.allDefined())
+    return refuse(locateOverflow(flat, call.values) + overflowMessage.str());
+  for (const BufferSpec &buffer : flat.buffers) {
+    Expected<uint64_t> bytes = tensorBytes(buffer.type, call[buffer.shape]);
+    if (!bytes)
+      return refuse(locateOverflow(flat, call.values) +
+                    toString(bytes.takeError()));
+    call.bufferBytes.push_back(*bytes);
+  }
+  for (const Step &step : flat.steps)
     for (const ViewSpec &view : step.views)
       if (!staysInside(call, view))
         return refuse(step.location + ": a view leaves its buffer");

@@ -242,8 +242,31 @@ static Error verifyListed(const Entry &entry, std::vector<int64_t> listed,
                  "its inputs and outputs do not match its buffers' kinds");
 }
 
+/// `loops` must lie, one after another, among the steps from `begin` to `end`.
+static Error verifyLoops(ArrayRef<Loop> loops, int64_t begin, int64_t end,
+                         size_t values, int depth = 0) {
+  constexpr int maxDepth = 64;
+  while (!loops.empty()) {
+    const Loop &loop = loops.front();
+    FAMILY_TRY(requireIn("the depth of a loop", depth, 0, maxDepth));
+    FAMILY_TRY(requireIn("a loop's first step", loop.begin, begin, end));
+    FAMILY_TRY(requireIn("a loop's end", loop.end, loop.begin, end));
+    FAMILY_TRY(requireIn("a loop's number of inner loops", loop.inner, 0,
+                         int64_t(loops.size()) - 1));
+    FAMILY_TRY(verifyScalars(loop.turns, values));
+    FAMILY_TRY(verifyGuards(loop.guards, values));
+    FAMILY_TRY(verifyLoops(loops.slice(1, loop.inner), loop.begin, loop.end,
+                           values, depth + 1));
+    loops = loops.drop_front(1 + loop.inner);
+    begin = loop.end;
+  }
+  return Error::success();
+}
+
 static Error verifyEntry(const Program &program, const Entry &entry) {
-  FAMILY_LET(values, verifyFormula(entry.formula, entry.sizes.size()));
+  FAMILY_LET(values, verifyFormula(entry.formula,
+                                   entry.sizes.size() + entry.loops.size()));
+  FAMILY_TRY(verifyLoops(entry.loops, 0, int64_t(entry.steps.size()), values));
   FAMILY_TRY(verifyGuards(entry.guards, values));
   FAMILY_TRY(verifyListed(entry, entry.inputs, BufferSpec::Kind::Input));
   FAMILY_TRY(verifyListed(entry, entry.outputs, BufferSpec::Kind::Output));

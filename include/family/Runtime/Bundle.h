@@ -10,7 +10,7 @@
 namespace mlir::family::inline runtime {
 
 struct Bundle {
-  static constexpr int64_t version = 1;
+  static constexpr int64_t version = 2;
 
   Program program;
   /// The contents of each file that the program names.

@@ -200,13 +200,25 @@ struct Step {
   std::vector<VariantSpec> variants;
 };
 
+/// The steps from `begin` up to `end`, taken `turns` times.
+struct Loop {
+  std::string location;
+  Scalar turns;
+  int64_t begin = 0, end = 0;
+  /// How many of the loops that follow it lie inside it.
+  int64_t inner = 0;
+  /// Checked for each turn.
+  std::vector<Guard> guards;
+};
+
 /// One function of the source.
 struct Entry {
   std::string name;
   /// The function of the bundle's reference that computes the same; or empty.
   std::string reference;
-  /// The independent dynamic sizes, which are the formula's inputs. Each extent
-  /// of an input is a constant or one of them.
+  /// The independent dynamic sizes, of which each extent of an input is one,
+  /// unless it is a constant. The formula's inputs are these, and then the
+  /// present turn of each loop, from 0.
   std::vector<std::string> sizes;
   Formula formula;
   std::vector<Guard> guards;
@@ -214,6 +226,8 @@ struct Entry {
   /// The buffer of each argument and of each result.
   std::vector<int64_t> inputs, outputs;
   std::vector<Step> steps;
+  /// In the order in which they begin.
+  std::vector<Loop> loops;
 };
 
 struct Program {

@@ -57,8 +57,38 @@ static bool hasPlainElements(Value value) {
   return value.getType().isIntOrFloat();
 }
 
-static bool readsTensor(LinalgOp op) {
+bool family::readsTensor(LinalgOp op) {
   return !op.getBlock()->getOps<tensor::ExtractOp>().empty();
+}
+
+bool family::feedsIndex(LinalgOp op, OpOperand &operand) {
+  if (!readsTensor(op) || !op.payloadUsesValueFromOperand(&operand))
+    return false;
+  SetVector<Operation *> users;
+  users.insert_range(op.getMatchingBlockArgument(&operand).getUsers());
+  for (size_t next = 0; next < users.size(); ++next) {
+    if (isa<tensor::ExtractOp>(users[next]))
+      return true;
+    users.insert_range(users[next]->getUsers());
+  }
+  return false;
+}
+
+/// The longest chain of reads in the body of which each gives the next an
+/// index.
+static unsigned countChainedReads(LinalgOp op) {
+  if (!readsTensor(op))
+    return 0;
+  DenseMap<Operation *, unsigned> lengths;
+  unsigned longest = 0;
+  for (Operation &scalar : *op.getBlock()) {
+    unsigned length = 0;
+    for (Value operand : scalar.getOperands())
+      length = std::max(length, lengths.lookup(operand.getDefiningOp()));
+    lengths[&scalar] = length += isa<tensor::ExtractOp>(scalar);
+    longest = std::max(longest, length);
+  }
+  return longest;
 }
 
 static bool isScalarOp(Operation &scalar) {
@@ -95,6 +125,9 @@ const char *family::whyUnsupported(LinalgOp op) {
     if (!isScalarOp(scalar))
       return "its body holds more than arithmetic on integers and floats, "
              "indices and reads of tensors";
+  // Each would be a launch that computes all the steps before it again.
+  if (countChainedReads(op) > 4)
+    return "its body chains more than 4 reads of tensors";
   return nullptr;
 }
 
@@ -122,6 +155,14 @@ Value family::skipWidening(Value value) {
   while (auto widen = value.getDefiningOp<arith::ExtFOp>())
     value = widen.getIn();
   return value;
+}
+
+Operation *family::getNarrowProduct(Value term) {
+  auto product = term.getDefiningOp<arith::MulFOp>();
+  return product && term.hasOneUse() &&
+                 term.getType().getIntOrFloatBitWidth() < 32
+             ? product
+             : nullptr;
 }
 
 OpOperand *family::getCopiedOperand(LinalgOp op, Value value) {

@@ -34,6 +34,12 @@ bool isPlainRead(linalg::LinalgOp op, OpOperand &operand);
 /// element of each operand, which it reads plainly.
 bool isPointwise(linalg::LinalgOp op);
 
+/// Whether the body of `op` has a `tensor.extract`.
+bool readsTensor(linalg::LinalgOp op);
+
+/// Whether an index of such a read depends on the element of `operand`.
+bool feedsIndex(linalg::LinalgOp op, OpOperand &operand);
+
 /// The axes by which `op`, whose loops have the axes `loops`, reads `operand`.
 Axes getOperandAxes(linalg::LinalgOp op, OpOperand &operand, StringRef loops);
 
@@ -49,6 +55,10 @@ Value getYielded(Value result);
 
 /// Steps back over conversions of floats that keep every value exact.
 Value skipWidening(Value value);
+
+/// The `mulf` in less than f32 that gives `term` and nothing else, or null. In
+/// a sum of such terms the factors are widened, and the products not rounded.
+Operation *getNarrowProduct(Value term);
 
 /// The operand of `op` whose element `value` is a widened copy of, or null.
 OpOperand *getCopiedOperand(linalg::LinalgOp op, Value value);

@@ -1,6 +1,8 @@
 // The family of last resort: a kernel built from a linalg op's maps and body.
 
+#include "Conversion/LinalgToFamily/Access.h"
 #include "Conversion/LinalgToFamily/Model.h"
+#include "Conversion/LinalgToFamily/Shapes.h"
 #include "family/Dialect/Family/IR/KernelOps.h"
 #include "family/Dialect/Family/IR/PartitioningAttrs.h"
 #include "mlir/Analysis/TopologicalSortUtils.h"
@@ -29,12 +31,13 @@ static bool fitsView(Type type) {
   auto tensor = dyn_cast<RankedTensorType>(type);
   if (!tensor || tensor.getEncoding() || tensor.getRank() > maxRank)
     return false;
-  Type element = tensor.getElementType();
-  if (element.isSignlessInteger())
-    return llvm::is_contained({1U, 8U, 16U, 32U, 64U},
-                              element.getIntOrFloatBitWidth());
-  return isa<IndexType, Float8E4M3FNType, BFloat16Type, Float16Type,
-             Float32Type, Float64Type>(element);
+  auto quietly = [&] {
+    InFlightDiagnostic unheard = emitError(UnknownLoc::get(type.getContext()));
+    unheard.abandon();
+    return unheard;
+  };
+  return succeeded(
+      ViewType::verify(quietly, {}, {}, tensor.getElementType(), {}, 0, false));
 }
 
 /// Whether `op` computes scalars in a way that a kernel can.
@@ -48,26 +51,6 @@ static bool fitsKernel(Operation *op) {
               linalg::YieldOp, scf::IfOp, scf::ForOp, scf::YieldOp>(op)) &&
          llvm::all_of(op->getOperandTypes(), isNumber) &&
          llvm::all_of(op->getResultTypes(), isNumber);
-}
-
-static bool isSizeType(Type type) {
-  return type.isIndex() || type.isInteger(64) || type.isInteger(1);
-}
-
-/// Whether the host knows `scalar` without reading a tensor's elements.
-static bool isKnownToHost(Value scalar) {
-  if (matchPattern(scalar, m_Constant()))
-    return true;
-  SetVector<Value> sources;
-  sources.insert(scalar);
-  for (size_t next = 0; next < sources.size(); ++next) {
-    Operation *op = sources[next].getDefiningOp();
-    if (!isSizeType(sources[next].getType()))
-      return false;
-    if (op && !isa<tensor::DimOp>(op))
-      sources.insert_range(op->getOperands());
-  }
-  return true;
 }
 
 /// The `addf` or `mulf` that alone uses `total` and gives its next value, if
@@ -302,12 +285,23 @@ scf::ValueVector KernelBuilder::buildStep(ArrayRef<Total> totals,
       copyScalarOp(scalar);
       continue;
     }
+    auto widen = [&](Value term) {
+      term = mapping.lookup(term);
+      return term.getType().isF32()
+                 ? term
+                 : arith::ExtFOp::create(b, b.getF32Type(), term);
+    };
     SmallVector<Value, 2> wide;
     for (Value term : scalar.getOperands()) {
-      term = mapping.lookup(term);
-      wide.push_back(term.getType().isF32()
-                         ? term
-                         : arith::ExtFOp::create(b, b.getF32Type(), term));
+      Operation *product =
+          isa<arith::AddFOp>(scalar) ? getNarrowProduct(term) : nullptr;
+      if (!product || product->getBlock() != op.getBlock()) {
+        wide.push_back(widen(term));
+        continue;
+      }
+      Value left = widen(product->getOperand(0)),
+            right = widen(product->getOperand(1));
+      wide.push_back(arith::MulFOp::create(b, left, right));
     }
     mapping.map(scalar.getResult(0),
                 clone(b, &scalar, b.getF32Type(), wide)->getResult(0));

@@ -1,10 +1,11 @@
 // Rewrites of the tensor ops that front ends emit besides linalg.
 
 #include "Conversion/LinalgToFamily/Model.h"
+#include "Conversion/LinalgToFamily/Patterns.h"
+#include "Conversion/LinalgToFamily/Shapes.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/Linalg/Transforms/Transforms.h"
-#include "mlir/Dialect/MemRef/Transforms/Transforms.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/Dialect/Tensor/Transforms/Transforms.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
@@ -18,14 +19,9 @@ using namespace mlir::family;
 // Tensor ops as linalg
 //===----------------------------------------------------------------------===//
 
-using ElementBuilder = function_ref<Value(
-    ImplicitLocOpBuilder &, ValueRange indices, ValueRange elements)>;
-
-/// A tensor whose elements `build` computes from their indices and from the
-/// elements of `inputs`, which are read through `inputMap`.
-static Value generate(OpBuilder &builder, Location loc, Value destination,
-                      ElementBuilder build, ValueRange inputs = {},
-                      AffineMap inputMap = {}) {
+Value family::generate(OpBuilder &builder, Location loc, Value destination,
+                       ElementBuilder build, ValueRange inputs,
+                       AffineMap inputMap) {
   int64_t rank = cast<ShapedType>(destination.getType()).getRank();
   SmallVector<AffineMap> maps(inputs.size(), inputMap);
   maps.push_back(builder.getMultiDimIdentityMap(rank));
@@ -45,17 +41,14 @@ static Value generate(OpBuilder &builder, Location loc, Value destination,
 
 static LogicalResult replaceByElements(Operation *op, PatternRewriter &rewriter,
                                        ElementBuilder build) {
-  ReifiedRankedShapedTypeDims shapes;
+  ImplicitLocOpBuilder b(op->getLoc(), rewriter);
   auto type = cast<RankedTensorType>(op->getResult(0).getType());
-  if (type.hasStaticShape())
-    shapes.push_back(getAsIndexOpFoldResult(op->getContext(), type.getShape()));
-  else if (failed(reifyResultShapes(rewriter, op, shapes)))
+  std::optional<Dims> extents =
+      type.hasStaticShape() ? Dims() : deriveExtents(b, op->getResult(0));
+  if (!extents)
     return failure();
-  Value empty = tensor::EmptyOp::create(rewriter, op->getLoc(), shapes[0],
-                                        type.getElementType());
-  Value result = generate(rewriter, op->getLoc(), empty, build);
   rewriter.replaceOp(
-      op, rewriter.createOrFold<tensor::CastOp>(op->getLoc(), type, result));
+      op, generate(b, op->getLoc(), makeEmpty(b, type, *extents), build));
   return success();
 }
 
@@ -85,6 +78,11 @@ struct Placement {
       Value step = b.createOrFold<arith::SubIOp>(index, get(offsets[dim]));
       if (!isOneInteger(strides[dim])) {
         Value stride = get(strides[dim]), distance = step;
+        // A slice of one element may have the stride 0.
+        Value one = arith::ConstantIndexOp::create(b, 1);
+        Value isStill = b.createOrFold<arith::CmpIOp>(
+            arith::CmpIPredicate::eq, stride, get(b.getIndexAttr(0)));
+        stride = b.createOrFold<arith::SelectOp>(isStill, one, stride);
         step = arith::DivSIOp::create(b, distance, stride);
         require(arith::CmpIPredicate::eq, distance,
                 arith::MulIOp::create(b, step, stride));
@@ -99,10 +97,12 @@ struct Placement {
 };
 } // namespace
 
-/// Takes the whole chain of insertions that ends at `op`, so that a
+/// Takes the chain of insertions that ends at `op`, so that a
 /// concatenation is one kernel.
 static LogicalResult convertInsertSlice(tensor::InsertSliceOp op,
                                         PatternRewriter &rewriter) {
+  // Each piece is an operand, and a kernel's parameters are limited.
+  constexpr size_t maxPieces = 16;
   auto getInner = [](tensor::InsertSliceOp outer) {
     auto inner = outer.getDest().getDefiningOp<tensor::InsertSliceOp>();
     return inner && inner->hasOneUse() ? inner : nullptr;
@@ -113,7 +113,8 @@ static LogicalResult convertInsertSlice(tensor::InsertSliceOp op,
       return failure();
   SmallVector<Placement> pieces;
   Value rest;
-  for (tensor::InsertSliceOp each = op; each; each = getInner(each)) {
+  for (tensor::InsertSliceOp each = op; each && pieces.size() < maxPieces;
+       each = getInner(each)) {
     pieces.push_back({each.getSource(), each.getMixedOffsets(),
                       each.getMixedSizes(), each.getMixedStrides(),
                       each.getDroppedDims()});
@@ -126,6 +127,45 @@ static LogicalResult convertInsertSlice(tensor::InsertSliceOp op,
     for (const Placement &piece : llvm::reverse(pieces))
       element = piece.buildElement(b, indices, element);
     return element;
+  });
+}
+
+static LogicalResult convertInsert(tensor::InsertOp op,
+                                   PatternRewriter &rewriter) {
+  return replaceByElements(op, rewriter, [&](auto &b, auto indices, auto) {
+    Value isHere = arith::ConstantIntOp::create(b, 1, /*width=*/1);
+    for (auto [index, place] : llvm::zip_equal(indices, op.getIndices()))
+      isHere = arith::AndIOp::create(
+          b, isHere,
+          arith::CmpIOp::create(b, arith::CmpIPredicate::eq, index, place));
+    Value old = tensor::ExtractOp::create(b, op.getDest(), indices);
+    return arith::SelectOp::create(b, isHere, op.getScalar(), old);
+  });
+}
+
+/// A view cannot run backwards, or start where only the device knows.
+static LogicalResult convertExtractSlice(tensor::ExtractSliceOp op,
+                                         PatternRewriter &rewriter) {
+  auto isBackwards = [](OpFoldResult step) {
+    return getConstantIntValue(step).value_or(0) < 0;
+  };
+  if (llvm::none_of(op.getMixedStrides(), isBackwards) &&
+      llvm::all_of(op.getOffsets(), isKnownToHost) &&
+      llvm::all_of(op.getStrides(), isKnownToHost))
+    return failure();
+  return replaceByElements(op, rewriter, [&](auto &b, ValueRange own, auto) {
+    llvm::SmallBitVector dropped = op.getDroppedDims();
+    SmallVector<Value> indices;
+    for (auto [dim, offset, step] :
+         llvm::enumerate(op.getMixedOffsets(), op.getMixedStrides())) {
+      OpFoldResult way = b.getIndexAttr(0);
+      if (!dropped[dim]) {
+        way = compute<arith::MulIOp>(b, own.front(), step);
+        own = own.drop_front();
+      }
+      indices.push_back(getIndex(b, compute<arith::AddIOp>(b, offset, way)));
+    }
+    return tensor::ExtractOp::create(b, op.getSource(), indices);
   });
 }
 
@@ -161,7 +201,7 @@ static LogicalResult convertFromElements(tensor::FromElementsOp op,
   });
 }
 
-void family::generalizeTensorOps(func::FuncOp function) {
+void family::generalizeTensorOps(func::FuncOp function, bool forBundle) {
   MLIRContext *context = function.getContext();
   RewritePatternSet toInsertions(context);
   linalg::populateDecomposePadPatterns(toInsertions);
@@ -170,11 +210,12 @@ void family::generalizeTensorOps(func::FuncOp function) {
 
   RewritePatternSet toLinalg(context);
   toLinalg.add(convertInsertSlice).add(convertGenerate);
-  toLinalg.add(convertFromElements);
+  toLinalg.add(convertFromElements).add(convertInsert);
+  if (forBundle)
+    toLinalg.add(convertExtractSlice);
   // Among these is the one that reads a padding value in place of its fill.
   linalg::FillOp::getCanonicalizationPatterns(toLinalg, context);
-  memref::populateResolveRankedShapedTypeResultDimsPatterns(toLinalg);
-  (void)applyPatternsGreedily(function, std::move(toLinalg));
+  (void)applyPatternsGreedily(function, freeze(std::move(toLinalg)));
 }
 
 //===----------------------------------------------------------------------===//
@@ -233,50 +274,18 @@ static LogicalResult sliceBeforeTransposing(tensor::ExtractSliceOp op,
   return success();
 }
 
-namespace {
-/// Cuts off the end of an input that a window with one position never reaches.
-/// Once loops of extent 1 are dropped, the window must span its input.
-struct TrimUnread : OpInterfaceRewritePattern<linalg::LinalgOp> {
-  using OpInterfaceRewritePattern::OpInterfaceRewritePattern;
-
-  LogicalResult matchAndRewrite(linalg::LinalgOp op,
-                                PatternRewriter &rewriter) const override {
-    if (!op.hasPureTensorSemantics())
-      return failure();
-    SmallVector<int64_t, 4> extents = op.getStaticLoopRanges();
-    SmallVector<AffineExpr> loops;
-    for (auto [loop, extent] : llvm::enumerate(extents))
-      loops.push_back(extent == 1 ? rewriter.getAffineConstantExpr(0)
-                                  : rewriter.getAffineDimExpr(loop));
-    for (OpOperand *input : op.getDpsInputOperands())
-      for (auto [dim, index] :
-           llvm::enumerate(op.getMatchingIndexingMap(input).getResults())) {
-        auto left = dyn_cast<AffineDimExpr>(index.replaceDims(loops));
-        int64_t extent = left ? extents[left.getPosition()] : 0;
-        if (!left || left == index || ShapedType::isDynamic(extent) ||
-            extent == op.getShape(input)[dim])
-          continue;
-        SmallVector<OpFoldResult> sizes =
-            tensor::getMixedSizes(rewriter, op.getLoc(), input->get());
-        sizes[dim] = rewriter.getIndexAttr(extent);
-        SmallVector<OpFoldResult> zeros(sizes.size(), rewriter.getIndexAttr(0)),
-            ones(sizes.size(), rewriter.getIndexAttr(1));
-        Value read = tensor::ExtractSliceOp::create(
-            rewriter, op.getLoc(), input->get(), zeros, sizes, ones);
-        rewriter.modifyOpInPlace(
-            op, [operand = input, read] { operand->set(read); });
-        return success();
-      }
-    return failure();
-  }
-};
-} // namespace
+static LogicalResult convertSplat(tensor::SplatOp op,
+                                  PatternRewriter &rewriter) {
+  Value empty = tensor::EmptyOp::create(rewriter, op.getLoc(), op.getType(),
+                                        op.getDynamicSizes());
+  rewriter.replaceOpWithNewOp<linalg::FillOp>(op, op.getInput(), empty);
+  return success();
+}
 
 void family::exposeElementwiseOps(func::FuncOp function) {
   RewritePatternSet patterns(function.getContext());
-  patterns.add(stackHalves).add(sliceBeforeTransposing);
+  patterns.add(stackHalves).add(sliceBeforeTransposing).add(convertSplat);
   linalg::GenericOp::getCanonicalizationPatterns(patterns,
                                                  function.getContext());
-  patterns.add<TrimUnread>(function.getContext());
-  (void)applyPatternsGreedily(function, std::move(patterns));
+  (void)applyPatternsGreedily(function, freeze(std::move(patterns)));
 }

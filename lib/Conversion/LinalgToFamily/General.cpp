@@ -127,6 +127,8 @@ private:
   };
   std::map<Value, std::optional<Axes>, LatestFirst> wanted;
   DenseSet<Value> computed;
+  /// The wanted values that the index of a gather depends on.
+  DenseSet<Value> indices;
   /// Latest first.
   SmallVector<Stage, 2> stages;
   /// In the form `Rows`, the axes that are reduced.
@@ -188,7 +190,9 @@ bool Group::takeReduction(Reduction reduction, const Access &access) {
 bool Group::take(const Access &access) {
   Value value = access.tensor;
   auto op = value.getDefiningOp<LinalgOp>();
-  if (whyUnsupported(op))
+  // A gather computes its index itself, so in a chain of them each would repeat
+  // all those before it.
+  if (whyUnsupported(op) || (indices.contains(value) && readsTensor(op)))
     return false;
   Axes loops = getLoopAxes(op, getInit(value), access.axes);
   if (op.getNumReductionLoops() != 0) {
@@ -200,6 +204,9 @@ bool Group::take(const Access &access) {
   }
   members.insert(op);
   computed.insert(value);
+  for (OpOperand &operand : op->getOpOperands())
+    if (indices.contains(value) || feedsIndex(op, operand))
+      indices.insert(operand.get());
   forEachRead(op, loops, [&](const Access &read) {
     Operation *source = read.tensor.getDefiningOp<LinalgOp>();
     if (!source || source->getBlock() != op->getBlock())
@@ -447,6 +454,10 @@ SmallVector<Value> Group::buildArgmax(Extremum extremum) {
       node.startPolicy("epilogue", {fold.type, b.getI64Type()}));
   Value start = fold.buildStart(node);
   Value improves = extremum.buildPrecedes(b, best[0], start);
+  if (fold.keepsNaN)
+    improves = arith::AndIOp::create(
+        b, improves,
+        arith::CmpFOp::create(b, arith::CmpFPredicate::ORD, start, start));
   Value position = convertScalarToDtype(
       b, b.getLoc(), best[1], getElementTypeOrSelf(extremum.position), false);
   Value first = node.getElement({getInit(extremum.position).get(), rootAxes});

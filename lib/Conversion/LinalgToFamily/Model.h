@@ -14,6 +14,15 @@ inline bool touchesTensors(Operation *op) {
          llvm::any_of(op->getResultTypes(), llvm::IsaPred<TensorType>);
 }
 
+using ElementBuilder = function_ref<Value(
+    ImplicitLocOpBuilder &, ValueRange indices, ValueRange elements)>;
+
+/// A tensor whose elements `build` computes from their indices and from the
+/// elements of `inputs`, which are read through `inputMap`.
+Value generate(OpBuilder &builder, Location loc, Value destination,
+               ElementBuilder build, ValueRange inputs = {},
+               AffineMap inputMap = {});
+
 /// Has upstream's inliner take the calls that pass or return tensors, as part
 /// of `pass`. Fails if that would not end, or would make too much.
 LogicalResult inlineCalls(ModuleOp module, Pass &pass,
@@ -38,8 +47,9 @@ void convertAttention(func::FuncOp function);
 /// Merges pairs of `linear` nodes that differ only in a constant weight.
 void stackProducts(func::FuncOp function);
 
-/// Rewrites the `tensor` ops that move elements as linalg ops.
-void generalizeTensorOps(func::FuncOp function);
+/// Rewrites the `tensor` ops that move elements as linalg ops. With
+/// `forBundle`, so too the slices whose positions the host does not know.
+void generalizeTensorOps(func::FuncOp function, bool forBundle);
 
 /// Builds and launches a kernel for each linalg op that is left, and adds it to
 /// `symbols`.

@@ -225,14 +225,34 @@ Value NodeBuilder::readOperand(LinalgOp op, StringRef loops,
                                OpOperand &operand) {
   if (isPlainRead(op, operand))
     return getElement({operand.get(), getOperandAxes(op, operand, loops)});
-  return gather(op, loops, operand.get(), [&](NodeBuilder &lookUp) {
+  auto buildIndices = [&](NodeBuilder &lookUp) {
     AffineMap map = op.getMatchingIndexingMap(&operand);
     SmallVector<Value> coordinates;
     for (auto [loop, axis] : llvm::enumerate(loops))
       coordinates.push_back(
           lookUp.getCoordinate(map.isFunctionOfDim(loop) ? axis : noAxis));
     return lookUp.applyMap(map, coordinates);
-  });
+  };
+  // A guard keeps an operand's indices inside it.
+  return readInput(
+      gather(op, loops, operand.get(), buildIndices, /*mayStray=*/false));
+}
+
+Value NodeBuilder::readExtracted(LinalgOp op, StringRef loops,
+                                 Operation *read) {
+  auto extract = cast<tensor::ExtractOp>(read);
+  if (extract.getIndices().empty())
+    return getElement({extract.getTensor(), ""});
+  auto buildIndices = [&](NodeBuilder &lookUp) {
+    return llvm::map_to_vector(extract.getIndices(), [&](Value index) {
+      return lookUp.evaluate(op, loops, index);
+    });
+  };
+  Access &found = (*gathers)[{read, loops.str()}];
+  if (!found.tensor)
+    found =
+        gather(op, loops, extract.getTensor(), buildIndices, /*mayStray=*/true);
+  return readInput(found);
 }
 
 Value NodeBuilder::evaluate(LinalgOp op, StringRef loops, Value scalar) {
@@ -263,16 +283,8 @@ Value NodeBuilder::evaluate(LinalgOp op, StringRef loops, Value scalar) {
     if (needed.contains(argument))
       lookUp(argument);
   for (Operation *step : llvm::reverse(steps)) {
-    if (auto extract = dyn_cast<tensor::ExtractOp>(step)) {
-      auto buildIndices = [&](NodeBuilder &other) {
-        return llvm::map_to_vector(extract.getIndices(), [&](Value index) {
-          return other.evaluate(op, loops, index);
-        });
-      };
-      mapping.map(extract.getResult(),
-                  extract.getIndices().empty()
-                      ? getElement({extract.getTensor(), ""})
-                      : gather(op, loops, extract.getTensor(), buildIndices));
+    if (isa<tensor::ExtractOp>(step)) {
+      mapping.map(step->getResult(0), readExtracted(op, loops, step));
       continue;
     }
     auto operands = llvm::map_to_vector(step->getOperands(), lookUp);
@@ -298,12 +310,13 @@ static char getLoneCoordinate(Value index, ArrayRef<Value> others) {
 }
 
 /// Makes a node of its own that looks up `table` at each position of the loops
-/// that the indices depend on, and returns an element of its result.
-Value NodeBuilder::gather(LinalgOp op, StringRef loops, Value table,
-                          IndexBuilder buildIndices) {
+/// that the indices depend on, and returns its result.
+Access NodeBuilder::gather(LinalgOp op, StringRef loops, Value table,
+                           IndexBuilder buildIndices, bool mayStray) {
   Location loc = op.getLoc();
   NodeBuilder lookUp(anchor, mayInline);
   lookUp.depth = depth + 1;
+  lookUp.gathers = gathers;
   lookUp.startPolicy("index", {});
   SmallVector<Value> indices = buildIndices(lookUp);
   SmallVector<OpFoldResult> sizes = tensor::getMixedSizes(host, loc, table);
@@ -328,13 +341,23 @@ Value NodeBuilder::gather(LinalgOp op, StringRef loops, Value table,
     indices.pop_back_val().getDefiningOp()->erase();
 
   ImplicitLocOpBuilder &b = lookUp.body;
-  Value flat = indices.front();
-  for (auto [index, size] : llvm::drop_begin(llvm::zip(indices, sizes))) {
-    Value stride = lookUp.getElement(
+  auto getSize = [&](OpFoldResult size) {
+    return lookUp.getElement(
         {getValueOrCreateConstantIndexOp(host, loc, size), ""});
-    flat =
-        arith::AddIOp::create(b, arith::MulIOp::create(b, flat, stride), index);
-  }
+  };
+  Value flat = indices.front();
+  for (auto [index, size] : llvm::drop_begin(llvm::zip(indices, sizes)))
+    flat = arith::AddIOp::create(
+        b, arith::MulIOp::create(b, flat, getSize(size)), index);
+  // The kernel checks only the sum, in which one bad index may reach another
+  // row.
+  if (mayStray && indices.size() > 1)
+    for (auto [index, size] : llvm::zip(indices, sizes)) {
+      Value inside = arith::CmpIOp::create(b, arith::CmpIPredicate::ult, index,
+                                           getSize(size));
+      flat = arith::SelectOp::create(b, inside, flat,
+                                     arith::ConstantIndexOp::create(b, -1));
+    }
   lookUp.yield(arith::IndexCastOp::create(b, b.getI64Type(), flat).getResult());
 
   SmallVector<ReassociationIndices> groups = {
@@ -358,7 +381,7 @@ Value NodeBuilder::gather(LinalgOp op, StringRef loops, Value table,
   NamedAttribute per("index",
                      host.getStringAttr(takesRows ? "row" : "element"));
   result.tensor = lookUp.finish("gather", axes, host.getDictionaryAttr(per))[0];
-  return readInput(result);
+  return result;
 }
 
 //===----------------------------------------------------------------------===//

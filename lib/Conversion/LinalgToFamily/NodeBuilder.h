@@ -75,8 +75,9 @@ private:
   Value getCoordinate(char axis);
   SmallVector<Value> applyMap(AffineMap map, ValueRange operands);
   Value readOperand(linalg::LinalgOp op, StringRef loops, OpOperand &operand);
-  Value gather(linalg::LinalgOp op, StringRef loops, Value table,
-               IndexBuilder buildIndices);
+  Access gather(linalg::LinalgOp op, StringRef loops, Value table,
+                IndexBuilder buildIndices, bool mayStray);
+  Value readExtracted(linalg::LinalgOp op, StringRef loops, Operation *read);
   void padArguments(Policy &policy);
   Value collapse(const Access &access, ArrayRef<NodeAxis> axes,
                  SmallVectorImpl<Attribute> &lists);
@@ -93,6 +94,10 @@ private:
   std::map<std::pair<void *, Axes>, Value> elements;
   /// The tensor that stands for each scalar of the host.
   DenseMap<Value, Value> scalarTensors;
+  /// The result for each `tensor.extract` and way of naming its loops. The
+  /// builders of those gathers use their parent's.
+  std::map<std::pair<Operation *, Axes>, Access> ownGathers,
+      *gathers = &ownGathers;
   /// The axes whose coordinates a policy reads.
   Axes indexed;
   /// How many ops are being inlined into one another.

@@ -7,6 +7,7 @@
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/Matchers.h"
 #include "mlir/IR/TypeUtilities.h"
+#include "mlir/Interfaces/FunctionInterfaces.h"
 
 #include <set>
 
@@ -36,10 +37,11 @@ struct Fusion {
 };
 } // namespace
 
-/// Whether the body of `op` is `out + lhs * rhs`.
+/// Whether the body of `op` is `out + lhs * rhs`, in no more than the f32 that
+/// the kernels sum in.
 static bool isMultiplyAdd(LinalgOp op) {
   auto add = getYielded(op->getResult(0)).getDefiningOp<arith::AddFOp>();
-  if (!add)
+  if (!add || add.getType().getIntOrFloatBitWidth() > 32)
     return false;
   Value sum = op.getRegionOutputArgs()[0];
   if (!llvm::is_contained(add->getOperands(), sum))
@@ -226,13 +228,25 @@ static void defineResult(NodeBuilder &node, const Product &product, Value sum) {
   Type type = getElementTypeOrSelf(outs);
   if (!outs.getDefiningOp<tensor::EmptyOp>()) {
     Value start = node.getElement({outs, product.sum.axes});
-    if (!matchPattern(start, m_AnyZeroFloat())) {
-      Type wide = type.getIntOrFloatBitWidth() > 32 ? type : sum.getType();
-      sum = convertFloat(body, sum, wide);
-      sum = arith::AddFOp::create(body, sum, convertFloat(body, start, wide));
-    }
+    if (!matchPattern(start, m_AnyZeroFloat()))
+      sum = arith::AddFOp::create(body, sum,
+                                  convertFloat(body, start, sum.getType()));
   }
   node.define(product.sum, convertFloat(body, sum, type));
+}
+
+/// The tensor cores' own, shorter sums of fp8 products are taken only if the op
+/// or its function asks for them.
+static DictionaryAttr getParams(const Product &product) {
+  constexpr StringLiteral request = "family.fast_accumulate";
+  Operation *op = product.op;
+  auto function = op->getParentOfType<FunctionOpInterface>();
+  if (!isa<Float8E4M3FNType>(getElementTypeOrSelf(product.factors[0].tensor)) ||
+      !(op->hasAttr(request) || function->hasAttr(request)))
+    return nullptr;
+  Builder b(op);
+  return b.getDictionaryAttr(
+      NamedAttribute("fast_accumulation", b.getI64IntegerAttr(1)));
 }
 
 /// Creates the node before its last op. `claimed` has the result of every
@@ -261,7 +275,8 @@ static Value buildNode(const Fusion &fusion, const DenseSet<Value> &claimed) {
   node.addResult(result);
   Value replacement =
       node.finish(fusion.products.size() == 1 ? "linear" : "gated_linear",
-                  {{"b", "b"}, {"m", "m"}, {"n", "n"}, {"k", "k"}})[0];
+                  {{"b", "b"}, {"m", "m"}, {"n", "n"}, {"k", "k"}},
+                  getParams(fusion.products.front()))[0];
   // Messages about the node point at its product first.
   Operation *op = replacement.getDefiningOp();
   op->setLoc(FusedLoc::get(

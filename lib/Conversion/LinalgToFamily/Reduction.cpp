@@ -113,6 +113,7 @@ std::optional<Reduction> Reduction::match(Value result) {
       return std::nullopt;
     reduction.term = test->term;
     reduction.kind = test->kind;
+    reduction.keepsNaN = isa<FloatType>(total.getType());
   }
   if (dependsOn(op, reduction.term, [&](Value value) {
         return llvm::is_contained(op.getRegionOutputArgs(), value);
@@ -144,7 +145,15 @@ Value Reduction::narrow(ImplicitLocOpBuilder &builder, Value total) const {
 }
 
 Value Reduction::buildTerm(NodeBuilder &node) const {
-  return widen(node.getBody(), node.evaluate(op, loops, term), *this);
+  auto build = [&](Value scalar) {
+    return widen(node.getBody(), node.evaluate(op, loops, scalar), *this);
+  };
+  Operation *product = kind == Kind::addf ? getNarrowProduct(term) : nullptr;
+  if (!product)
+    return build(term);
+  Value left = build(product->getOperand(0)),
+        right = build(product->getOperand(1));
+  return arith::MulFOp::create(node.getBody(), left, right);
 }
 
 void Reduction::buildIdentity(NodeBuilder &node, StringRef name) const {
@@ -167,9 +176,16 @@ Value Reduction::buildResult(NodeBuilder &node, Value total) const {
   ImplicitLocOpBuilder &builder = node.getBody();
   if (isa<FloatType>(type))
     total = convertFloat(builder, total, type);
-  if (!getInit(result).get().getDefiningOp<tensor::EmptyOp>())
-    total = arith::getReductionOp(kind, builder, op.getLoc(), buildStart(node),
-                                  total);
+  if (!getInit(result).get().getDefiningOp<tensor::EmptyOp>()) {
+    Value start = buildStart(node);
+    total = arith::getReductionOp(kind, builder, op.getLoc(), start, total);
+    if (keepsNaN)
+      total = arith::SelectOp::create(
+          builder,
+          arith::CmpFOp::create(builder, arith::CmpFPredicate::UNO, start,
+                                start),
+          start, total);
+  }
   total = narrow(builder, total);
   node.define(getAccess(), total);
   return total;

@@ -19,6 +19,9 @@ struct Reduction {
   Type type;
   /// The axes of the loops of `op`, once a node has named them.
   Axes loops;
+  /// It is a choice by an ordered comparison, so no term replaces a first value
+  /// that is NaN.
+  bool keepsNaN = false;
 
   static std::optional<Reduction> match(Value result);
 

@@ -3,6 +3,7 @@
 
 #include "Conversion/LinalgToFamily/Model.h"
 #include "Conversion/LinalgToFamily/Polynomial.h"
+#include "Conversion/LinalgToFamily/Shapes.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Arith/Utils/Utils.h"
@@ -44,14 +45,12 @@ private:
   struct Equality {
     Variable left, right;
     StringAttr message;
+    DictionaryAttr attributes;
     Location loc;
   };
 
   void sweep();
   Polynomial addVariable(Variable variable);
-  std::optional<std::pair<unsigned, unsigned>> unify(const Size &left,
-                                                     const Size &right);
-  void learnFrom(linalg::LinalgOp op);
   void visitAssertion(cf::AssertOp op);
 
   Shape getShape(Value tensor);
@@ -113,28 +112,9 @@ Shape SizeSimplifier::getShape(Value tensor) {
 
 /// The sizes that follow from the op's operands; none if it does not say.
 SmallVector<Size, 0> SizeSimplifier::inferShape(OpResult tensor) {
-  Operation *op = tensor.getOwner();
-  Value same;
-  if (auto inPlace = dyn_cast<DestinationStyleOpInterface>(op))
-    same = inPlace.getTiedOpOperand(tensor)->get();
-  else if (isa<tensor::CastOp>(op))
-    same = op->getOperand(0);
-  if (same && isa<RankedTensorType>(same.getType()))
-    return SmallVector<Size, 0>(ArrayRef(getShape(same)));
-
-  SmallVector<OpFoldResult> listed;
-  if (auto expand = dyn_cast<tensor::ExpandShapeOp>(op)) {
-    listed = expand.getMixedOutputShape();
-  } else if (auto reshape = dyn_cast<tensor::ReshapeOp>(op)) {
-    if (auto list = reshape.getShape().getDefiningOp<tensor::FromElementsOp>())
-      listed = getAsOpFoldResult(list.getElements());
-  } else {
-    OpBuilder::InsertionGuard guard(b);
-    b.setInsertionPoint(op);
-    ReifiedRankedShapedTypeDims all;
-    if (succeeded(reifyResultShapes(b, op, all)))
-      listed = all[tensor.getResultNumber()];
-  }
+  OpBuilder::InsertionGuard guard(b);
+  b.setInsertionPoint(tensor.getOwner());
+  Dims listed = deriveExtents(b, tensor).value_or(Dims());
   return llvm::map_to_vector<0>(
       listed, [&](OpFoldResult number) { return getSize(number); });
 }
@@ -258,40 +238,25 @@ std::optional<bool> SizeSimplifier::decide(arith::CmpIOp op) {
 // Equal dimensions of the arguments
 //===----------------------------------------------------------------------===//
 
-/// Takes two dimensions of the arguments as equal from the next sweep on, and
-/// returns their numbers. Does nothing with other sizes.
-std::optional<std::pair<unsigned, unsigned>>
-SizeSimplifier::unify(const Size &left, const Size &right) {
-  std::optional<unsigned> first = left ? left->asVariable() : std::nullopt,
-                          second = right ? right->asVariable() : std::nullopt;
-  if (!first || !second || std::max(*first, *second) >= argumentDims)
-    return std::nullopt;
-  equal.join(*first, *second);
-  return std::pair(*first, *second);
-}
-
-/// The dimensions that one loop runs along are equal, which its launch checks.
-void SizeSimplifier::learnFrom(linalg::LinalgOp op) {
-  DenseMap<AffineExpr, Polynomial> extents;
-  for (OpOperand &operand : op->getOpOperands())
-    if (isa<RankedTensorType>(operand.get().getType()))
-      for (auto [index, size] :
-           llvm::zip_equal(op.getMatchingIndexingMap(&operand).getResults(),
-                           getShape(operand.get())))
-        if (isa<AffineDimExpr>(index))
-          unify(extents.try_emplace(index, size).first->second, size);
-}
-
-/// An assertion of an equality that is made use of would prove itself, so it is
-/// set aside until the end.
+/// Two dimensions of the arguments that are asserted to be equal count as one
+/// from the next sweep on. The assertion would then prove itself, so it is set
+/// aside until the end.
 void SizeSimplifier::visitAssertion(cf::AssertOp op) {
   auto test = op.getArg().getDefiningOp<arith::CmpIOp>();
-  if (test && test.getPredicate() == Predicate::eq)
-    if (auto pair = unify(getSize(test.getLhs()), getSize(test.getRhs()))) {
-      asserted.push_back({variables[pair->first], variables[pair->second],
-                          op.getMsgAttr(), op.getLoc()});
-      return op.erase();
-    }
+  auto getDimension = [&](unsigned side) -> std::optional<unsigned> {
+    Size size = test && test.getPredicate() == Predicate::eq
+                    ? getSize(test.getOperand(side))
+                    : Size();
+    std::optional<unsigned> number = size ? size->asVariable() : std::nullopt;
+    return number && *number < argumentDims ? number : std::nullopt;
+  };
+  if (auto left = getDimension(0), right = getDimension(1); left && right) {
+    if (equal.findLeader(*left) != equal.findLeader(*right))
+      asserted.push_back({variables[*left], variables[*right], op.getMsgAttr(),
+                          op->getDiscardableAttrDictionary(), op.getLoc()});
+    equal.join(*left, *right);
+    return op.erase();
+  }
   if (matchPattern(op.getArg(), m_One()))
     op.erase();
 }
@@ -529,8 +494,6 @@ void SizeSimplifier::sweep() {
         getShape(result);
     if (auto generic = dyn_cast<linalg::GenericOp>(op))
       makeReadsOperands(generic);
-    if (auto structured = dyn_cast<linalg::LinalgOp>(op))
-      learnFrom(structured);
     else if (auto assertion = dyn_cast<cf::AssertOp>(op))
       visitAssertion(assertion);
     else if (isa<tensor::ReshapeOp, tensor::ExpandShapeOp,
@@ -556,7 +519,8 @@ void SizeSimplifier::run() {
     b.setLoc(each.loc);
     Value left = build(each.left), right = build(each.right);
     cf::AssertOp::create(
-        b, arith::CmpIOp::create(b, Predicate::eq, left, right), each.message);
+        b, arith::CmpIOp::create(b, Predicate::eq, left, right), each.message)
+        ->setDiscardableAttrs(each.attributes);
   }
 }
 

@@ -14,10 +14,12 @@
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "llvm/ADT/IntEqClasses.h"
 #include "llvm/ADT/StringSwitch.h"
 #include "llvm/ADT/TypeSwitch.h"
 #include "llvm/Support/FormatVariadic.h"
+#include "llvm/Support/SaveAndRestore.h"
 
 using namespace mlir;
 using namespace mlir::family;
@@ -50,9 +52,9 @@ bool isSizeType(Type type) {
 
 class EntryExporter {
 public:
-  EntryExporter(BundleBuilder &builder, SizeAssignment sizes)
+  EntryExporter(BundleBuilder &builder, SizeAssignment sizes, size_t loops)
       : builder(builder), sizes(std::move(sizes)),
-        formula(entry.formula, this->sizes.count) {
+        formula(entry.formula, this->sizes.count + loops) {
     entry.sizes.resize(this->sizes.count);
   }
 
@@ -74,6 +76,7 @@ private:
   LogicalResult visitCast(Operation *op, Memory memory);
   LogicalResult visitFill(linalg::FillOp op);
   LogicalResult visitLaunch(LaunchOp op);
+  LogicalResult visitLoop(scf::ForOp op);
   void visitReturn(func::ReturnOp op);
   FailureOr<VariantSpec> exportVariant(LaunchOp op, VariantAttr variant,
                                        ArrayRef<ViewSpec> views);
@@ -112,6 +115,9 @@ private:
   /// The temporaries that were deallocated.
   DenseSet<int64_t> freed;
   std::vector<std::pair<Scalar, Scalar>> equalities;
+  /// The innermost loop round the present op. What that requires of sizes
+  /// binds only the calls that reach it.
+  std::optional<size_t> loop;
 };
 
 } // namespace
@@ -122,20 +128,22 @@ private:
 
 LogicalResult EntryExporter::require(Operation *op, Scalar holds,
                                      const Twine &message) {
-  if (holds == 0)
+  if (holds == 0 && !loop)
     return op->emitError(message);
-  if (!holds.isConstant)
-    entry.guards.push_back(
-        {holds, (describeLocation(op->getLoc()) + ": " + message).str()});
+  if (!holds.isConstant || holds == 0)
+    (loop ? entry.loops[*loop].guards : entry.guards)
+        .push_back(
+            {holds, (describeLocation(op->getLoc()) + ": " + message).str()});
   return success();
 }
 
 LogicalResult EntryExporter::requireEqual(Operation *op, Scalar a, Scalar b,
                                           const Twine &what) {
-  if (a.isConstant && b.isConstant && a != b)
+  if (a.isConstant && b.isConstant && a != b && !loop)
     return op->emitError() << what << " is both " << a.number << " and "
                            << b.number;
-  equalities.emplace_back(a, b);
+  if (!loop)
+    equalities.emplace_back(a, b);
   return require(op, formula.emit(Operator::Equal, {a, b}),
                  what + " has two different values");
 }
@@ -337,6 +345,7 @@ LogicalResult EntryExporter::visitCast(Operation *op, Memory memory) {
   return success();
 }
 
+/// The front end has guarded the slice's bounds.
 LogicalResult EntryExporter::visitSubview(memref::SubViewOp op) {
   Memory source = memories.at(op.getSource()), slice = source;
   slice.view.extents.clear();
@@ -350,17 +359,8 @@ LogicalResult EntryExporter::visitSubview(memref::SubViewOp op) {
                       steps = get(op.getMixedStrides());
   for (auto [dim, offset, extent, step] :
        llvm::enumerate(offsets, extents, steps)) {
-    Scalar last =
-        formula.add(offset, formula.mul(formula.add(extent, -1), step));
-    Scalar inside = formula.emit(
-        Operator::And, {formula.less(-1, offset),
-                        formula.less(last, source.view.extents[dim])});
-    Scalar isEmpty = formula.emit(Operator::Equal, {extent, 0});
     if (failed(require(op, formula.less(-1, step),
-                       "a slice cannot have a negative step")) ||
-        failed(
-            require(op, formula.emit(Operator::Or, {isEmpty, inside}),
-                    "the slice leaves its source in dimension " + Twine(dim))))
+                       "a slice's step must be a constant or not negative")))
       return failure();
     Scalar stride = source.view.strides[dim];
     slice.view.offset =
@@ -424,7 +424,9 @@ FailureOr<VariantSpec> EntryExporter::exportVariant(LaunchOp op,
   auto [index, signature] = builder.kernels.at(variant.getKernel().getAttr());
   llvm::StringMap<Scalar> extents;
   auto bindAxis = [&](StringRef axis, Scalar extent) {
-    nameSize(extent, axis);
+    // Users give sizes by name, so the compiler's own axes lend none.
+    if (!axis.starts_with("_"))
+      nameSize(extent, axis);
     Scalar first = extents.try_emplace(axis, extent).first->second;
     return requireEqual(op, first, extent, "the extent of axis '" + axis + "'");
   };
@@ -475,6 +477,24 @@ LogicalResult EntryExporter::visitLaunch(LaunchOp op) {
   return success();
 }
 
+/// The front end has made the loop update what it carries in place.
+LogicalResult EntryExporter::visitLoop(scf::ForOp op) {
+  if (op.getNumResults() != 0 || !isZeroInteger(op.getLowerBound()) ||
+      !isOneInteger(op.getStep()))
+    return op.emitOpError("must count from 0 in steps of 1, and give no value");
+  size_t index = entry.loops.size();
+  entry.loops.push_back({describeLocation(op.getLoc()), get(op.getUpperBound()),
+                         int64_t(entry.steps.size())});
+  scalars[op.getInductionVar()] = Scalar::value(sizes.count + index);
+  llvm::SaveAndRestore inside(loop, std::optional(index));
+  for (Operation &inner : op.getBody()->without_terminator())
+    if (failed(visit(&inner)))
+      return failure();
+  entry.loops[index].end = int64_t(entry.steps.size());
+  entry.loops[index].inner = int64_t(entry.loops.size() - index - 1);
+  return success();
+}
+
 /// The caller provides each result's buffer, which takes the place of the
 /// allocation that is returned.
 void EntryExporter::visitReturn(func::ReturnOp op) {
@@ -497,13 +517,6 @@ void EntryExporter::visitReturn(func::ReturnOp op) {
 // The function
 //===----------------------------------------------------------------------===//
 
-static bool isStorable(Type type) {
-  auto shaped = dyn_cast<ShapedType>(type);
-  return isa<RankedTensorType, MemRefType>(type) &&
-         shaped.getRank() <= int64_t(maxTensorRank) &&
-         convertDataType(shaped.getElementType());
-}
-
 LogicalResult EntryExporter::visit(Operation *op) {
   for (Type type : op->getResultTypes())
     if (!isStorable(type) && !isSizeType(type) &&
@@ -513,6 +526,7 @@ LogicalResult EntryExporter::visit(Operation *op) {
              << " can only be a constant or a tensor of a common type";
   return llvm::TypeSwitch<Operation *, LogicalResult>(op)
       .Case([&](LaunchOp op) { return visitLaunch(op); })
+      .Case([&](scf::ForOp op) { return visitLoop(op); })
       .Case([&](linalg::FillOp op) { return visitFill(op); })
       .Case([&](memref::SubViewOp op) { return visitSubview(op); })
       .Case([&](memref::ExpandShapeOp op) { return visitExpand(op); })
@@ -522,6 +536,13 @@ LogicalResult EntryExporter::visit(Operation *op) {
       })
       .Case([&](memref::CastOp op) {
         return visitCast(op, memories.at(op.getSource()));
+      })
+      .Case([&](UnrealizedConversionCastOp op) -> LogicalResult {
+        // A copy kernel views elements of any type as integers.
+        if (op.getNumOperands() != 1 || op.getNumResults() != 1 ||
+            !memories.contains(op.getOperand(0)))
+          return op.emitOpError("cannot run on the host");
+        return visitCast(op, memories.at(op.getOperand(0)));
       })
       .Case([&](bufferization::CloneOp op) {
         return visitCast(op, copyToNewBuffer(op, op.getInput()));
@@ -594,18 +615,6 @@ LogicalResult EntryExporter::run(func::FuncOp function) {
   return success();
 }
 
-LogicalResult family::checkEntryType(func::FuncOp function) {
-  for (Type type : llvm::concat<const Type>(function.getArgumentTypes(),
-                                            function.getResultTypes()))
-    if (auto tensor = dyn_cast<RankedTensorType>(type);
-        !tensor || tensor.getEncoding() || !isStorable(type))
-      return function.emitError()
-             << "an entry takes and returns ranked tensors of integers or of "
-                "common floats, but @"
-             << function.getSymName() << " has " << type;
-  return success();
-}
-
 FailureOr<Entry> family::exportEntry(func::FuncOp function,
                                      BundleBuilder &builder) {
   SizeAssignment separate;
@@ -613,11 +622,14 @@ FailureOr<Entry> family::exportEntry(func::FuncOp function,
     for (size_t i = 0; i < cast<ShapedType>(type).getNumDynamicDims(); ++i)
       separate.dimensions.push_back(Scalar::value(separate.count++));
 
+  size_t loops = 0;
+  function.walk([&](scf::ForOp) { ++loops; });
+
   // The first pass only learns which dynamic dimensions must be equal.
-  EntryExporter survey(builder, separate);
+  EntryExporter survey(builder, separate, loops);
   if (failed(survey.run(function)))
     return failure();
-  EntryExporter exporter(builder, survey.mergeEqualSizes());
+  EntryExporter exporter(builder, survey.mergeEqualSizes(), loops);
   if (failed(exporter.run(function)))
     return failure();
   return std::move(exporter.entry);

@@ -24,8 +24,11 @@ struct BundleBuilder {
   SymbolTableCollection symbols;
 };
 
+/// Whether a bundle's buffer can have this type.
+bool isStorable(Type type);
+
 /// Checks, before bufferisation, that a bundle can hold what `function` takes
-/// and returns.
+/// and returns. Each number there, and in its twin, becomes a tensor of rank 0.
 LogicalResult checkEntryType(func::FuncOp function);
 
 /// `function` must be bufferised, and every kernel that it launches must be in

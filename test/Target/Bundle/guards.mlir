@@ -20,7 +20,7 @@ func.func @window(%x: tensor<?xf32>) -> tensor<4xf32> {
   return %y : tensor<4xf32>
 }
 
-// ZERO: error: the arithmetic on sizes overflows or divides by zero (in @share, d = 0)
+// ZERO: error: the arithmetic on sizes overflows or divides by zero, {{.*}}guards.mlir:[[@LINE+7]]:8: {{.*}} (in @share, d = 0)
 // HUGE: error: a tensor of 4611686018427387904xf32 is too large
 func.func @share(%x: tensor<?xf32>) -> tensor<?xf32> {
   %c0 = arith.constant 0 : index

@@ -8,8 +8,12 @@ include "mlir/Pass/PassBase.td"
 def ConvertLinalgToFamily : Pass<"convert-linalg-to-family", "::mlir::ModuleOp"> {
   let summary = "Recognise linalg ops, by their structure, as nodes";
   let description = [{
-    Replaces each matrix product on tensors with a `linear` node over the axes
-    `b`, `m`, `n` and `k`. A product is `linalg.matmul`, `linalg.batch_matmul`
+    First guards each op: whatever it requires of dynamic sizes becomes a
+    `cf.assert` with the attribute `family.guard`, at the start of the function
+    where it can be. A tensor whose size overflows is an error.
+
+    Then replaces each matrix product on tensors with a `linear` node over the
+    axes `b`, `m`, `n` and `k`. A product is `linalg.matmul`, `linalg.batch_matmul`
     or any linalg op with the same maps and body. Both factors are bf16, f16, f32 or
     f8E4M3FN; sizes are static or dynamic. Two 16-bit products of one left factor that
     meet in one epilogue become a `gated_linear`.
@@ -17,8 +21,10 @@ def ConvertLinalgToFamily : Pass<"convert-linalg-to-family", "::mlir::ModuleOp">
     Ops that only transpose a factor, widen it or repeat it over the batch are
     read through, so the node takes the tensor as it is stored.
 
-    The products are summed in f32 whatever the type of `outs`, so a narrow
-    `outs` is rounded once and not at every step. Its initial value is added in
+    The products are summed in f32, so a narrow `outs` is rounded once and not
+    at every step; an op that sums in f64 is a reduction like any other. fp8
+    products get the param `fast_accumulation` if the op or its function has the
+    attribute `family.fast_accumulate`. The initial value of `outs` is added in
     the node's epilogue. So is the largest set of following elementwise ops in
     which only the last result is used elsewhere, along with the elementwise
     ops that compute their other operands. Those operands may be transposed or
@@ -56,7 +62,8 @@ def ConvertLinalgToFamily : Pass<"convert-linalg-to-family", "::mlir::ModuleOp">
     | `gather` | a `tensor.extract`, or an operand whose map does more than transpose and broadcast |
     | `map` | any other op |
 
-    Reductions are taken in another order, and in at least 32 bits.
+    Reductions are taken in another order, and in at least 32 bits, as are the
+    products in a sum.
 
     No node makes a `cf.assert`. Those that a gather makes of one input's elements
     move into a copy of that input, and the gather that reads the copy becomes a
@@ -73,7 +80,9 @@ def ConvertLinalgToFamily : Pass<"convert-linalg-to-family", "::mlir::ModuleOp">
     weight. Each linalg op that is then left, and each `tensor.pad`, `concat`,
     `insert_slice`, `generate` and `from_elements`, becomes a launch of a kernel
     that is built for it, with a remark; such a kernel makes the op's assertions.
-    A `tensor.reshape` becomes a view.
+    A `tensor.reshape` becomes a view. The body of an `scf.for` or `scf.if` is
+    treated as a function is. With `strict` as well, short loops are unrolled, and
+    all other control flow becomes loops that update their tensors in place.
   }];
   let options = [
     Option<"strict", "strict", "bool", "false",
