@@ -269,7 +269,12 @@ static void liftMove(Lifter &l) {
   if (!is_contained({1U, 2U, 4U}, count) || type.bits < 8 * count)
     return l.fail("cannot move a vector of " + Twine(count));
   if (to.kind == Operand::Vector) {
-    for (auto [item, piece] : zip(to.items, l.split(l.read(from, type), count)))
+    // Triton unpacks sums of f16 before their wait, and uses them after it.
+    bool mayBeInFlight =
+        l.resultSlot(from) && type.bits == 32 && !l.program.isStrict;
+    Value *whole =
+        mayBeInFlight ? l.loadSlot(l.resultSlot(from)) : l.read(from, type);
+    for (auto [item, piece] : zip(to.items, l.split(whole, count)))
       l.write(item, piece);
     return;
   }

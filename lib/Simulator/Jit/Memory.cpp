@@ -106,6 +106,14 @@ static void liftLoadOrStore(Lifter &l) {
     values.push_back(l.read(each, type));
 
   Value *data = site.atomic ? nullptr : findParameter(l, place, site);
+  if (stores && isShared(space) && !site.atomic && !l.program.isStrict) {
+    for (auto [index, value] : enumerate(values))
+      l.CreateAlignedStore(
+          value, l.offsetBy(l.slotAddress(0), index * type.bits / 8), Align(1));
+    data = l.callHost(accessToRepeat, l.getPtrTy(),
+                      {l.argument(Lifter::ThreadState), l.hostAddress(&site),
+                       l.address(place, space), l.slotAddress(0)});
+  }
   if (!data)
     data = emitAccess(l, site, l.address(place, space));
   for (auto [index, each] : enumerate(registers)) {

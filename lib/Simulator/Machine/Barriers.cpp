@@ -318,8 +318,9 @@ static MBarrier *findOpenPhase(Thread &thread, const uint64_t *slots) {
   return nullptr;
 }
 
+/// Triton gives -1 for odd.
 static void checkParity(const Thread &thread, uint64_t parity) {
-  if (parity > 1)
+  if (parity > 1 && thread.machine->program.isStrict)
     fault(thread, "a phase parity is 0 or 1, not " + Twine(parity));
 }
 

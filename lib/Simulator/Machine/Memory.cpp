@@ -205,7 +205,8 @@ static char *accessLocal(Thread &thread, const Site &site, uint64_t address) {
   return data;
 }
 
-static char *accessShared(Thread &thread, const Site &site, uint64_t address) {
+static char *accessShared(Thread &thread, const Site &site, uint64_t address,
+                          const char *value = nullptr) {
   SharedAddress place =
       resolveShared(thread, address, site.bytes, 1, site.space);
   countAccess(thread, true, site.writes, place.offset, site.bytes);
@@ -213,7 +214,9 @@ static char *accessShared(Thread &thread, const Site &site, uint64_t address) {
     Stamp stamp =
         stampOwn(thread, site.atomic ? AccessKind::Atomic : AccessKind::Plain);
     if (site.writes && !site.atomic)
-      place.cube->shadow.write(thread, place.offset, site.bytes, stamp);
+      place.cube->shadow.write(
+          thread, place.offset, site.bytes, stamp,
+          value && std::memcmp(value, place.data(), site.bytes) == 0);
     else
       place.cube->shadow.read(thread, place.offset, site.bytes, stamp);
     noteRemote(thread, *place.cube, stamp);
@@ -266,6 +269,13 @@ uint64_t sim::peek(Thread &thread, uint64_t address, uint32_t bytes) {
     std::memcpy(machine.atomic.before.data(), data, site.bytes);
   }
   return data;
+}
+
+void *sim::accessToRepeat(Thread &thread, const Site &site, uint64_t address,
+                          const char *value) {
+  thread.site = &site;
+  checkAlignment(thread, address, site.alignment);
+  return accessShared(thread, site, static_cast<uint32_t>(address), value);
 }
 
 void *sim::accessGlobal(Thread &thread, const Site &site, uint64_t address) {

@@ -16,6 +16,10 @@ void *access(Thread &thread, const Site &site, uint64_t address);
 /// The same, but quicker, for a plain load or store in the global address space
 /// of 1 to 64 bytes, aligned to at least its size.
 void *accessGlobal(Thread &thread, const Site &site, uint64_t address);
+/// The same for a plain store of `value` to shared memory, which other threads
+/// may repeat with no order between them.
+void *accessToRepeat(Thread &thread, const Site &site, uint64_t address,
+                     const char *value);
 /// Follows each atomic: it lets other threads run.
 void finishAtomic(Thread &thread);
 

@@ -223,6 +223,21 @@ static void compact(llvm::SmallVectorImpl<Stamp> &reads) {
   reads.reserve(4 * reads.size());
 }
 
+static bool isRepeat(Stamp write, Stamp other) {
+  return other.kind == AccessKind::Plain && write.kind == AccessKind::Plain &&
+         llvm::StringRef(other.site->name) == write.site->name;
+}
+
+/// The write, or one of its repeats that the thread is ordered after.
+static Stamp findSource(const Thread &thread, Stamp write,
+                        llvm::ArrayRef<Stamp> reads) {
+  if (!thread.order.hasSeen(write))
+    for (Stamp other : reads)
+      if (isRepeat(write, other) && thread.order.hasSeen(other))
+        return other;
+  return write;
+}
+
 void SharedShadow::read(Thread &thread, uint32_t offset, uint32_t bytes,
                         Stamp stamp) {
   constexpr size_t compactedSize = 512;
@@ -230,7 +245,11 @@ void SharedShadow::read(Thread &thread, uint32_t offset, uint32_t bytes,
   bool isAtomic = stamp.kind == AccessKind::Atomic;
   forEachCell(offset, bytes, [&](Cell &cell, uint32_t at) {
     if (cell.write.agent)
-      checkAfterWrite(thread, at, cell.write, stamp);
+      checkAfterWrite(thread, at,
+                      cell.isRepeated
+                          ? findSource(thread, cell.write, cell.reads)
+                          : cell.write,
+                      stamp);
     else if (!cell.hasAtomicWrite && (!isAtomic || site.reads))
       fault(thread, Twine("read of unwritten memory: ") + site.name +
                         " at shared offset " + Twine(userOffset(thread, at)));
@@ -254,8 +273,21 @@ void SharedShadow::read(Thread &thread, uint32_t offset, uint32_t bytes,
 }
 
 void SharedShadow::write(Thread &thread, uint32_t offset, uint32_t bytes,
-                         Stamp stamp) {
+                         Stamp stamp, bool changesNothing) {
+  bool repeats = false;
   forEachCell(offset, bytes, [&](Cell &cell, uint32_t at) {
+    auto racesWith = [&](Stamp other) {
+      return isRepeat(stamp, other) && !thread.order.hasSeen(other);
+    };
+    if (changesNothing && cell.write.agent &&
+        (racesWith(cell.write) ||
+         (cell.isRepeated && llvm::any_of(cell.reads, racesWith)))) {
+      if (!cell.reads.empty() && cell.reads.back().agent == stamp.agent)
+        cell.reads.pop_back();
+      cell.reads.push_back(stamp);
+      repeats = cell.isRepeated = cell.hasPlainRead = true;
+      return;
+    }
     for (Stamp read : cell.reads) {
       checkOrdered(thread, at, read);
       checkFenced(thread, at, read, stamp);
@@ -264,9 +296,9 @@ void SharedShadow::write(Thread &thread, uint32_t offset, uint32_t bytes,
       checkAfterWrite(thread, at, cell.write, stamp);
     cell.write = stamp;
     cell.reads.clear();
-    cell.hasAtomicWrite = cell.hasPlainRead = false;
+    cell.hasAtomicWrite = cell.hasPlainRead = cell.isRepeated = false;
   });
-  if ((offset | bytes) % 16 == 0)
+  if ((offset | bytes) % 16 == 0 && !repeats)
     for (uint32_t at = offset; at < offset + bytes; at += 16)
       chunks[at / 16].truncate(1);
 }

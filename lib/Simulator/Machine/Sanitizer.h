@@ -84,15 +84,20 @@ public:
   void reset(uint32_t bytes);
   /// Each faults if `thread` may not do the access, then records it.
   void read(Thread &thread, uint32_t offset, uint32_t bytes, Stamp stamp);
-  void write(Thread &thread, uint32_t offset, uint32_t bytes, Stamp stamp);
+  /// Triton has many threads store one value in one place. A write that
+  /// `changesNothing` may thus race with another of its kind, and either then
+  /// counts as the last.
+  void write(Thread &thread, uint32_t offset, uint32_t bytes, Stamp stamp,
+             bool changesNothing = false);
   void forget(uint32_t offset, uint32_t bytes);
 
 private:
   struct Cell {
     Stamp write;
-    /// Atomics count as reads here, since they do not race with each other.
+    /// Atomics count as reads here, since they do not race with each other. So
+    /// do repeats of the write.
     llvm::SmallVector<Stamp, 1> reads;
-    bool hasAtomicWrite = false, hasPlainRead = false;
+    bool hasAtomicWrite = false, hasPlainRead = false, isRepeated = false;
   };
   /// Sixteen bytes, in as many equal cells as the narrowest access needed.
   using Chunk = llvm::SmallVector<Cell, 1>;
