@@ -53,6 +53,11 @@ shared = source.parent / "shared"
 python = os.environ.get("FAMILY_TEST_PYTHON", str(source / "build/venv/bin/python"))
 with_family = f"env {preload} PYTHONPATH={build / 'python'} {python} -B"
 pytest = f"{with_family} -m pytest -q -p no:cacheprovider"
+# What Triton and nvcc compile is kept from one run of the tests to the next.
+cache = build / "test/Oracles/cache"
+with_triton = f"env TRITON_CACHE_DIR={cache}/triton ORACLE_CACHE={cache} {with_family}"
+oracle_set = lit_config.params.get("oracles", "quick")
+oracles = f"{with_triton} {source}/test/Oracles/Inputs/run.py --set={oracle_set}"
 cc = (
     f"{config.cc} -std=c11 -Wall -Wextra -Wpedantic -Werror {config.link_flags} "
     f"-I{source / 'include'} -L{build / 'lib'} -Wl,-rpath,{build / 'lib'}"
@@ -89,6 +94,8 @@ config.substitutions += [
     ("%root", str(source)),
     ("%{shared}", str(shared)),
     ("%{build}", str(build)),
+    ("%{oracles}", oracles),
+    ("%{with-triton}", with_triton),
     ("%{mock-cuda}", f"env LD_LIBRARY_PATH={build / 'test/mock-cuda'}"),
 ]
 features = {
@@ -97,6 +104,7 @@ features = {
     "gpu": has_gpu(),
     "pytest": has_modules(python, "pytest", "numpy", "ml_dtypes"),
     "torch": has_modules(python, "pytest", "torch", "torch_mlir"),
+    "triton": has_modules(python, "triton", "numpy", "ml_dtypes"),
     "ptxas": shutil.which("ptxas", path=path),
     "nvcc": shutil.which("nvcc", path=path),
     "nvdisasm": shutil.which("nvdisasm", path=path),
