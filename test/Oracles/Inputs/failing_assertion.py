@@ -1,0 +1,3 @@
+from cuda_programs import program
+
+program("Language", "80")("greet", 4)
