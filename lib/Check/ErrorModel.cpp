@@ -5,9 +5,11 @@
 // accumulator add linearly, because tensor cores truncate.
 //
 // A huge operand makes even the least error huge, so the masks of attention
-// need two rules of their own. An op whose exact result fits its type adds no
-// error: `(1 - 1) * -3e38` is zero. And a term too small to change an exact one
-// is lost, as in any right kernel: `score - 1e10` is -1e10.
+// need two rules of their own. An op on exact operands that only passes one on
+// or gives zero adds no error: `(1 - 1) * -3e38` is zero. And a term too small
+// to change a huge exact one is lost, as in any right kernel: `score - 1e10` is
+// -1e10. Other results that happen to be exact get no such credit, since a
+// kernel may group its sums differently.
 
 #include "Check/ErrorModel.h"
 
@@ -32,6 +34,8 @@ static constexpr double libraryRoundings = 4;
 static constexpr double fp8Truncation = 0x1p-13;
 /// How many such products a kernel may sum before it adds them to an f32.
 static constexpr double fp8Run = 128;
+/// A value of at least this size may be a mask.
+static constexpr double leastMask = 0x1p20;
 
 /// A new tensor that holds `convert` of each element of `source`.
 static Value mapElements(OpBuilder &builder, Value source, Type elementType,
@@ -181,6 +185,8 @@ private:
   Value propagate(const ScalarOp &scalar, ArrayRef<Value> values,
                   ArrayRef<Value> errors, Value result);
   Value fits(Value x, FloatType type);
+  Value staysExact(const ScalarOp &scalar, ArrayRef<Value> operands,
+                   Estimate result);
   void dropLostTerm(MutableArrayRef<Value> values,
                     MutableArrayRef<Value> errors);
   Value ownError(const ScalarOp &scalar, Value result);
@@ -379,12 +385,28 @@ Value Tracker::fits(Value x, FloatType type) {
                               equal(abs(leading), clamped));
 }
 
-/// Makes zero of a term that cannot change the other, exact one in f32.
+/// Whether the op only converts an exact value that fits, passes one on, or
+/// gives zero.
+Value Tracker::staysExact(const ScalarOp &scalar, ArrayRef<Value> operands,
+                          Estimate result) {
+  Value isExact =
+      both(equal(result.error, number(0)), fits(result.value, scalar.roundsTo));
+  if (operands.size() == 1)
+    return isExact;
+  Value isTrivial = equal(result.value, number(0));
+  for (Value operand : operands)
+    isTrivial = arith::OrIOp::create(b, isTrivial,
+                                     equal(abs(result.value), abs(operand)));
+  return both(isExact, isTrivial);
+}
+
+/// Makes zero of a term that cannot change the other in f32, if that is a mask.
 void Tracker::dropLostTerm(MutableArrayRef<Value> values,
                            MutableArrayRef<Value> errors) {
   for (unsigned small : {0, 1}) {
     Value reach = add(abs(values[small]), mul(errors[small], boundPerEstimate));
-    Value isLost = both(equal(errors[!small], number(0)),
+    Value isLost = both(both(equal(errors[!small], number(0)),
+                             less(number(leastMask), abs(values[!small]))),
                         less(reach, mul(abs(values[!small]), 0x1p-26)));
     values[small] = choose(isLost, number(0), values[small]);
     errors[small] = choose(isLost, number(0), errors[small]);
@@ -494,9 +516,7 @@ void Tracker::rewrite(const ScalarOp &scalar) {
     if (scalar.roundsTo) {
       Value own = ownError(scalar, result.value);
       if (scalar.isCorrectlyRounded)
-        own = choose(both(equal(result.error, number(0)),
-                          fits(result.value, scalar.roundsTo)),
-                     number(0), own);
+        own = choose(staysExact(scalar, values, result), number(0), own);
       result.error = rootOfSquares({result.error, own});
     }
   }

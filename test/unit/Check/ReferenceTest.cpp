@@ -263,7 +263,7 @@ TEST_F(Check, Fp8ServesAsInputConstantAndResult) {
 
 TEST_F(Check, ComparisonWithinRoundingMayGoEitherWay) {
   load("step");
-  inputs = {literal("f32", {3e-8, 1e-3})};
+  inputs = {literal("f32", {1e-9, 1e-3})};
   EXPECT_EQ(compare(literal("f32", {0, 1})).wrong, 0);
   EXPECT_EQ(compare(literal("f32", {1, 1})).wrong, 0);
   EXPECT_EQ(compare(literal("f32", {1, 0})).wrong, 1);
