@@ -99,8 +99,6 @@ findInstances(ModuleOp module, const Catalogs &catalogs) {
   std::vector<Instance> instances;
   for (Operation *scope : scopes) {
     CircuitAttr circuit = findCircuit(scope);
-    if (!circuit)
-      return failure();
     if (circuit.getTarget().empty())
       return LogicalResult(emitError(scope->getLoc())
                            << "this graph's circuit needs a 'target', to say "

@@ -123,15 +123,9 @@ SmallVector<Operation *> Graph::findScopes(Operation *root) {
 }
 
 CircuitAttr family::findCircuit(Operation *scope) {
-  for (Operation *op = scope; op; op = op->getParentOp()) {
-    Attribute attr = op->getAttr(CircuitAttr::key);
-    if (!attr)
-      continue;
-    if (!isa<CircuitAttr>(attr))
-      emitError(op->getLoc()) << "'" << CircuitAttr::key
-                              << "' must be a #family.circuit, but is " << attr;
-    return dyn_cast<CircuitAttr>(attr);
-  }
+  for (Operation *op = scope; op; op = op->getParentOp())
+    if (auto circuit = op->getAttrOfType<CircuitAttr>(CircuitAttr::key))
+      return circuit;
   return CircuitAttr::get(scope->getContext(), "", {}, {}, "", "");
 }
 
@@ -247,8 +241,6 @@ void GraphReader::read(NodeOp op) {
 FailureOr<Graph> Graph::read(Operation *scope, const Vocabulary &vocabulary,
                              DictionaryAttr settings) {
   CircuitAttr circuit = findCircuit(scope);
-  if (!circuit)
-    return failure();
   if (settings) {
     NamedAttrList merged(circuit.getSettings());
     for (NamedAttribute setting : settings)

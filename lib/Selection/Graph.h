@@ -117,7 +117,7 @@ struct Graph {
 };
 
 /// The circuit of the nearest op around or at `scope` that has one, or an empty
-/// circuit. Null after an error.
+/// circuit.
 CircuitAttr findCircuit(Operation *scope);
 
 } // namespace mlir::family
