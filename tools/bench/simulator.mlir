@@ -34,6 +34,7 @@ llvm.func @exchange(%rounds: i32, %reads: i32) attributes {nvvm.kernel} {
       %u = arith.xori %t, %i : i32
       %other = llvm.getelementptr %smem[%u] : (!llvm.ptr<3>, i32) -> !llvm.ptr<3>, i32
       %v = llvm.load %other : !llvm.ptr<3> -> i32
+      llvm.inline_asm has_side_effects "", "r" %v : (i32) -> ()
     }
     nvvm.barrier0
   }

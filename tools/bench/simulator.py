@@ -38,6 +38,22 @@ def measure(command: list[str | Path], repeats: int) -> float:
     return min(times)
 
 
+def write_ptx(repeats: int) -> str:
+    """A kernel of 8 lines for each repeat, with branches, loads and stores."""
+    body = "".join(
+        f"ld.global.b32 %r{i}, [at];\nadd.f32 %r{i}, %r{i}, sum;\nsetp.gt.f32 p, %r{i}, 1.0;\n"
+        f"@p bra skip{i};\nmul.f32 sum, %r{i}, 0.5;\nadd.s64 at, at, 4;\n"
+        f"st.global.b32 [at], sum;\nskip{i}:\n"
+        for i in range(repeats)
+    )
+    return (
+        f"// LAUNCH: kernel zeros={4 * repeats + 4}\n.version 8.0\n.target sm_80\n"
+        ".address_size 64\n.entry kernel(.param .u64 words) {\n"
+        f".reg .b32 %r<{repeats}>, sum;\n.reg .b64 at;\n.reg .pred p;\n"
+        f"ld.param.u64 at, [words];\nmov.b32 sum, 0;\n{body}}}\n"
+    )
+
+
 def main() -> None:
     parser = make_parser(__doc__)
     parser.add_argument("--repeats", type=int, default=3)
@@ -52,7 +68,11 @@ def main() -> None:
         source = Path(folder) / "kernel.mlir"
         for title, launch in LAUNCHES.items():
             source.write_text(f"{(HERE / 'simulator.mlir').read_text()}// LAUNCH: {launch}\n")
-            report(title, [options.bin / "sim-launch", source], "plain")
+            report(title, [options.bin / "sim-launch", source, "opt=3"], "plain")
+        for lines in (10_000, 100_000):
+            source.write_text(write_ptx(lines // 8))
+            seconds = measure([options.bin / "sim-launch", source], options.repeats)
+            show(f"load, compile and run {lines:,} lines of PTX", f"{seconds:.2f} s of CPU")
         run: list[str | Path] = [options.bin / "fam-run", "--device=sim"]
         for size in (256, 1024):
             write_source("linear", dict.fromkeys("mnk", size), source)

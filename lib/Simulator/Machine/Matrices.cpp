@@ -159,24 +159,29 @@ private:
   uint64_t high;
 };
 
+using Quad [[gnu::vector_size(16), gnu::aligned(4), gnu::may_alias]] = float;
+using IntegerQuad [[gnu::vector_size(16)]] = int32_t;
+
 /// What one instruction adds to a warp's 16 rows.
 template <size_t Rows, size_t Columns>
 struct Step {
   template <Format Sum>
   void addExactly(Sums<Sum> sums) const;
+  void addTruncating(Sums<Format::F32> sums) const;
   void addTo(const Warp &warp, bool keeps, uint32_t ticket) const;
 
   const Operand<Rows> &a;
   const Operand<Columns> &b;
   uint32_t depth, columns, firstRow = 0;
   float scale = 1;
+  /// Whether it is a `wgmma` of fp8.
+  bool truncates = false;
 };
 } // namespace
 
 template <size_t Rows, size_t Columns>
 template <Format Sum>
 void Step<Rows, Columns>::addExactly(Sums<Sum> sums) const {
-  using Quad [[gnu::vector_size(16), gnu::aligned(4), gnu::may_alias]] = float;
   // Blocks of 4 rows and 8 columns keep their sums in the host's registers.
   for (uint32_t top = 0; top < 16; top += 4) {
     for (uint32_t left = 0; left < columns; left += 8) {
@@ -196,11 +201,50 @@ void Step<Rows, Columns>::addExactly(Sums<Sum> sums) const {
   }
 }
 
+/// Hopper aligns a step's fp8 products and the sum so far to the largest of
+/// their exponents, and cuts each off 13 bits below it.
+template <size_t Rows, size_t Columns>
+void Step<Rows, Columns>::addTruncating(Sums<Format::F32> sums) const {
+  constexpr int32_t exponentMask = 0x7F800000, keptBits = 13;
+  constexpr uint32_t steps = depthOf(Format::E4M3);
+  for (uint32_t row = 0; row < 16; ++row) {
+    for (uint32_t left = 0; left < columns; left += 4) {
+      Quad terms[steps + 1];
+      for (uint32_t k = 0; k < steps; ++k)
+        terms[k] = scale * a[k][firstRow + row] *
+                   *reinterpret_cast<const Quad *>(&b[k][left]);
+      for (uint32_t j = 0; j < 4; ++j)
+        sums.update(row, left + j,
+                    [&](float sum) { return terms[steps][j] = sum; });
+      Quad plain = {};
+      IntegerQuad top = IntegerQuad() + ((keptBits + 1) << 23), total = {};
+      for (Quad term : terms) {
+        top = __builtin_elementwise_max(
+            top, reinterpret_cast<IntegerQuad>(term) & exponentMask);
+        plain += term;
+      }
+      // With an infinity or a NaN, the plain sum is the result.
+      IntegerQuad isFinite = top != exponentMask;
+      auto unit = reinterpret_cast<Quad>(top - (keptBits << 23));
+      Quad perUnit = 1 / unit;
+      for (Quad term : terms)
+        total += __builtin_convertvector(isFinite ? term * perUnit : Quad(),
+                                         IntegerQuad);
+      Quad result =
+          isFinite ? __builtin_convertvector(total, Quad) * unit : plain;
+      for (uint32_t j = 0; j < 4; ++j)
+        sums.update(row, left + j, [&](float) { return result[j]; });
+    }
+  }
+}
+
 template <size_t Rows, size_t Columns>
 void Step<Rows, Columns>::addTo(const Warp &warp, bool keeps,
                                 uint32_t ticket) const {
   auto format = static_cast<Format>(warp[0].slots[ProductFormatSums]);
-  if (format == Format::F32)
+  if (format == Format::F32 && truncates)
+    addTruncating(Sums<Format::F32>(warp, keeps, ticket));
+  else if (format == Format::F32)
     addExactly(Sums<Format::F32>(warp, keeps, ticket));
   else if (format == Format::F16)
     addExactly(Sums<Format::F16>(warp, keeps, ticket));
@@ -363,9 +407,7 @@ void Product::run() {
   auto scale = static_cast<float>(static_cast<int32_t>(slots[ProductScaleA]) *
                                   static_cast<int32_t>(slots[ProductScaleB]));
   for (auto [index, warp] : llvm::enumerate(warps)) {
-    Step<64, 256>{a,    b, depth, columns, static_cast<uint32_t>(16 * index),
-                  scale}
-        .addTo(warp, slots[ProductKeeps], threads[0].products.issued);
+    Step<64, 256>{a, b, depth, columns, static_cast<uint32_t>(16 * index), scale, /*truncates=*/bytesOf(format) == 1}.addTo(warp, slots[ProductKeeps], threads[0].products.issued);
     wakeLanes(warp, allLanes);
   }
   countProduct(threads[0], 64, columns, depth);

@@ -10,7 +10,7 @@ import sys
 from pathlib import Path
 
 from builder import GLOBAL, MAP, SHARED, Kernel, struct
-from harness import BYTES, Folder, dot_rows, flatten, judge, matrix, transpose
+from harness import BYTES, E4M3, Folder, dot_rows, flatten, judge, matrix, transpose
 
 folder = Folder(sys.argv[1])
 generator = random.Random(2)
@@ -146,10 +146,25 @@ class Operand:
         return k.value(f"arith.addi {low}, {k.constant(self.descriptor(step), 'i64')} : i64")
 
 
-def wgmma(swizzle, a_order, b_order, kind=None, described=None):
+def truncated_dot(a, b):
+    """Each step of 32 cuts its products, and the sum so far, 13 bits below the largest."""
+    total = 0.0
+    for start in range(0, len(a), 32):
+        terms = [total, *map(operator.mul, a[start : start + 32], b[start : start + 32])]
+        unit = 2.0 ** (max(math.frexp(term)[1] for term in terms if term) - 14)
+        total = unit * sum(math.trunc(term / unit) for term in terms)
+    return total
+
+
+def wgmma(swizzle, a_order, b_order, kind=None, described=None, values=None):
     kind, n = kind or generator.choice(["bf16", "f16"]), 8 * generator.randint(1, 20)
     depth = 32 // BYTES[kind]
     a, b, count = matrix(generator, 64, 2 * depth), matrix(generator, n, 2 * depth), n // 2
+    expected = dot_rows(a, b)
+    if values:
+        a, b = ([generator.choices(values, k=2 * depth) for _ in rows] for rows in (a, b))
+        expected = [[truncated_dot(x, y) for y in b] for x in a]
+        assert expected != dot_rows(a, b)
     left = Operand("%a", kind, a, 0, swizzle, a_order != "col")
     right = Operand("%b", kind, b, 16384, swizzle, b_order == "col")
     right.swizzle = described or swizzle
@@ -202,7 +217,7 @@ def wgmma(swizzle, a_order, b_order, kind=None, described=None):
         f"block=128 {left.words} {right.words} "
         f"{folder.input(kind, fragments(a, 8, 4 // BYTES[kind]))} empty={256 * n} save=out"
     )
-    return judge(run(k, words, "f32"), fragments(dot_rows(a, b), n // 4, 2))
+    return judge(run(k, words, "f32"), fragments(expected, n // 4, 2))
 
 
 def matrices(count, layout):
@@ -312,6 +327,7 @@ for title, check, choices in (
 ):
     for arguments in itertools.product(*choices):
         print(f"{title} {arguments}: {check(*arguments)}")
+print("truncated fp8:", wgmma(64, "row", "col", "e4m3", values=list(E4M3)))
 print("wrong swizzle:", wgmma(128, "row", "col", described=64))
 for line in Path(__file__).with_name("cute-layouts.txt").read_text().splitlines():
     if not line.startswith("#"):
