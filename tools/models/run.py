@@ -69,6 +69,11 @@ def main() -> int:
     parser.add_argument("model", choices=[*LANGUAGE_MODELS, *IMAGE_MODELS])
     parser.add_argument("--type", choices=["f32", "bf16"], default="f32")
     parser.add_argument("--keep", type=Path, help="a folder in which to leave the files")
+    parser.add_argument(
+        "--fam-sim",
+        action="store_true",
+        help="compile a bundle, and run it through the CUDA driver's API under fam-sim",
+    )
     options = parser.parse_args()
 
     model, example = load(options.model, torch.float32)
@@ -86,8 +91,15 @@ def main() -> int:
         export(model, (example,), source)
         numpy.save(given, (example.float() if example.is_floating_point() else example).numpy())
         numpy.save(folder / "expected.npy", expected)
-        command = [options.bin / "fam-run", source, f"--input={given}", f"--output={result}"]
-        run = subprocess.run([*command, "--sanitize=false"], stdout=subprocess.PIPE, text=True)
+        tool = options.bin / "fam-run"
+        command = [tool, source, "--sanitize=false"]
+        if options.fam_sim:
+            bundle = folder / "bundle"
+            compiler = [options.bin / "fam-compile", source, "--reference=false", "-o", bundle]
+            subprocess.run(compiler, stdout=subprocess.DEVNULL, check=True)
+            command = [options.bin / "fam-sim", "--", tool, bundle, "--device=cuda"]
+        command += [f"--input={given}", f"--output={result}"]
+        run = subprocess.run(command, stdout=subprocess.PIPE, text=True)
         if run.returncode != 0:
             return 1
         error = distance(numpy.load(result), expected)

@@ -125,8 +125,17 @@ void sim::liftFloatArithmetic(Lifter &l) {
   FloatOperation op = {function, formatOf(type), formatOf(type),
                        takeRounding(l), takeFlags(l)};
   SmallVector<Value *, 3> operands;
-  for (unsigned i = 1; i <= count; ++i)
-    operands.push_back(l.read(i, type));
+  // As in `add.f32.f16`, all operands but the last may be narrower.
+  if (type.name == "f32" && l.hasFloatType()) {
+    l.require(100);
+    const ptx::Type &narrow = l.takeType("f16 bf16");
+    for (unsigned i = 1; i < count; ++i)
+      operands.push_back(computeLane(
+          l, {FloatOperation::Convert, formatOf(narrow), Format::F32},
+          l.read(i, narrow)));
+  }
+  while (operands.size() < count)
+    operands.push_back(l.read(operands.size() + 1, type));
   Value *result = computeLanes(l, op, type, operands);
   if (is_contained({"min", "max"}, l.opcode()) && l.operandCount() == 4)
     result = computeLanes(l, op, type, {result, l.read(3, type)});

@@ -407,7 +407,14 @@ void Product::run() {
   auto scale = static_cast<float>(static_cast<int32_t>(slots[ProductScaleA]) *
                                   static_cast<int32_t>(slots[ProductScaleB]));
   for (auto [index, warp] : llvm::enumerate(warps)) {
-    Step<64, 256>{a, b, depth, columns, static_cast<uint32_t>(16 * index), scale, /*truncates=*/bytesOf(format) == 1}.addTo(warp, slots[ProductKeeps], threads[0].products.issued);
+    Step<64, 256>{a,
+                  b,
+                  depth,
+                  columns,
+                  static_cast<uint32_t>(16 * index),
+                  scale,
+                  /*truncates=*/bytesOf(format) == 1}
+        .addTo(warp, slots[ProductKeeps], threads[0].products.issued);
     wakeLanes(warp, allLanes);
   }
   countProduct(threads[0], 64, columns, depth);

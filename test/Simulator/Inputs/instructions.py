@@ -242,6 +242,8 @@ def other_cases():
     yield "sqrt.rn.f32", f, [f], lambda x: math.nan if x < 0 else nearest(math.sqrt(x), f)
     for t in ("f16", "bf16"):
         fma = arithmetic(lambda x, y, z: x * y + z, t, "rn")
+        yield f"sub.rz.f32.{t}", f, [t, f], arithmetic(lambda x, y: x - y, f, "rz")
+        yield f"fma.rn.f32.{t}", f, [t, t, f], arithmetic(lambda x, y, z: x * y + z, f, "rn")
         yield f"fma.rn.{t}x2", f"{t}x2", [f"{t}x2"] * 3, lanes(fma)
         yield (
             f"cvt.rn.{t}x2.f32",
@@ -308,9 +310,9 @@ folder.mkdir(parents=True, exist_ok=True)
 data = b"".join(struct.pack("<4Q", *(cell + [0] * 3)[:4]) for row in rows for cell in row)
 (folder / "in").write_bytes(data)
 body = "\n".join(line for i, case in enumerate(cases) for line in write_case(i, *case[:3]))
-(folder / "k.ptx").write_text(f"""// LAUNCH: k block={THREADS} file=in save=out
+(folder / "k.ptx").write_text(f"""// LAUNCH: k chip=sm_100 block={THREADS} file=in save=out
 .version 8.7
-.target sm_90
+.target sm_100
 .address_size 64
 .entry k(.param .u64 rows) {{
 .reg .pred %p<5>; .reg .b16 %b16_<5>; .reg .b32 %b32_<5>; .reg .b64 %b64_<5>, %row;
