@@ -4,6 +4,8 @@
 
 #include "Simulator/Machine/Machine.h"
 
+#include "llvm/ADT/Sequence.h"
+
 #include <cmath>
 #include <cstring>
 
@@ -46,37 +48,43 @@ static void moveMatrices(Warp &warp, uint32_t members, bool stores) {
                     warp[0].order.streams[stream].done + 1, AccessKind::Plain);
   }
 
+  // Where the registers hold an element of the row whose address `lane` gives.
+  auto held = [&](uint32_t lane, uint32_t column) {
+    uint32_t row = lane % 8;
+    if (isTransposed)
+      std::swap(row, column);
+    uint64_t *slots = warp[row * 4 + column / 2].slots + (stores ? 3 : 0);
+    return reinterpret_cast<char *>(slots + lane / 8) + column % 2 * 2;
+  };
   std::array<char *, warpSize> rows;
   for (uint32_t lane = 0; lane < 8 * count; ++lane) {
     Thread &thread = warp[lane];
     SharedAddress row =
         resolveShared(thread, thread.slots[2], chunkBytes, chunkBytes);
     countAccess(thread, true, stores, row.offset, chunkBytes);
+    auto isUnchanged = [&](uint32_t column) {
+      return !std::memcmp(row.data() + 2 * column, held(lane, column), 2);
+    };
     if (sanitizes && stores)
-      row.cube->shadow.write(thread, row.offset, chunkBytes, stamp);
+      row.cube->shadow.write(thread, row.offset, chunkBytes, stamp,
+                             !thread.machine->program.isStrict &&
+                                 llvm::all_of(llvm::seq(8U), isUnchanged));
     else if (sanitizes)
       row.cube->shadow.read(thread, row.offset, chunkBytes, stamp);
     rows[lane] = row.data();
   }
 
-  for (uint32_t lane = 0; lane < warpSize; ++lane) {
-    Thread &thread = warp[lane];
-    thread.order.streams[ThreadOrder::Matrices].done = stamp.time;
-    for (uint32_t matrix = 0; matrix < count; ++matrix) {
-      auto *held =
-          reinterpret_cast<char *>(thread.slots + matrix + (stores ? 3 : 0));
-      for (size_t half = 0; half < 2; ++half) {
-        size_t row = lane / 4, column = size_t{2} * (lane % 4) + half;
-        if (isTransposed)
-          std::swap(row, column);
-        char *element = rows[size_t{8} * matrix + row] + 2 * column;
-        if (stores)
-          std::memcpy(element, held + 2 * half, 2);
-        else
-          std::memcpy(held + 2 * half, element, 2);
-      }
+  for (uint32_t lane = 0; lane < 8 * count; ++lane) {
+    for (uint32_t column = 0; column < 8; ++column) {
+      char *element = rows[lane] + 2 * column;
+      if (stores)
+        std::memcpy(element, held(lane, column), 2);
+      else
+        std::memcpy(held(lane, column), element, 2);
     }
   }
+  for (uint32_t lane = 0; lane < warpSize; ++lane)
+    warp[lane].order.streams[ThreadOrder::Matrices].done = stamp.time;
   wakeLanes(warp, members);
 }
 
@@ -283,7 +291,9 @@ struct Descriptor {
       : start(field(bits, 0)), leading(field(bits, 16)),
         stride(field(bits, 32)),
         swizzleBytes(bits >> 62 ? 256 >> (bits >> 62) : 0) {
-    if (bits & 0x3FFFC000C000C000)
+    // Without a swizzle the base offset means nothing, and Triton sets it.
+    constexpr uint64_t baseOffset = uint64_t{7} << 49;
+    if (bits & 0x3FFFC000C000C000 & ~(swizzleBytes ? 0 : baseOffset))
       fault(thread, "a matrix descriptor sets a base offset, which is not "
                     "simulated, or a reserved bit");
   }
