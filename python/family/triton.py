@@ -131,10 +131,22 @@ class _Driver(CudaDriver):  # type: ignore[misc]
 
     def __init__(self) -> None:
         self.utils, self.launcher_cls = CudaUtils(), _Launcher
-        self.get_device_capability = self.utils.get_device_capability
-        self.get_current_stream = self.utils.get_default_stream
-        self.get_current_device = self.utils.get_current_device
-        self.set_current_device = self.utils.set_current_device
+
+    def get_current_device(self) -> int:
+        context = ctypes.c_void_p()
+        _call("cuCtxGetCurrent", ctypes.byref(context))
+        if not context:
+            _call("cuDevicePrimaryCtxRetain", ctypes.byref(context), 0)
+            _call("cuCtxSetCurrent", context)
+        return 0
+
+    def get_current_stream(self, device: int) -> int:
+        return 0
+
+    def get_device_capability(self, device: int) -> tuple[int, int]:
+        major, minor = ctypes.c_int(), ctypes.c_int()
+        _call("cuDeviceComputeCapability", ctypes.byref(major), ctypes.byref(minor), device)
+        return major.value, minor.value
 
     def get_active_torch_device(self) -> Any:
         import torch
