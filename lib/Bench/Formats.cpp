@@ -17,7 +17,6 @@
 #include "llvm/Support/xxhash.h"
 
 #include <cmath>
-#include <unistd.h>
 
 using namespace llvm;
 using namespace mlir::family;
@@ -402,21 +401,6 @@ Expected<std::string> bench::readBytes(StringRef path) {
   if (!file)
     return inContext("cannot read " + path, errorCodeToError(file.getError()));
   return (*file)->getBuffer().str();
-}
-
-Error bench::writeAtomically(StringRef path, StringRef contents) {
-  auto write = [&]() -> Error {
-    FAMILY_LET(scratch, sys::fs::TempFile::create(path + ".%%%%%%.tmp"));
-    raw_fd_ostream os(scratch.FD, /*shouldClose=*/false);
-    (os << contents).flush();
-    std::error_code code = os.error();
-    os.clear_error();
-    if (!code && fsync(scratch.FD))
-      code = errnoAsErrorCode();
-    return code ? joinErrors(errorCodeToError(code), scratch.discard())
-                : scratch.keep(path);
-  };
-  return inContext("cannot write " + path, write());
 }
 
 Expected<std::string> bench::resolveInside(StringRef folder, StringRef path) {

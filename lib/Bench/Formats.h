@@ -170,9 +170,6 @@ llvm::Expected<File> readFile(llvm::StringRef path);
 template <typename File>
 std::string printFile(const File &file);
 
-/// Replaces the file at `path` in one step.
-llvm::Error writeAtomically(llvm::StringRef path, llvm::StringRef contents);
-
 /// The contents of a regular file of at most 256 MiB.
 llvm::Expected<std::string> readBytes(llvm::StringRef path);
 

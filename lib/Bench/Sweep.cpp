@@ -6,6 +6,7 @@
 #include "Bench/Worker.h"
 #include "Runtime/Errors.h"
 #include "Runtime/FloatJudge.h"
+#include "Support/Files.h"
 #include "llvm/ADT/StringMap.h"
 #include "llvm/ADT/StringSet.h"
 #include "llvm/Support/FileSystem.h"
@@ -215,7 +216,7 @@ Error Sweep::resume() {
 
 Error Sweep::checkpoint() {
   results.totalGpuSeconds = now() - started;
-  return writeAtomically(resultsPath, printFile(results));
+  return writeFile(resultsPath, printFile(results));
 }
 
 void Sweep::showProgress(const Record &record) const {
@@ -458,7 +459,7 @@ Error bench::mergeResults(StringRef into, ArrayRef<std::string> parts) {
     return makeError("there is nothing to merge");
   merged->budgetExhausted = exhausted;
   merged->totalGpuSeconds = seconds;
-  FAMILY_TRY(writeAtomically(into, printFile(*merged)));
+  FAMILY_TRY(writeFile(into, printFile(*merged)));
   lock.reset();
   outs() << formatv("{0} records in {1}\n", merged->records.size(), into);
   return Error::success();

@@ -4,8 +4,8 @@
 
 #include "Runtime/Errors.h"
 #include "Runtime/JsonLimits.h"
+#include "Support/Files.h"
 #include "Support/Text.h"
-#include "llvm/ADT/ScopeExit.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/JSON.h"
@@ -292,13 +292,18 @@ static std::string checksumOfJson(const json::Value &value) {
 
 static bool isPortable(char c) { return isAlnum(c) || c == '_' || c == '-'; }
 
-/// Reads a file that lies directly in `folder`.
-static Expected<std::string> readMember(StringRef folder, StringRef name,
-                                        uint64_t limit = UINT64_MAX) {
+static Error checkMemberName(StringRef name) {
   if (name.empty() || name.starts_with(".") ||
       !all_of(name, [](char c) { return isPortable(c) || c == '.'; }))
     return makeError("'{0}' is not the name of a file in the bundle's folder",
                      name);
+  return Error::success();
+}
+
+/// Reads a file that lies directly in `folder`.
+static Expected<std::string> readMember(StringRef folder, StringRef name,
+                                        uint64_t limit = UINT64_MAX) {
+  FAMILY_TRY(checkMemberName(name));
   std::string path = (folder + "/" + name).str();
   sys::fs::file_status status;
   FAMILY_TRY(inContext(
@@ -417,15 +422,12 @@ static std::string printIndex(const Bundle &bundle) {
 }
 
 static Error writeMember(StringRef folder, StringRef name, StringRef contents) {
-  std::error_code code;
-  raw_fd_ostream os((folder + "/" + name).str(), code);
-  if (!code) {
-    os << contents;
-    os.close();
-    code = os.error();
-    os.clear_error();
-  }
-  return inContext(name, errorCodeToError(code));
+  FAMILY_TRY(checkMemberName(name));
+  return inContext(
+      name, writeInPlace((folder + "/" + name).str(), [&](raw_ostream &os) {
+        os << contents;
+        return Error::success();
+      }));
 }
 
 /// Succeeds if removing `folder` would lose nothing but a bundle.
@@ -461,11 +463,8 @@ static Error writeBundle(const Bundle &bundle, StringRef folder) {
 
   // Both the new folder and the old one pass through a scratch folder beside
   // the target, so that each move is a rename.
-  SmallString<256> scratch;
-  FAMILY_TRY(errorCodeToError(
-      sys::fs::createUniqueDirectory(target + ".partial", scratch)));
-  scope_exit removeScratch([&] { (void)sys::fs::remove_directories(scratch); });
-  std::string fresh = (scratch + "/new").str(), old = (scratch + "/old").str();
+  FAMILY_LET(scratch, Staging::create(sys::path::parent_path(target)));
+  std::string fresh = scratch->path("new"), old = scratch->path("old");
   FAMILY_TRY(errorCodeToError(sys::fs::create_directory(
       fresh, /*IgnoreExisting=*/false, sys::fs::all_all)));
   for (const auto &[name, contents] : bundle.files)
@@ -476,8 +475,10 @@ static Error writeBundle(const Bundle &bundle, StringRef folder) {
     FAMILY_TRY(errorCodeToError(sys::fs::rename(target, old)));
   std::error_code code = sys::fs::rename(fresh, target);
   if (code && replaces && sys::fs::rename(old, target)) {
-    removeScratch.release();
-    return makeError("{0}; the old bundle is now {1}", code.message(), old);
+    scratch->abandon();
+    return makeError(
+        "{0}; the old bundle is now {1}; move it before the next write there",
+        code.message(), old);
   }
   return errorCodeToError(code);
 }

@@ -3,9 +3,9 @@
 #include "family/Runtime/Tensor.h"
 
 #include "Runtime/Errors.h"
+#include "Support/Files.h"
 #include "family/Runtime/Npy.h"
 #include "llvm/ADT/APFloat.h"
-#include "llvm/ADT/ScopeExit.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/Endian.h"
 #include "llvm/Support/FileSystem.h"
@@ -373,34 +373,16 @@ static Error printNpy(const HostTensor &tensor, raw_ostream &os) {
   return Error::success();
 }
 
-/// Writes `tensor` to the open file `descriptor`, and leaves it open.
-static Error writeNpy(const HostTensor &tensor, int descriptor) {
-  raw_fd_ostream os(descriptor, /*shouldClose=*/false);
-  Error error = printNpy(tensor, os);
-  os.flush();
-  error = joinErrors(std::move(error), errorCodeToError(os.error()));
-  os.clear_error();
-  return error;
-}
-
 Error mlir::family::writeNpyFiles(ArrayRef<std::string> paths,
                                   ArrayRef<HostTensor> tensors) {
-  std::vector<sys::fs::TempFile> files;
-  scope_exit discardUnkept([&] {
-    for (sys::fs::TempFile &file : files)
-      consumeError(file.discard());
-  });
+  std::vector<PendingFile> files;
   for (auto [path, tensor] : zip_equal(paths, tensors)) {
-    if (sys::fs::exists(path) && !sys::fs::is_regular_file(path))
-      return makeError("cannot write {0}: it is not a regular file", path);
-    auto file = sys::fs::TempFile::create(path + ".%%%%%%.partial");
-    if (!file)
-      return inContext("cannot write " + path, file.takeError());
-    files.push_back(std::move(*file));
-    FAMILY_TRY(
-        inContext("cannot write " + path, writeNpy(tensor, files.back().FD)));
+    FAMILY_LET(file, PendingFile::write(path, [&](raw_ostream &os) {
+                 return printNpy(tensor, os);
+               }));
+    files.push_back(std::move(file));
   }
-  for (auto [path, file] : zip_equal(paths, files))
-    FAMILY_TRY(inContext("cannot write " + path, file.keep(path)));
+  for (PendingFile &file : files)
+    FAMILY_TRY(file.commit());
   return Error::success();
 }

@@ -7,6 +7,7 @@
 #include "Check/Reference.h"
 #include "Manifest/Sources.h"
 #include "Runtime/Errors.h"
+#include "Support/Files.h"
 #include "Tune/Drafts.h"
 #include "family/Target/Bundle/Export.h"
 #include "mlir/Parser/Parser.h"
@@ -208,7 +209,7 @@ Error Planner::writeFile(const std::string &path, StringRef contents) const {
   FAMILY_TRY(inContext("cannot write " + full,
                        llvm::errorCodeToError(llvm::sys::fs::create_directories(
                            llvm::sys::path::parent_path(full)))));
-  return bench::writeAtomically(full, contents);
+  return family::writeFile(full, contents);
 }
 
 /// A plan and its verdicts may be replaced, but no other file of those names.

@@ -1,9 +1,13 @@
 // fam-compile: compiles linalg, or launches of kernels, into a bundle.
 
 #include "CompileCommand.h"
+#include "Runtime/Errors.h"
+#include "Support/Files.h"
 #include "Target/CHeader/CHeader.h"
 #include "family/Runtime/CudaDriver.h"
 #include "llvm/Support/InitLLVM.h"
+
+#include <filesystem>
 
 using namespace mlir::family;
 namespace cl = llvm::cl;
@@ -15,20 +19,39 @@ static llvm::StringRef findLocalChip() {
   return chip ? chip->name : Chip::defaultName;
 }
 
-/// The header takes its place only once the bundle has taken its own.
-static llvm::Error writeWithHeader(const Bundle &bundle, llvm::StringRef folder,
+/// The place of `path`, which need not exist, with no link on the way.
+static std::filesystem::path resolve(llvm::StringRef path) {
+  std::error_code ignored;
+  return weakly_canonical(
+      std::filesystem::absolute(path.rtrim('/').str(), ignored), ignored);
+}
+
+/// Writes both or neither. A header in the bundle's folder is one of its files.
+static llvm::Error writeWithHeader(Bundle &bundle, llvm::StringRef folder,
                                    llvm::StringRef header) {
-  llvm::Expected<std::string> text = makeCHeader(bundle.program);
-  if (!text)
-    return text.takeError();
-  return llvm::writeToOutput(header, [&](llvm::raw_ostream &os) {
-    os << *text;
+  FAMILY_LET(text, makeCHeader(bundle.program));
+  if (isStream(header)) {
+    FAMILY_TRY(bundle.write(folder));
+    return writeFile(header, text);
+  }
+  std::filesystem::path place = resolve(header);
+  if (place.parent_path() == resolve(folder) || place == resolve(folder)) {
+    if (place == resolve(folder) || place.filename() == "program.json" ||
+        !bundle.files.emplace(place.filename(), text).second)
+      return makeError("cannot write {0}: the bundle needs that name", header);
     return bundle.write(folder);
-  });
+  }
+  FAMILY_LET(file, PendingFile::write(header, [&](llvm::raw_ostream &os) {
+               os << text;
+               return llvm::Error::success();
+             }));
+  FAMILY_TRY(bundle.write(folder));
+  return file.commit();
 }
 
 int main(int argc, char **argv) {
   llvm::InitLLVM init(argc, argv);
+  failCleanly();
   cl::OptionCategory category("fam-compile options");
   CompileCommand command(category);
   cl::opt<std::string> source(cl::Positional, cl::Required,

@@ -5,6 +5,7 @@
 #include "InputFlags.h"
 #include "Runtime/FloatJudge.h"
 #include "Runtime/Variants.h"
+#include "Support/Files.h"
 #include "family/Runtime/CudaDriver.h"
 #include "family/Runtime/Npy.h"
 #include "family/Simulator/Simulator.h"
@@ -313,6 +314,7 @@ Error Session::run() {
 
 int main(int argc, char **argv) {
   llvm::InitLLVM init(argc, argv);
+  failCleanly();
   // LLVM has a --stats of its own, for its passes.
   cl::getRegisteredOptions().lookup("stats")->removeArgument();
   Flags flags;
