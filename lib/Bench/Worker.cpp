@@ -36,6 +36,13 @@ public:
   virtual Error check() = 0;
   /// The milliseconds of one call. It needs a GPU.
   virtual Expected<double> sample() = 0;
+
+protected:
+  /// A GPU whose times mean nothing is never asked for any, so the timing code
+  /// runs once here.
+  Error rehearse(const CudaDriver &gpu) {
+    return gpu.info().keepsTime() ? Error::success() : sample().takeError();
+  }
 };
 
 /// Measured as `plan.v1` prescribes: each launch between its own two events,
@@ -67,7 +74,7 @@ public:
   Error check() override {
     FAMILY_TRY(load());
     if (device.gpu)
-      return Error::success();
+      return rehearse(*device.gpu);
     FAMILY_TRY(enqueue(0));
     return device.driver->synchronize(0);
   }
@@ -147,7 +154,8 @@ Error Fixture::rotate(CudaDriver &driver, const Call &call) {
   sizes = needed;
   uint64_t wanted =
       1 + divideCeil(2 * driver.l2Bytes(), sum_of(sizes, uint64_t{1}));
-  sets.resize(std::clamp<uint64_t>(wanted, 2, mostSets));
+  sets.resize(std::clamp<uint64_t>(wanted, 2,
+                                   driver.info().keepsTime() ? mostSets : 2));
   for (std::vector<DevicePointer> &set : sets)
     for (auto [slot, bytes] : enumerate(sizes)) {
       FAMILY_TRY(DeviceBuffer::allocate(driver, bytes)
@@ -194,7 +202,7 @@ public:
                                                 ? StringRef()
                                                 : fixture->expected[index]))
         return makeError("result {0} {1}", index, toString(std::move(error)));
-    return Error::success();
+    return device.gpu ? rehearse(*device.gpu) : Error::success();
   }
 
   Expected<double> sample() override {
@@ -320,7 +328,7 @@ void Worker::serve() {
       {"capability", info.capability},
       {"multiprocessors", info.multiprocessors},
       {"driver", server.device.gpu ? server.device.gpu->version() : 0},
-      {"times", server.device.gpu != nullptr}});
+      {"times", server.device.gpu && info.keepsTime()}});
   for (Request request{}; recv(socket, &request, sizeof request, 0) > 0;) {
     json::Array times;
     check(server.answer(request, times));
