@@ -41,6 +41,9 @@ CompileCommand::CompileCommand(cl::OptionCategory &category)
             cl::value_desc("path"), cl::cat(category)),
       cache("cache", cl::desc("Keep compiled kernels in this folder"),
             cl::value_desc("folder"), cl::cat(category)),
+      cacheLimit("cache-limit", cl::init(CompileOptions().cacheBytes >> 20),
+                 cl::desc("The most that the cache holds (1024)"),
+                 cl::value_desc("MiB"), cl::cat(category)),
       verbose("verbose", cl::desc("Show remarks, and what ptxas -v says"),
               cl::cat(category)),
       reference("reference", cl::init(true),
@@ -107,6 +110,7 @@ FailureOr<Bundle> CompileCommand::compile(StringRef path, StringRef defaultChip,
   options.entry = entry;
   options.keepReference = reference;
   options.cache = cache;
+  options.cacheBytes = uint64_t{cacheLimit} << 20;
   if (code == Code::PtxAndCubin && ptxas != "none")
     options.ptxas = ptxas.empty() ? findPtxas() : ptxas;
   options.ptxasReport = verbose ? &llvm::outs() : nullptr;

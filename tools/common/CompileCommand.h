@@ -24,6 +24,7 @@ public:
 
   llvm::cl::opt<std::string> chip, entry, manifest, root, point, ptxVersion,
       ptxas, cache;
+  llvm::cl::opt<unsigned> cacheLimit;
   llvm::cl::opt<bool> verbose, reference;
 
 private:

@@ -21,13 +21,15 @@ struct CompileOptions {
   std::string entry;
   /// The reference repeats every constant.
   bool keepReference = true;
-  /// Without PTX, a bundle runs only on the simulator.
+  /// Without PTX, a bundle can be inspected but not run.
   bool emitPtx = true;
   /// The assembler that makes cubins; empty for no cubins.
   std::string ptxas;
   /// A folder that keeps the PTX and the cubin of each kernel by content; or
   /// empty.
   std::string cache;
+  /// The most that it holds; what was used longest ago goes first.
+  uint64_t cacheBytes = uint64_t{1} << 30;
   /// Receives what `ptxas -v` says of each kernel.
   raw_ostream *ptxasReport = nullptr;
   TimingScope *timing = nullptr;
@@ -35,7 +37,8 @@ struct CompileOptions {
   function_ref<LogicalResult(PassManager &)> configure;
 };
 
-/// The `ptxas` on the PATH, else the one found at build time; or empty.
+/// The `ptxas` on the PATH, else the one found at build time; or empty. The
+/// second also wins if only it is of CUDA 13.3 or later.
 std::string findPtxas();
 
 /// Runs the whole pipeline on `module`, which it consumes. Failures are
