@@ -55,11 +55,13 @@ void family::buildSerializePipeline(OpPassManager &pm,
 void family::buildFamilyToLaunchFuncPipeline(OpPassManager &pm,
                                              const PipelineOptions &options) {
   buildFamilyToNVVMPipeline(pm, options);
-  pm.addPass(createFamilyKeepNVVM());
-  buildSerializePipeline(pm, options);
   pm.addPass(memref::createExpandReallocPass());
   pm.addPass(createFamilyBufferize());
   pm.addPass(createConvertBufferizationToMemRefPass());
+  pm.addPass(createFamilyCopyOnDevice({.hostCode = true}));
+  buildKernelPipeline(pm, options);
+  pm.addPass(createFamilyKeepNVVM());
+  buildSerializePipeline(pm, options);
   pm.addPass(createFamilyShareBuffers());
   pm.addPass(createConvertFamilyToLaunchFunc());
 }

@@ -114,7 +114,6 @@ private:
   Error enqueue(const Run &run);
   Error poisonAgain(const Run &run, size_t index);
   Error launch(const Run &run, SizedLaunch &launch);
-  Error copy(const Operand &from, const Operand &to, Stream stream);
 
   const Bundle &bundle;
   Driver &device;
@@ -338,7 +337,11 @@ Error Executor::enqueue(const Run &run) {
     if (!state.writes)
       continue;
     if (step.kind == Step::Kind::Copy) {
-      FAMILY_TRY(copy(state.operands[0], state.operands[1], stream));
+      FAMILY_TRY(forEachStretch(
+          state.operands[0], state.operands[1],
+          [&](DevicePointer to, DevicePointer from, uint64_t bytes) {
+            return device.copy(to, from, bytes, stream);
+          }));
     } else if (step.kind == Step::Kind::Fill) {
       int64_t buffer = step.views[0].buffer, bits = call[step.bits];
       unsigned bytes = state.operands[0].elementBytes;
@@ -378,31 +381,6 @@ Error Executor::launch(const Run &run, SizedLaunch &launch) {
     run.options.onLaunch(*launch.spec, launch.shape);
   return device.launch(*launch.kernel, launch.shape, launch.parameters,
                        run.queue.stream);
-}
-
-/// Copies each stretch that is contiguous in both operands. They are the same
-/// when the caller has a tensor updated in place.
-Error Executor::copy(const Operand &from, const Operand &to, Stream stream) {
-  if (from.address == to.address && from.strides == to.strides)
-    return Error::success();
-  size_t outer = from.extents.size();
-  int64_t stretch = 1;
-  while (outer > 0 &&
-         (from.extents[outer - 1] == 1 || (from.strides[outer - 1] == stretch &&
-                                           to.strides[outer - 1] == stretch)))
-    stretch *= from.extents[--outer];
-  Extents index(outer, 0);
-  auto addressIn = [&](const Operand &operand) {
-    int64_t offset = 0;
-    for (size_t dim = 0; dim < outer; ++dim)
-      offset += index[dim] * operand.strides[dim];
-    return operand.address + offset * operand.elementBytes;
-  };
-  do {
-    FAMILY_TRY(device.copy(addressIn(to), addressIn(from),
-                           stretch * from.elementBytes, stream));
-  } while (nextIndex(index, from.extents));
-  return Error::success();
 }
 
 Expected<std::unique_ptr<Executable>>

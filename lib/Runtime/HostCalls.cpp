@@ -243,6 +243,36 @@ void familyHostEncodeTensorMap(void *map, int64_t address, int64_t elementBytes,
 
 void *familyHostEndLaunch(void *stream) { return stream; }
 
+void familyHostGuard(int64_t holds, const char *message) {
+  if (!holds)
+    attempt([&](State &) { return createStringError(Twine(message)); });
+}
+
+int64_t familyHostCopy(const char *location, int64_t elementBytes, int64_t rank,
+                       const int64_t *numbers, int64_t hasKernel) {
+  auto read = [&](const int64_t *start) {
+    return Operand{DevicePointer(*start), unsigned(elementBytes),
+                   Extents(ArrayRef(start + 1, rank)),
+                   Extents(ArrayRef(start + 1 + rank, rank))};
+  };
+  Operand from = read(numbers), to = read(numbers + 1 + 2 * rank);
+  bool isLeft = false;
+  if (State::current)
+    attempt([&](State &state) {
+      return inContext(location,
+                       state.copy(from, to, hasKernel).moveInto(isLeft));
+    });
+  else if (from.extents == to.extents && !from.empty())
+    cantFail(forEachStretch(
+        from, to,
+        [](DevicePointer target, DevicePointer source, uint64_t bytes) {
+          std::memmove(reinterpret_cast<void *>(target),
+                       reinterpret_cast<void *>(source), bytes);
+          return Error::success();
+        }));
+  return isLeft;
+}
+
 //===----------------------------------------------------------------------===//
 // Upstream's: kernels
 //===----------------------------------------------------------------------===//
@@ -376,6 +406,8 @@ ArrayRef<HostSession::Symbol> HostSession::symbols() {
                                  FAMILY_SYMBOL(familyHostWorkspace),
                                  FAMILY_SYMBOL(familyHostEncodeTensorMap),
                                  FAMILY_SYMBOL(familyHostEndLaunch),
+                                 FAMILY_SYMBOL(familyHostGuard),
+                                 FAMILY_SYMBOL(familyHostCopy),
                                  FAMILY_SYMBOL(mgpuModuleLoad),
                                  FAMILY_SYMBOL(mgpuModuleLoadJIT),
                                  FAMILY_SYMBOL(mgpuModuleUnload),

@@ -56,6 +56,17 @@ void familyHostEncodeTensorMap(void *map, int64_t address, int64_t elementBytes,
                                int64_t swizzle);
 /// Returns `stream`, as the token that later work depends on.
 void *familyHostEndLaunch(void *stream);
+
+// These two stand alone.
+
+/// Reports `message`, unless `holds`.
+void familyHostGuard(int64_t holds, const char *message);
+/// Copies between memrefs in any memory, and waits. `numbers` has the address,
+/// the extents and the strides of the source, and then those of the target.
+/// With `hasKernel`, it returns 1 and does nothing if a kernel would do it
+/// better.
+int64_t familyHostCopy(const char *location, int64_t elementBytes, int64_t rank,
+                       const int64_t *numbers, int64_t hasKernel);
 }
 
 #endif // FAMILY_RUNTIME_HOSTCALLS_H

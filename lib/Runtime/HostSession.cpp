@@ -121,6 +121,41 @@ Error State::copy(char *to, const char *from, uint64_t bytes, Stream on) {
   return Error::success();
 }
 
+std::pair<State::Block *, uint64_t> State::findBlock(const char *address) {
+  auto after = blocks.upper_bound(address);
+  if (after == blocks.begin())
+    return {};
+  auto &[start, block] = *std::prev(after);
+  uint64_t offset = addressOf(address) - addressOf(start);
+  return {offset < block.bytes ? &block : nullptr, offset};
+}
+
+Expected<bool> State::copy(const Operand &from, const Operand &to,
+                           bool hasKernel) {
+  if (from.extents != to.extents)
+    return makeError("a copy has a source of [{0}] and a target of [{1}]",
+                     make_range(from.extents.begin(), from.extents.end()),
+                     make_range(to.extents.begin(), to.extents.end()));
+  if (from.empty())
+    return false;
+  auto suitsKernel = [&](const Operand &operand) {
+    return *min_element(operand.strides) >= 0 &&
+           (findBlock(reinterpret_cast<char *>(operand.address)).first ||
+            driver.reaches(operand.address));
+  };
+  if (hasKernel && countOuterDimensions(from, to) > 0 && suitsKernel(from) &&
+      suitsKernel(to))
+    return true;
+  FAMILY_TRY(forEachStretch(
+      from, to,
+      [&](DevicePointer target, DevicePointer source, uint64_t bytes) {
+        return copy(reinterpret_cast<char *>(target),
+                    reinterpret_cast<char *>(source), bytes, stream);
+      }));
+  FAMILY_TRY(driver.synchronize(stream));
+  return false;
+}
+
 Error State::fill(char *to, ArrayRef<char> pattern, uint64_t count, Stream on) {
   if (count > 0 &&
       (!driver.info().isSimulated || driver.reaches(addressOf(to))))
@@ -164,13 +199,10 @@ Expected<DevicePointer> State::provideOperand(char *address, int64_t bytes,
   }
   if (access == Access::Constant)
     return constants.provide(queue, {address, size_t(bytes)});
-  auto after = blocks.upper_bound(address);
-  if (after == blocks.begin())
+  auto [found, offset] = findBlock(address);
+  if (!found)
     return addressOf(address);
-  auto &[start, block] = *std::prev(after);
-  uint64_t offset = addressOf(address) - addressOf(start);
-  if (offset >= block.bytes)
-    return addressOf(address);
+  Block &block = *found;
   if (queue.isCaptured())
     driver.keepMemory(queue.sequence, block.device);
   if (!block.host)

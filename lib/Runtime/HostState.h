@@ -45,6 +45,9 @@ public:
   void *allocateOnHost(uint64_t bytes);
   llvm::Error free(void *pointer);
   llvm::Error copy(char *to, const char *from, uint64_t bytes, Stream on);
+  /// Returns true, and does nothing, if the copy is one for the kernel.
+  llvm::Expected<bool> copy(const Operand &from, const Operand &to,
+                            bool hasKernel);
   llvm::Error fill(char *to, llvm::ArrayRef<char> pattern, uint64_t count,
                    Stream on);
 
@@ -77,6 +80,8 @@ private:
   };
 
   llvm::Expected<LoadedKernel &> load(const EmbeddedKernel &kernel);
+  /// The block that holds `address`, and where in it that is; or null.
+  std::pair<Block *, uint64_t> findBlock(const char *address);
   /// Where the launch in hand goes.
   llvm::Expected<const Queue &> getQueue();
 

@@ -19,6 +19,38 @@ bool Operand::isDense() const {
   return true;
 }
 
+size_t mlir::family::countOuterDimensions(const Operand &from,
+                                          const Operand &to) {
+  size_t outer = from.extents.size();
+  int64_t stretch = 1;
+  while (outer > 0 &&
+         (from.extents[outer - 1] == 1 || (from.strides[outer - 1] == stretch &&
+                                           to.strides[outer - 1] == stretch)))
+    stretch *= from.extents[--outer];
+  return outer;
+}
+
+Error mlir::family::forEachStretch(
+    const Operand &from, const Operand &to,
+    function_ref<Error(DevicePointer, DevicePointer, uint64_t)> copy) {
+  // They are the same when the caller has a tensor updated in place.
+  if (from.address == to.address && from.strides == to.strides)
+    return Error::success();
+  Extents index(countOuterDimensions(from, to), 0);
+  uint64_t bytes = product_of(drop_begin(from.extents, index.size()),
+                              int64_t{from.elementBytes});
+  auto addressIn = [&](const Operand &operand) {
+    int64_t offset = 0;
+    for (auto [position, stride] : zip(index, operand.strides))
+      offset += position * stride;
+    return operand.address + offset * operand.elementBytes;
+  };
+  do {
+    FAMILY_TRY(copy(addressIn(to), addressIn(from), bytes));
+  } while (nextIndex(index, from.extents));
+  return Error::success();
+}
+
 TensorMapSpec mlir::family::describeTensorMap(const Operand &operand,
                                               ArrayRef<int64_t> box,
                                               int64_t swizzle) {

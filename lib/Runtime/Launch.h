@@ -25,6 +25,16 @@ struct Operand {
   bool isDense() const;
 };
 
+/// How many outer dimensions are left once the innermost that are contiguous in
+/// both operands, which have equal extents, are taken as one stretch.
+size_t countOuterDimensions(const Operand &from, const Operand &to);
+
+/// Calls `copy(to, from, bytes)` on each such stretch. No extent may be zero.
+llvm::Error forEachStretch(
+    const Operand &from, const Operand &to,
+    llvm::function_ref<llvm::Error(DevicePointer, DevicePointer, uint64_t)>
+        copy);
+
 /// `box` is in the operand's order of dimensions.
 TensorMapSpec describeTensorMap(const Operand &operand,
                                 llvm::ArrayRef<int64_t> box, int64_t swizzle);

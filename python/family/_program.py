@@ -53,6 +53,7 @@ class Function:
         check(api().familyBundleCountTensors(bundle, name, inputs, outputs))
         types = tuple(map(self._type_of, range(inputs.value + outputs.value)))
         self.inputs, self.outputs = types[: inputs.value], types[inputs.value :]
+        self._takes_numbers = any(not kind.shape for kind in self.inputs)
 
     def _type_of(self, index: int) -> TensorType:
         found = _native.TensorType()
@@ -66,12 +67,25 @@ class Function:
         check(infer(self._bundle, self._name, given, count, types, len(types)))
         return [(found.type.decode(), tuple(found.shape[: found.rank])) for found in types]
 
+    def _hold_numbers(self, inputs: Tensors) -> Tensors:
+        """Puts each number that stands for a tensor with no dimensions in an array."""
+        held = list(inputs)
+        for index, (value, kind) in enumerate(zip(inputs, self.inputs, strict=False)):
+            if not kind.shape and _tensors.is_number(value):
+                held[index] = _tensors.hold_number(value, kind.element)
+        return tuple(held)
+
     def _prepare(
         self, inputs: Tensors, out: Any, stream: int | None, owners: list[object]
     ) -> tuple[tuple[Any, ...], Tensors]:
         """The C API's arguments, which hold while the tensors and `owners` live; the outputs."""
         outputs = () if out is None else tuple(out) if isinstance(out, (tuple, list)) else (out,)
         gpu = self._gpu
+        like = inputs[0] if inputs else None
+        if self._takes_numbers:
+            like = next((value for value in inputs if not _tensors.is_number(value)), None)
+            inputs = self._hold_numbers(inputs)
+            owners.append(inputs)
         if stream is None:
             stream = _tensors.current_stream(inputs + outputs, gpu)
         given = _tensors.borrow(inputs, False, gpu, stream, owners)
@@ -82,7 +96,7 @@ class Function:
                 if len(self._results) >= _REMEMBERED_SHAPES:
                     self._results.clear()
                 types = self._results[layouts] = self._infer_results(given, len(inputs))
-            outputs = _tensors.allocate(types, inputs[0] if inputs else None)
+            outputs = _tensors.allocate(types, like)
         wanted = _tensors.borrow(outputs, True, gpu, stream, owners)
         arguments = self._pointer, self._name, given, len(inputs), wanted, len(outputs), stream
         return arguments, outputs
@@ -109,6 +123,7 @@ class Function:
     def scratch_bytes(self, *inputs: Any) -> int:
         """The bytes of `scratch` that a call on inputs of these shapes needs."""
         owners: list[object] = []
+        inputs = self._hold_numbers(inputs)
         stream = _tensors.current_stream(inputs, self._gpu)
         given = _tensors.borrow(inputs, False, self._gpu, stream, owners)
         needed = ctypes.c_size_t()

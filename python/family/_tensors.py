@@ -233,6 +233,24 @@ def _dtype(library: str, element: str) -> Any:
     return found or getattr(importlib.import_module("ml_dtypes"), name)
 
 
+def is_number(value: Any) -> bool:
+    """Whether it is one of Python's own, or a scalar of NumPy's."""
+    numpy = sys.modules.get("numpy")
+    return isinstance(value, (int, float) if numpy is None else (int, float, numpy.generic))
+
+
+def hold_number(number: Any, element: str) -> Any:
+    """An array with no dimensions. A float is rounded, but an integer must fit."""
+    numpy = importlib.import_module("numpy")
+    dtype = _dtype("numpy", element)
+    if "f" not in element:
+        bounds = None if element == "i1" else numpy.iinfo(dtype)
+        least, most = (0, 1) if bounds is None else (bounds.min, bounds.max)
+        if not isinstance(number, (int, numpy.integer, numpy.bool_)) or not least <= number <= most:
+            raise Error(f"the number {number!r} is not an {element}")
+    return numpy.array(number, dtype)
+
+
 def allocate(types: list[tuple[str, tuple[int, ...]]], like: Any) -> tuple[Any, ...]:
     """Uninitialised results: PyTorch tensors beside `like` if that is one, else arrays."""
     if _borrower(like.__class__) is _borrow_torch:

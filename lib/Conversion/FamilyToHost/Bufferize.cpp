@@ -10,6 +10,7 @@
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/IR/Dominance.h"
 #include "mlir/IR/Iterators.h"
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Transforms/Passes.h"
@@ -233,6 +234,35 @@ static void separateDestinations(func::FuncOp function) {
   });
 }
 
+/// Has a launch write straight to the memref that its result is to be put in,
+/// if nothing can use that memref between the two.
+static void writeToDestinations(func::FuncOp function) {
+  DominanceInfo dominance(function);
+  function.walk([&](MaterializeInDestinationOp op) {
+    auto result = dyn_cast<OpResult>(op.getSource());
+    auto launch = op.getSource().getDefiningOp<LaunchOp>();
+    Value memref = op.getDest();
+    if (!launch || !result.hasOneUse() ||
+        launch->getBlock() != op->getBlock() || !op.getRestrict() ||
+        isOnlyOnHost(findRoot(memref)) ||
+        !dominance.properlyDominates(memref, launch))
+      return;
+    OpOperand &start = launch.getOutputsMutable()[result.getResultNumber()];
+    auto isHarmless = [](Operation &between) {
+      auto other = dyn_cast<MaterializeInDestinationOp>(between);
+      return other ? other.getRestrict() : isMemoryEffectFree(&between);
+    };
+    if (!start.get().getDefiningOp<tensor::EmptyOp>() ||
+        !std::all_of(std::next(launch->getIterator()), op->getIterator(),
+                     isHarmless))
+      return;
+    OpBuilder builder(launch);
+    start.set(ToTensorOp::create(builder, op.getLoc(), result.getType(), memref,
+                                 /*restrict=*/true, /*writable=*/true));
+    op.setRestrict(false);
+  });
+}
+
 /// Keeps the arguments' contents, and the memory that the function manages.
 static void protectCallersMemory(func::FuncOp function) {
   Builder builder(function);
@@ -370,6 +400,7 @@ struct BufferizePass : family::impl::FamilyBufferizeBase<BufferizePass> {
         functions.push_back(function);
     for (func::FuncOp function : functions) {
       normalizeFills(function);
+      writeToDestinations(function);
       separateDestinations(function);
       protectCallersMemory(function);
     }

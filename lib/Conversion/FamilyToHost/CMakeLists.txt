@@ -1,1 +1,1 @@
-family_library(FamilyToHost LINK FamilyIR FamilyRuntime)
+family_library(FamilyToHost LINK FamilyIR FamilyKernels FamilyRuntime)

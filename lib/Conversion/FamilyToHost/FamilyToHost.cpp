@@ -7,6 +7,7 @@
 #include "family/Dialect/Family/IR/FamilyDialect.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Arith/Utils/Utils.h"
+#include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -126,12 +127,9 @@ static void dropFamilyAttributes(Operation *op) {
 
 static FailureOr<Access> findAccess(LaunchOp launch, size_t index,
                                     SymbolTable &symbols) {
-  Value root = launch.getViews()[index];
-  while (auto view = root.getDefiningOp<ViewLikeOpInterface>())
-    root = view.getViewSource();
+  Value root = findRoot(launch.getViews()[index]);
   bool isInput = index < launch.getInputs().size();
-  if (!isa_and_nonnull<memref::AllocaOp, memref::GetGlobalOp>(
-          root.getDefiningOp()))
+  if (!isOnlyOnHost(root))
     return isInput ? Access::Read : Access::Write;
   if (auto read = root.getDefiningOp<memref::GetGlobalOp>();
       read && isInput &&
@@ -219,6 +217,16 @@ LogicalResult LaunchLowering::lower(LaunchOp launch) {
   return success();
 }
 
+/// A failed guard must stop the launches after it, but not the host's process.
+static void lowerGuard(cf::AssertOp guard, HostModule &host) {
+  ImplicitLocOpBuilder b(guard.getLoc(), guard);
+  std::string message =
+      describeLocation(guard.getLoc()) + ": " + guard.getMsg().str();
+  Value holds = arith::ExtUIOp::create(b, b.getI64Type(), guard.getArg());
+  host.call(b, "familyHostGuard", {holds, host.getString(b, message)});
+  guard.erase();
+}
+
 /// Spells out the strides of an expansion that splits one dimension into two
 /// dynamic ones, on which upstream's `--expand-strided-metadata` crashes.
 static void spellOutStrides(memref::ExpandShapeOp op) {
@@ -269,6 +277,11 @@ static LogicalResult convertModule(ModuleOp module) {
   for (LaunchOp launch : launches)
     if (failed(lowering.lower(launch)))
       return failure();
+  module.walk([&](cf::AssertOp op) {
+    if (op->hasAttr("family.guard") &&
+        SymbolTable::getNearestSymbolTable(op) == module)
+      lowerGuard(op, host);
+  });
   module.walk(spellOutStrides);
   module.walk(dropFamilyAttributes);
   module->setAttr(gpu::GPUDialect::getContainerModuleAttrName(),

@@ -3,6 +3,7 @@
 #include "Conversion/FamilyToHost/Kernels.h"
 
 #include "family/Dialect/Family/IR/PartitioningAttrs.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
 
 using namespace mlir;
 using namespace mlir::family;
@@ -24,6 +25,17 @@ std::string family::printForSimulator(gpu::GPUModuleOp kernel) {
                             .enableDebugInfo()
                             .elideLargeElementsAttrs(INT64_MAX));
   return text;
+}
+
+Value family::findRoot(Value memref) {
+  while (auto view = memref.getDefiningOp<ViewLikeOpInterface>())
+    memref = view.getViewSource();
+  return memref;
+}
+
+bool family::isOnlyOnHost(Value root) {
+  return isa_and_nonnull<memref::AllocaOp, memref::GetGlobalOp>(
+      root.getDefiningOp());
 }
 
 static StringRef findObject(gpu::BinaryOp binary, bool assembly) {

@@ -21,6 +21,11 @@ inline ViewType getView(SignatureAttr signature, size_t index) {
 LogicalResult checkOperands(LaunchOp launch, VariantAttr variant,
                             SignatureAttr signature);
 
+/// The memref that `memref` is a view of.
+Value findRoot(Value memref);
+/// Whether the device surely cannot reach such a root.
+bool isOnlyOnHost(Value root);
+
 /// Each is empty if the binary has none.
 StringRef findPtx(gpu::BinaryOp binary);
 StringRef findCubin(gpu::BinaryOp binary);

@@ -273,6 +273,8 @@ FailureOr<Bundle> family::compileToBundle(ModuleOp module,
   auto serializing = PassManager::on<ModuleOp>(module.getContext());
   buildFamilyToNVVMPipeline(lowering, pipeline);
   lowering.addPass(createFamilyBufferize());
+  lowering.addPass(createFamilyCopyOnDevice());
+  buildKernelPipeline(lowering, pipeline);
   buildSerializePipeline(serializing, pipeline);
   auto runPasses = [&](PassManager &pm) {
     pm.enableTiming(timing);

@@ -22,6 +22,7 @@ namespace {
 struct RecordingDriver : Driver {
   struct Launch {
     uint32_t cubes;
+    size_t fillsBefore;
     std::vector<uint64_t> words;
   };
 
@@ -61,7 +62,7 @@ struct RecordingDriver : Driver {
   }
   Error launch(Kernel &, const LaunchShape &shape,
                ArrayRef<ArrayRef<char>> parameters, Stream) override {
-    launches.push_back({shape.grid[0]});
+    launches.push_back({shape.grid[0], fills.size()});
     for (ArrayRef<char> parameter : parameters)
       if (parameter.size() == 8)
         std::memcpy(&launches.back().words.emplace_back(), parameter.data(), 8);
@@ -226,6 +227,46 @@ TEST_F(Executor, SkipsEmptyOutputsAndMapsAnEmptyInputToOneElement) {
   EXPECT_EQ(map.extents, (llvm::SmallVector<uint64_t, 5>{1, 1}));
   EXPECT_EQ(map.strides, (llvm::SmallVector<uint64_t, 4>{16}));
   EXPECT_EQ(map.box, (llvm::SmallVector<uint32_t, 5>{32, 64}));
+}
+
+TEST_F(Executor, PutsNoPoisonBetweenLaunchesThatOverlap) {
+  // Three launches each write a temporary, and all three share one slot.
+  bundle.files["mapped.ptx"] = "griddepcontrol.wait";
+  Entry &entry = bundle.program.entries[0];
+  for (int64_t index = 0; index < 3; ++index) {
+    Step step = entry.steps.back();
+    step.views[1].buffer = int64_t(entry.buffers.size());
+    entry.steps.insert(entry.steps.begin() + index, step);
+    BufferSpec temporary = entry.buffers[1];
+    temporary.kind = BufferSpec::Kind::Temporary;
+    temporary.lastStep = index;
+    entry.buffers.push_back(temporary);
+  }
+  Call call = cantFail(Call::bind(entry, {{8, 32}}));
+  auto countFills = [&](LoadOptions options) {
+    driver.fills.clear();
+    driver.launches.clear();
+    cantFail(cantFail(Executable::load(bundle, driver, options))
+                 ->run(call, 256, 512, {.poisonTemporaries = true}));
+    std::vector<size_t> counts;
+    for (const RecordingDriver::Launch &launch : driver.launches)
+      counts.push_back(launch.fillsBefore);
+    return counts;
+  };
+  // The first fill zeroes the counters.
+  EXPECT_EQ(countFills({}), (std::vector<size_t>{2, 2, 2, 2}));
+  EXPECT_EQ(countFills({.overlap = false}), (std::vector<size_t>{2, 3, 4, 4}));
+}
+
+TEST_F(Executor, NeedsSharedMemoryOnlyForTheLastVariant) {
+  bundle.program.kernels[0].sharedBytes = (1 << 16) + 1;
+  executable = cantFail(Executable::load(bundle, driver));
+  EXPECT_EQ(run(8, 32), "");
+  EXPECT_EQ(driver.loaded, std::vector<std::string>{"plain"});
+  bundle.program.kernels[1].sharedBytes = (1 << 16) + 1;
+  EXPECT_EQ(llvm::toString(Executable::load(bundle, driver).takeError()),
+            "plain needs 65537 bytes of shared memory, but recorder has 65536; "
+            "compile for that device's own chip");
 }
 
 TEST_F(Executor, KeepsSizesIn64Bits) {

@@ -18,7 +18,9 @@ def FamilyBufferize : Pass<"family-bufferize", "::mlir::ModuleOp"> {
     its own, so none is copied. Memory that the function already allocates and
     frees is left to it.
 
-    A launch updates each output in place where nothing needs the old contents. An
+    A launch writes straight to the memref that its result is materialised in, if
+    that is `restrict` and nothing comes between them. It
+    updates each output in place where nothing needs the old contents. An
     operand goes through a dense copy only if its layout may not suit the lowered
     kernels, so run this pass after them.
 
@@ -33,6 +35,37 @@ def FamilyBufferize : Pass<"family-bufferize", "::mlir::ModuleOp"> {
     family.launch @k ins(%x : memref<8xf32>) outs(%y : memref<8xf32>)
     ```
   }];
+}
+
+def FamilyCopyOnDevice : Pass<"family-copy-on-device", "::mlir::ModuleOp"> {
+  let summary = "Has the device make the copies between its buffers";
+  let description = [{
+    Turns each `memref.copy` that may be strided, of up to 8 dimensions, into a
+    launch of a built-in kernel, which the kernel passes must then lower.
+
+    ```mlir
+    memref.copy %part, %y : memref<8x4xf32, strided<[8, 2]>> to memref<8x4xf32>
+    ```
+
+    becomes
+
+    ```mlir
+    family.launch @strided_copy_256x4 ins(%0 : memref<8x4xi32, strided<[8, 2]>>)
+        outs(%1 : memref<8x4xi32>) axes [[_m, _n], [_m, _n]]
+    ```
+
+    With `host-code`, a memref may be anywhere. A copy stays as it is if both its
+    buffers are known to be open to the CPU and no launch uses either. Any other
+    becomes a call of the runtime, which leaves it to the kernel if it is strided
+    and the device reaches both sides, and otherwise has the driver make it.
+  }];
+  let options = [
+    Option<"hostCode", "host-code", "bool", "false",
+           "The functions will run on the CPU, and are not entries of a bundle">
+  ];
+  let dependentDialects = ["::mlir::arith::ArithDialect", "::mlir::family::FamilyDialect",
+    "::mlir::func::FuncDialect", "::mlir::LLVM::LLVMDialect",
+    "::mlir::memref::MemRefDialect", "::mlir::scf::SCFDialect"];
 }
 
 def FamilyShareBuffers : Pass<"family-share-buffers", "::mlir::ModuleOp"> {
@@ -72,6 +105,8 @@ def ConvertFamilyToLaunchFunc : Pass<"convert-family-to-launch-func", "::mlir::M
     operands do at run time, the `HostSession` gets an error with the launch's
     location. An operand may be a constant `memref.global`, which the runtime
     copies to the device once, but no other global and no `memref.alloca`.
+
+    A `cf.assert` with `family.guard` becomes such an error too.
 
     An `async` launch runs on the stream of its token. Any other gets a stream, and
     waits for it.
