@@ -5,6 +5,7 @@
 #include "Bench/Data.h"
 #include "Runtime/Errors.h"
 #include "Runtime/JsonLimits.h"
+#include "Support/OwnPtx.h"
 #include "Support/Text.h"
 #include "family/Runtime/Bundle.h"
 #include "llvm/ADT/ScopeExit.h"
@@ -70,7 +71,6 @@ void keys(ArgSpec &arg, auto &io) {
 
 void keys(PlainLaunch &launch, auto &io) {
   pathKey(io, "ptx", launch.ptx, Required);
-  pathKey(io, "nvvm", launch.nvvm, Omissible);
   io("grid", launch.grid);
   io("block", launch.block);
   io("args", launch.args);
@@ -428,19 +428,19 @@ Expected<std::string> bench::hashCandidate(const Plan &plan,
     FAMILY_LET(ptx, readBytes(path));
     FAMILY_TRY(
         inContext(launch.ptx, checkArguments(launch.args, ptx, plan.entry)));
-    launch.ptx = hashText(ptx);
-    launch.nvvm.clear();
+    launch.ptx = hashText(withoutSourceLines(ptx));
     parts.push_back(encode(launch));
   }
   if (!candidate.bundle.empty()) {
     FAMILY_LET(path, resolveInside(folder, candidate.bundle));
     FAMILY_LET(bundle, Bundle::read(path));
     for (const KernelSpec &kernel : bundle.program.kernels) {
-      parts.push_back(json::Array{hashText(bundle.contents(kernel.ptx)),
-                                  kernel.units, kernel.sharedBytes});
+      parts.push_back(
+          json::Array{hashText(withoutSourceLines(bundle.contents(kernel.ptx))),
+                      kernel.units, kernel.sharedBytes});
       // The grid, arguments and cubin of another compiler's kernel do not
       // follow from its PTX.
-      if (kernel.nvvm.name.empty())
+      if (kernel.isExternal())
         parts.push_back(candidate.sourceHash);
     }
     Workload workload = plan.workloads[candidate.workload];

@@ -33,8 +33,6 @@ struct ArgSpec {
 /// One launch of a PTX entry: all that `plan.v1` can say of a candidate.
 struct PlainLaunch {
   std::string ptx;
-  /// The same code for the simulator; may be empty.
-  std::string nvvm;
   std::array<uint32_t, 3> grid = {1, 1, 1}, block = {1, 1, 1};
   std::vector<ArgSpec> args;
 };

@@ -53,12 +53,8 @@ public:
       : device(device), launch(launch), entry(entry) {}
 
   Error prepare(StringRef folder) {
-    for (auto [path, text] :
-         {std::pair{&launch.ptx, &ptx}, {&launch.nvvm, &nvvm}})
-      if (!path->empty()) {
-        FAMILY_LET(file, resolveInside(folder, *path));
-        FAMILY_TRY(readBytes(file).moveInto(*text));
-      }
+    FAMILY_LET(file, resolveInside(folder, launch.ptx));
+    FAMILY_TRY(readBytes(file).moveInto(ptx));
     for (const ArgSpec &arg : launch.args) {
       if (arg.isBuffer())
         FAMILY_TRY(addBuffer(arg));
@@ -105,7 +101,7 @@ private:
   Error load() {
     if (kernel)
       return Error::success();
-    return device.driver->load({entry, ptx, "", nvvm}).moveInto(kernel);
+    return device.driver->load({entry, ptx}).moveInto(kernel);
   }
 
   Error enqueue(Stream stream) {
@@ -120,7 +116,7 @@ private:
   Device &device;
   const PlainLaunch &launch;
   StringRef entry;
-  std::string ptx, nvvm;
+  std::string ptx;
   std::vector<DeviceBuffer> buffers;
   std::vector<uint64_t> words;
   std::unique_ptr<Kernel> kernel;
@@ -185,9 +181,8 @@ public:
       return makeError("it has {0} results, but {1} are expected",
                        entry.outputs.size(), files);
     for (const KernelSpec &kernel : bundle.program.kernels)
-      if (!device.gpu && kernel.nvvm.name.empty())
-        return makeError("it is code from another compiler, which the "
-                         "simulator cannot run");
+      if (!device.gpu && kernel.ptx.name.empty())
+        return makeError("it is only a cubin, which the simulator cannot run");
     FAMILY_TRY(Executable::load(bundle, *device.driver).moveInto(executable));
     return device.gpu ? fixture->rotate(*device.gpu, call) : Error::success();
   }

@@ -60,7 +60,6 @@ void family::buildFamilyToLaunchFuncPipeline(OpPassManager &pm,
   pm.addPass(createConvertBufferizationToMemRefPass());
   pm.addPass(createFamilyCopyOnDevice({.hostCode = true}));
   buildKernelPipeline(pm, options);
-  pm.addPass(createFamilyKeepNVVM());
   buildSerializePipeline(pm, options);
   pm.addPass(createFamilyShareBuffers());
   pm.addPass(createConvertFamilyToLaunchFunc());

@@ -63,7 +63,6 @@ void fields(KernelSpec &kernel, auto &&field) {
   field("levels", kernel.levels);
   field("ptx", kernel.ptx);
   field("cubin", kernel.cubin);
-  field("nvvm", kernel.nvvm);
   field("axes", kernel.axes);
   field("formula", kernel.formula);
   field("cubes", kernel.cubes);

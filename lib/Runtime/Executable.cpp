@@ -113,7 +113,7 @@ private:
   Error prepareStep(const Run &run, const Step &step, PreparedStep &prepared);
   Error enqueue(const Run &run);
   Error poisonAgain(const Run &run, size_t index);
-  Error launch(const Run &run, SizedLaunch &launch);
+  Error launch(const Run &run, const Step &step, SizedLaunch &launch);
 
   const Bundle &bundle;
   Driver &device;
@@ -349,7 +349,7 @@ Error Executor::enqueue(const Run &run) {
                              {reinterpret_cast<const char *>(&bits), bytes},
                              call.bytes(buffer) / bytes, stream));
     } else if (state.launches()) {
-      FAMILY_TRY(launch(run, state.launch));
+      FAMILY_TRY(launch(run, step, state.launch));
     }
   }
   return Error::success();
@@ -370,7 +370,7 @@ Error Executor::poisonAgain(const Run &run, size_t index) {
   return Error::success();
 }
 
-Error Executor::launch(const Run &run, SizedLaunch &launch) {
+Error Executor::launch(const Run &run, const Step &step, SizedLaunch &launch) {
   // A later launch of the kernel may have made a workspace grow and move.
   for (const WorkspaceUse &use : launch.workspaces)
     launch.arguments[use.argument].set(
@@ -379,8 +379,14 @@ Error Executor::launch(const Run &run, SizedLaunch &launch) {
                             : run.state.workspaces.at(use.spec).pointer());
   if (run.options.onLaunch)
     run.options.onLaunch(*launch.spec, launch.shape);
-  return device.launch(*launch.kernel, launch.shape, launch.parameters,
-                       run.queue.stream);
+  Error error = device.launch(*launch.kernel, launch.shape, launch.parameters,
+                              run.queue.stream);
+  // Launches share kernels, so a kernel's own lines do not tell which it was. A
+  // GPU's error may be that of any earlier launch.
+  if (!error || !device.info().isSimulated)
+    return error;
+  return makeError("{0}\n  in the launch at {1}", toString(std::move(error)),
+                   step.location);
 }
 
 Expected<std::unique_ptr<Executable>>

@@ -27,8 +27,7 @@ std::string KernelNote::print() const {
                                   {"entry", json::fixUTF8(entry)},
                                   {"parameter_bytes", parameterBytes},
                                   {"starts_early", startsEarly},
-                                  {"ptx", json::fixUTF8(ptx)},
-                                  {"nvvm", json::fixUTF8(nvvm)}};
+                                  {"ptx", json::fixUTF8(ptx)}};
   return formatv("{0}{1}\n", noteStart, note);
 }
 
@@ -44,15 +43,18 @@ Expected<std::optional<KernelNote>> KernelNote::take(StringRef &object) {
   json::Path::Root root;
   json::ObjectMapper fields(value, root);
   int64_t found = 0;
-  if (fields && fields.map("version", found) && found != version)
-    return makeError("it has version {0}, but this runtime reads version {1}",
-                     found, version);
+  if (!fields || !fields.map("version", found))
+    return root.getError();
+  if (found < 1 || found > version)
+    return makeError(
+        "it has version {0}, but this runtime reads versions 1 to {1}", found,
+        version);
   KernelNote note;
-  if (found == version && fields.map("id", note.id) &&
-      fields.map("chip", note.chip) && fields.map("entry", note.entry) &&
+  if (fields.map("id", note.id) && fields.map("chip", note.chip) &&
+      fields.map("entry", note.entry) &&
       fields.map("parameter_bytes", note.parameterBytes) &&
       fields.map("starts_early", note.startsEarly) &&
-      fields.map("ptx", note.ptx) && fields.map("nvvm", note.nvvm))
+      fields.map("ptx", note.ptx))
     return note;
   return root.getError();
 }

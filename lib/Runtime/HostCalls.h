@@ -16,16 +16,16 @@ enum class Access : int64_t { Read, Write, Constant };
 
 /// The last line of an embedded object: a PTX comment that holds JSON.
 struct KernelNote {
-  /// Also that of the functions below.
-  static constexpr int64_t version = 1;
+  /// Also that of the functions below. Earlier versions are read too.
+  static constexpr int64_t version = 2;
 
   /// A hash of the code and of the rest of the note.
   int64_t id = 0;
   std::string chip, entry;
   std::vector<int64_t> parameterBytes;
   bool startsEarly = false;
-  /// The PTX of an object that is a cubin, and the simulator's form; or empty.
-  std::string ptx, nvvm;
+  /// The PTX of an object that is a cubin; or empty.
+  std::string ptx;
 
   std::string print() const;
   /// Takes the note off the end of `object`. Nothing if it has none.

@@ -2,6 +2,7 @@
 
 #include "Runtime/Errors.h"
 #include "Runtime/HostState.h"
+#include "Support/Ptx.h"
 
 using namespace llvm;
 using namespace mlir::family;
@@ -234,13 +235,17 @@ Expected<State::LoadedKernel &> State::load(const EmbeddedKernel &kernel) {
       return createStringError(Twine(kernel.problem));
     if (kernel.isOurs())
       FAMILY_TRY(checkChip(note.chip, driver.info()));
-    if (note.nvvm.empty() && driver.info().isSimulated)
-      return makeError("the simulator runs only Family's kernels, and only if "
-                       "--family-keep-nvvm has run");
-    return driver
-        .load({note.entry, kernel.ptx.empty() ? note.ptx : kernel.ptx,
-               kernel.cubin, note.nvvm})
-        .moveInto(loaded.kernel);
+    StringRef ptx = kernel.ptx.empty() ? note.ptx : kernel.ptx;
+    loaded.parameterBytes = note.parameterBytes;
+    // A GPU's driver knows the size of each parameter by itself.
+    if (!kernel.isOurs() && driver.info().isSimulated) {
+      if (ptx.empty())
+        return makeError("the simulator runs PTX, and this is a cubin");
+      FAMILY_LET(entry, readPtxEntry(ptx, note.entry));
+      for (const DeviceEntry::Parameter &parameter : entry.parameters)
+        loaded.parameterBytes.push_back(int64_t(parameter.bytes));
+    }
+    return driver.load({note.entry, ptx, kernel.cubin}).moveInto(loaded.kernel);
   };
   LoadedKernel &loaded = kernels[note.id];
   if (!loaded.kernel)
@@ -276,12 +281,11 @@ Error State::launch(const EmbeddedKernel &kernel, LaunchShape shape,
   if (queue.isCaptured())
     driver.keepKernel(queue.sequence, *loaded.kernel);
   shape.startsEarly = kernel.note.startsEarly;
-  // A GPU's driver knows the size of each parameter by itself.
+  ArrayRef<int64_t> sizes = loaded.parameterBytes;
   SmallVector<ArrayRef<char>, 32> parameters;
   for (auto [index, argument] : enumerate(arguments))
     parameters.emplace_back(static_cast<const char *>(argument),
-                            kernel.isOurs() ? kernel.note.parameterBytes[index]
-                                            : 0);
+                            index < sizes.size() ? sizes[index] : 0);
   FAMILY_TRY(driver.launch(*loaded.kernel, shape, parameters, on));
   for (auto [data, address] : std::exchange(written, {}))
     FAMILY_TRY(driver.download(data, address));

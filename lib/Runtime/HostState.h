@@ -77,6 +77,7 @@ private:
   struct LoadedKernel {
     std::unique_ptr<Kernel> kernel;
     uint32_t residentCubes = 0;
+    std::vector<int64_t> parameterBytes;
   };
 
   llvm::Expected<LoadedKernel &> load(const EmbeddedKernel &kernel);

@@ -12,8 +12,11 @@ Expected<LoadedKernels::Loaded &> LoadedKernels::load(int64_t index) {
     return kernels[index];
   const KernelSpec &spec = bundle.program.kernels[index];
   KernelImage image{spec.isExternal() ? spec.entry : spec.name,
-                    bundle.contents(spec.ptx), bundle.contents(spec.cubin),
-                    bundle.contents(spec.nvvm)};
+                    bundle.contents(spec.ptx), bundle.contents(spec.cubin)};
+  if (image.ptx.empty() && image.cubin.empty())
+    return makeError("the bundle has no code for {0}; compile it with "
+                     "'emitPtx'",
+                     spec.name);
   Loaded loaded;
   LaunchShape &cube = loaded.cube;
   cube.block[0] = spec.units;

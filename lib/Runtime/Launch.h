@@ -52,9 +52,9 @@ inline bool startsEarly(llvm::StringRef ptx) {
 }
 
 // Reasons to pass over a variant. `{0}` is the number of an operand.
-constexpr const char *externalOnSimulator =
-    "it is PTX or a cubin from another compiler, which the simulator cannot "
-    "run; give its point a 'twin'";
+constexpr const char *cubinOnSimulator =
+    "it is only a cubin, which the simulator cannot run; give its point PTX "
+    "or a 'twin'";
 constexpr const char *notDense = "operand {0} is not dense and row-major";
 constexpr const char *tooLargeToMap =
     "operand {0} has an extent of 2^31 or more, which a tensor map cannot "

@@ -57,8 +57,8 @@ struct Matcher {
         return refuse("{0}", guard.message);
     if (kernel.sharedBytes > device.sharedBytesPerCube)
       return refuse("it needs more shared memory than {0} has", device.name);
-    if (kernel.isExternal() && device.isSimulated)
-      return refuse(externalOnSimulator);
+    if (device.isSimulated && kernel.isExternal() && kernel.ptx.name.empty())
+      return refuse(cubinOnSimulator);
     for (auto [index, operand] : enumerate(operands)) {
       if (!suits(kernel.operands[index], operand, index))
         return false;

@@ -87,13 +87,12 @@ describePlainly(const Program &program, const Call &call, const Draft &draft) {
   const KernelSpec &kernel = program.kernels[step->variants[0].kernel];
   Extents space = call[step->variants[0].space];
   int64_t cubes = countCubes(kernel, space);
-  if (kernel.nvvm.name.empty() || kernel.grid != KernelSpec::Grid::Exact ||
+  if (kernel.isExternal() || kernel.grid != KernelSpec::Grid::Exact ||
       kernel.cluster != 1 || kernel.sharedBytes != 0 || cubes < 1 ||
       cubes > INT32_MAX)
     return std::nullopt;
   const std::string &folder = draft.candidate.bundle;
   bench::PlainLaunch launch{folder + "/" + kernel.ptx.name,
-                            folder + "/" + kernel.nvvm.name,
                             {uint32_t(cubes), 1, 1},
                             {uint32_t(kernel.units), 1, 1}};
   for (const ParameterSpec &parameter : kernel.parameters) {

@@ -6,12 +6,12 @@
 // RUN: rm -rf %t && fam-compile %s -o %t --ptxas=none && cd %t
 // RUN: head -c 2049 %s > tail && head -c 192 %s > block
 //
-// RUN: printf '\n// LAUNCH: long_copy_0 file=tail empty=2147484673 empty=2147484673 empty=2049 save=got-tail' >> long_copy_0.nvvm.mlir
-// RUN: sim-launch long_copy_0.nvvm.mlir block=32 | FileCheck %s
+// RUN: printf '\n// LAUNCH: long_copy_0 file=tail empty=2147484673 empty=2147484673 empty=2049 save=got-tail' >> long_copy_0.ptx
+// RUN: sim-launch long_copy_0.ptx block=32 | FileCheck %s
 // RUN: cmp tail got-tail
 //
-// RUN: printf '\n// LAUNCH: far_rows_0 file=block empty=3221225472 empty=3221225472 empty=192 save=got-block' >> far_rows_0.nvvm.mlir
-// RUN: sim-launch far_rows_0.nvvm.mlir block=32 | FileCheck %s
+// RUN: printf '\n// LAUNCH: far_rows_0 file=block empty=3221225472 empty=3221225472 empty=192 save=got-block' >> far_rows_0.ptx
+// RUN: sim-launch far_rows_0.ptx block=32 | FileCheck %s
 // RUN: cmp block got-block
 //
 // CHECK: _0: ok

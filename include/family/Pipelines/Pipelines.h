@@ -30,7 +30,7 @@ struct PipelineOptions {
 void buildSelectionPipeline(OpPassManager &pm, const PipelineOptions &options);
 
 /// From launches of instances to one `gpu.module` of llvm and nvvm ops for each
-/// kernel, which is what the simulator runs.
+/// kernel.
 void buildKernelPipeline(OpPassManager &pm, const PipelineOptions &options);
 
 /// Selection, then the kernel pipeline.

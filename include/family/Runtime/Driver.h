@@ -27,7 +27,7 @@ struct DeviceInfo {
   int capability = 0;
   int multiprocessors = 0;
   int64_t sharedBytesPerCube = 0;
-  /// It runs only `KernelImage::nvvm`, and its addresses are not the host's.
+  /// It runs only PTX, and its addresses are not the host's.
   bool isSimulated = false;
 
   /// Whether its times mean anything. Under `fam-sim` the simulator passes for
@@ -50,8 +50,6 @@ struct KernelImage {
   llvm::StringRef entry;
   llvm::StringRef ptx;
   llvm::StringRef cubin;
-  /// MLIR text in the llvm and nvvm dialects, for the simulator.
-  llvm::StringRef nvvm;
 };
 
 /// A tiled tensor map. Dimensions are innermost first; reads outside the tensor

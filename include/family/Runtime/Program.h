@@ -132,7 +132,7 @@ struct KernelSpec {
   std::string name;
   /// For people: where the kernel comes from, and its level table.
   std::string origin, levels;
-  FileName ptx, cubin, nvvm;
+  FileName ptx, cubin;
   std::vector<std::string> axes;
   /// Its inputs are the extent of each axis, then the number of cubes launched,
   /// on which only workspaces may depend.

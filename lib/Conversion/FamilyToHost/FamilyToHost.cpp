@@ -17,15 +17,12 @@
 
 namespace mlir::family {
 #define GEN_PASS_DEF_CONVERTFAMILYTOLAUNCHFUNC
-#define GEN_PASS_DEF_FAMILYKEEPNVVM
 #define GEN_PASS_DEF_FAMILYSHAREBUFFERS
 #include "family/Conversion/FamilyToHost/Passes.h.inc"
 } // namespace mlir::family
 
 using namespace mlir;
 using namespace mlir::family;
-
-static constexpr StringLiteral nvvmAttributeName = "family.nvvm";
 
 Value HostModule::call(ImplicitLocOpBuilder &b, StringRef name,
                        ValueRange arguments, Type result) {
@@ -88,8 +85,6 @@ static FailureOr<HostKernel> annotate(gpu::BinaryOp binary) {
                   .ptx = cubin.empty() ? "" : ptx.str()};
   for (ArgumentAttr argument : signature->getArguments())
     note.parameterBytes.push_back(countBytes(argument));
-  if (auto nvvm = binary->getAttrOfType<StringAttr>(nvvmAttributeName))
-    note.nvvm = nvvm.str();
   std::string code = (cubin.empty() ? ptx : cubin).str();
   note.id = int64_t(llvm::xxh3_64bits(code + note.print()));
 
@@ -102,7 +97,7 @@ static FailureOr<HostKernel> annotate(gpu::BinaryOp binary) {
   return HostKernel{*signature,
                     SymbolRefAttr::get(binary.getSymNameAttr(),
                                        FlatSymbolRefAttr::get(entry)),
-                    note.id};
+                    note.id, /*hasPtx=*/!ptx.empty()};
 }
 
 /// Upstream's tools do not know our attributes.
@@ -327,16 +322,6 @@ struct ConvertPass : family::impl::ConvertFamilyToLaunchFuncBase<ConvertPass> {
   void runOnOperation() override {
     if (failed(convertModule(getOperation())))
       signalPassFailure();
-  }
-};
-
-struct KeepNVVMPass : family::impl::FamilyKeepNVVMBase<KeepNVVMPass> {
-  void runOnOperation() override {
-    for (auto kernel : getOperation().getOps<gpu::GPUModuleOp>())
-      if (kernel->hasAttr(SignatureAttr::attributeName))
-        kernel->setAttr(
-            nvvmAttributeName,
-            StringAttr::get(&getContext(), printForSimulator(kernel)));
   }
 };
 

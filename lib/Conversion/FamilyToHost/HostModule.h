@@ -17,6 +17,7 @@ struct HostKernel {
   SymbolRefAttr symbol;
   /// How the runtime knows it.
   int64_t id = 0;
+  bool hasPtx = false;
 };
 
 class HostModule {

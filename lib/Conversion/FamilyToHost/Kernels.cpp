@@ -8,25 +8,6 @@
 using namespace mlir;
 using namespace mlir::family;
 
-std::string family::printForSimulator(gpu::GPUModuleOp kernel) {
-  OwningOpRef<gpu::GPUModuleOp> copy = kernel.clone();
-  copy->walk([](Operation *op) {
-    for (NamedAttribute attribute : llvm::to_vector(op->getDiscardableAttrs()))
-      if (attribute.getName().getValue().starts_with("family."))
-        op->removeDiscardableAttr(attribute.getName());
-  });
-  // Some nvvm ops do not read back from their custom form, and a flag that
-  // shortens dumps of the IR must not cost the kernel its constants.
-  std::string text;
-  llvm::raw_string_ostream os(text);
-  copy.get()->print(os, OpPrintingFlags()
-                            .useLocalScope()
-                            .printGenericOpForm()
-                            .enableDebugInfo()
-                            .elideLargeElementsAttrs(INT64_MAX));
-  return text;
-}
-
 Value family::findRoot(Value memref) {
   while (auto view = memref.getDefiningOp<ViewLikeOpInterface>())
     memref = view.getViewSource();

@@ -30,9 +30,6 @@ bool isOnlyOnHost(Value root);
 StringRef findPtx(gpu::BinaryOp binary);
 StringRef findCubin(gpu::BinaryOp binary);
 
-/// The simulator's form of a kernel, which needs no family dialect to read.
-std::string printForSimulator(gpu::GPUModuleOp kernel);
-
 } // namespace mlir::family
 
 #endif // FAMILY_CONVERSION_FAMILYTOHOST_KERNELS_H

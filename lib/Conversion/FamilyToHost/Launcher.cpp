@@ -287,10 +287,10 @@ void LauncherBuilder::requireLimits(Candidate &candidate) {
 Candidate LauncherBuilder::examine(VariantAttr variant) {
   Candidate candidate{host.kernels.at(variant.getKernel().getAttr())};
   requireSizes(candidate, variant);
-  if (candidate.kernel.signature.getEntry())
+  if (candidate.kernel.signature.getEntry() && !candidate.kernel.hasPtx)
     candidate.conditions.push_back(
         {equals(call("familyHostIsSimulated", {}, /*hasResult=*/true), 0),
-         externalOnSimulator});
+         cubinOnSimulator});
   for (size_t index = 0; index < operands.size(); ++index)
     requireLayout(candidate, index);
   requireLimits(candidate);

@@ -4,6 +4,7 @@
 
 #include "Conversion/FamilyToHost/Kernels.h"
 #include "Runtime/Errors.h"
+#include "Support/OwnPtx.h"
 #include "Target/Bundle/Cache.h"
 #include "Target/Bundle/Ptxas.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
@@ -23,11 +24,11 @@ struct Code {
 };
 } // namespace
 
-/// The cache holds the report, a null and the cubin.
+/// The cache holds the report, a null and the cubin, which has no source lines.
 static llvm::Error addCubin(Code &code, const CompileOptions &options,
                             const Cache &cache) {
-  std::string path =
-      cache.locate(identifyPtxas(options.ptxas) + code.ptx, ".cubin");
+  std::string path = cache.locate(
+      identifyPtxas(options.ptxas) + withoutSourceLines(code.ptx), ".cubin");
   if (std::string kept = cache.lookUp(path); !kept.empty()) {
     auto [report, cubin] = StringRef(kept).split('\0');
     code.assembled = {cubin.str(), report.str()};

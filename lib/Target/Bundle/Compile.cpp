@@ -228,8 +228,6 @@ static LogicalResult addKernel(Operation *op, BundleBuilder &builder) {
   KernelSpec &kernel =
       bundle.program.kernels.emplace_back(convertSignature(*signature));
   kernel.name = name.str();
-  if (auto module = dyn_cast<gpu::GPUModuleOp>(op))
-    kernel.nvvm = bundle.add(name, ".nvvm.mlir", printForSimulator(module));
   return success();
 }
 

@@ -2,6 +2,7 @@
 
 #include "Target/PTX/SourceLines.h"
 
+#include "Support/Location.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "llvm/ADT/MapVector.h"
 #include "llvm/ADT/StringExtras.h"
@@ -51,7 +52,9 @@ SourceLines::SourceLines(Operation *module) {
 /// The places in files, from the outermost caller inwards.
 static void listPlaces(Location location,
                        SmallVectorImpl<FileLineColLoc> &places) {
-  if (auto call = dyn_cast<CallSiteLoc>(location)) {
+  if (std::optional<Location> common = getSharedPart(location)) {
+    listPlaces(*common, places);
+  } else if (auto call = dyn_cast<CallSiteLoc>(location)) {
     listPlaces(call.getCaller(), places);
     listPlaces(call.getCallee(), places);
   } else if (auto place = location->findInstanceOf<FileLineColLoc>()) {

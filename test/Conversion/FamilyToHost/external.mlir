@@ -1,7 +1,7 @@
 // Another compiler's PTX, as a point of a manifest and as the host's own gpu.launch_func.
 // RUN: fam-opt %s --family-to-launch-func='manifest=%S/../../External/Inputs/own.toml point=product' -o %t.mlir
 // RUN: cat %t.mlir | %{lower-with-upstream} | %{mock-cuda} MOCK_CUDA_SHOW_SHARED=1 %{runner} 2>&1 | FileCheck %s
-// RUN: cat %t.mlir | %{run-with-upstream} 2>&1 | FileCheck %s --check-prefix=SIMULATOR
+// RUN: cat %t.mlir | %{run-with-upstream} 2>&1 | count 0
 
 // CHECK:      mock: function product
 // CHECK:      mock: launch 2,5,3 x 32,2,1, cluster 1{{$}}
@@ -13,9 +13,6 @@
 // CHECK-NEXT: mock: launch 5 x 1, cluster 1
 // CHECK-NOT:  error
 // CHECK:      mock: left 0 allocations, 0 modules
-
-// SIMULATOR:      error: {{.*}}external.mlir:{{.*}} no variant of this launch suits its operands
-// SIMULATOR-NEXT: the simulator cannot run; give its point a 'twin'
 
 !x = tensor<5x24xf16>
 !w = tensor<64x24xf16>

@@ -79,15 +79,6 @@ def FamilyShareBuffers : Pass<"family-share-buffers", "::mlir::ModuleOp"> {
   let dependentDialects = ["::mlir::gpu::GPUDialect"];
 }
 
-def FamilyKeepNVVM : Pass<"family-keep-nvvm", "::mlir::ModuleOp"> {
-  let summary = "Keeps the simulator's form of each kernel beside its PTX";
-  let description = [{
-    Stores the text of each lowered kernel in its attribute `family.nvvm`, which
-    `--family-serialize` passes on and `--convert-family-to-launch-func` embeds.
-    Without it, lowered host code runs only on a GPU.
-  }];
-}
-
 def ConvertFamilyToLaunchFunc : Pass<"convert-family-to-launch-func", "::mlir::ModuleOp"> {
   let summary = "Lowers launches on memrefs to `gpu.launch_func` and runtime calls";
   let description = [{

@@ -50,7 +50,6 @@ constexpr KnownAttribute knownAttributes[] = {
     {"family.body", Site::AnyOp, is<DictionaryAttr>, "a dictionary"},
     {FlagAttr::key, Site::AnyOp, isListOf<FlagAttr>, "a list of #family.flag"},
     {"family.guard", Site::AnyOp, is<UnitAttr>, "given without a value"},
-    {"family.nvvm", Site::AnyOp, is<StringAttr>, "a string"},
     {KernelGeometry::overhangsName, Site::AnyOp, isListOf<StringAttr>,
      "a list of axes"},
     {KernelOp::partitioningName, Site::AnyOp, is<PartitioningAttr>,

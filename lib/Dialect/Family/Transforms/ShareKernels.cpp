@@ -1,5 +1,6 @@
 // --family-share-kernels: one kernel for all the launches that need the same.
 
+#include "Support/Location.h"
 #include "family/Dialect/Family/IR/KernelOps.h"
 #include "family/Dialect/Family/Transforms/Passes.h"
 
@@ -35,6 +36,38 @@ static bool areIdentical(KernelOp a, KernelOp b) {
              OperationEquivalence::IgnoreLocations);
 }
 
+/// As much of a chain of calls as is true of both, from the innermost place
+/// out.
+static Location getCommonPart(Location a, Location b) {
+  if (a == b)
+    return a;
+  auto first = dyn_cast<CallSiteLoc>(a), second = dyn_cast<CallSiteLoc>(b);
+  if (!first && !second)
+    return UnknownLoc::get(a.getContext());
+  Location callee = getCommonPart(first ? first.getCallee() : a,
+                                  second ? second.getCallee() : b);
+  if (!first || !second || first.getCallee() != second.getCallee())
+    return callee;
+  Location caller = getCommonPart(first.getCaller(), second.getCaller());
+  return isa<UnknownLoc>(caller) ? callee : CallSiteLoc::get(callee, caller);
+}
+
+/// Notes at each op of `kept` what is also true of its like in `other`.
+static void mergeLocations(KernelOp kept, KernelOp other) {
+  SmallVector<Location> theirs;
+  other.getBody()->walk([&](Operation *op) { theirs.push_back(op->getLoc()); });
+  ArrayRef<Location> rest = theirs;
+  kept.getBody()->walk([&](Operation *op) {
+    Location own = op->getLoc();
+    std::optional<Location> sofar = getSharedPart(own);
+    Location common = getCommonPart(sofar.value_or(own), rest.consume_front());
+    if (sofar)
+      own = cast<FusedLoc>(own).getLocations().front();
+    if (common != own)
+      op->setLoc(markShared(own, common));
+  });
+}
+
 namespace {
 
 struct ShareKernels : family::impl::FamilyShareKernelsBase<ShareKernels> {
@@ -67,8 +100,10 @@ struct ShareKernels : family::impl::FamilyShareKernelsBase<ShareKernels> {
       launch.setVariantsAttr(ArrayAttr::get(&getContext(), variants));
     });
     for (auto [kernel, shared] : replacements)
-      if (kernel != shared)
+      if (kernel != shared) {
+        mergeLocations(shared, kernel);
         symbols.erase(kernel);
+      }
   }
 };
 

@@ -39,7 +39,8 @@ def FamilyShareKernels : Pass<"family-share-kernels", "::mlir::ModuleOp"> {
   let description = [{
     Kernels that launches name and that differ only in the numbers in their names and
     in their locations are replaced by the first, so the layers of a model are
-    compiled once. A fault in a shared kernel is reported at the first's source.
+    compiled once. A fault in a shared kernel names only the lines that are true of
+    them all.
   }];
 }
 

@@ -1,4 +1,4 @@
-// What kv_append computes, in the dialect, so that the simulator can run a model that uses it.
+// What kv_append computes, in the dialect, for the simulator to run in place of a cubin.
 
 !fresh = !family.view<[m, h, d], f32>
 !start = !family.view<[], i32>
