@@ -50,9 +50,10 @@ llvm::Expected<Assembled> family::assemble(StringRef ptxas, StringRef chip,
                          os << ptx;
                          return llvm::Error::success();
                        })));
-  FAMILY_LET(
-      report,
-      execute({ptxas, "-v", "--gpu-name", chip, source, "-o", cubin}, *folder));
+  // For `.loc` lines it would embed a table of them, and the whole PTX.
+  FAMILY_LET(report, execute({ptxas, "-v", "--suppress-debug-info",
+                              "--gpu-name", chip, source, "-o", cubin},
+                             *folder));
   auto code = llvm::MemoryBuffer::getFile(cubin);
   if (!code)
     return makeError("{0} wrote no cubin: {1}", ptxas,

@@ -2,6 +2,9 @@
 // RUN: fam-opt %s --family-to-launch-func -o %t.mlir
 // RUN: FileCheck %s --check-prefix=IR --implicit-check-not=memref.copy < %t.mlir
 // RUN: cat %t.mlir | %{run-with-upstream} 2>&1 | FileCheck %s
+// RUN: cat %t.mlir | %{lower-with-upstream} | fam-sim --stats -- %{runner} > %t.out 2> %t.log
+// RUN: FileCheck %s < %t.out && FileCheck %s --check-prefix=KERNELS < %t.log
+// KERNELS: strided_copy
 
 // The kernel writes %c in place.
 // IR-LABEL: func.func @product
