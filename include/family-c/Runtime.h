@@ -59,7 +59,7 @@ typedef struct {
 // Bundles
 //===----------------------------------------------------------------------===//
 
-/// Loads a folder. A damaged bundle, or one of another version, is an error.
+/// Loads a folder. A damaged bundle, or one of a later version, is an error.
 FamilyError *familyBundleRead(const char *folder, FamilyBundle **bundle);
 FamilyError *familyBundleWrite(const FamilyBundle *bundle, const char *folder);
 void familyBundleFree(FamilyBundle *bundle);

@@ -1,6 +1,6 @@
-// Views, fills and constants need no kernel. Each is checked against upstream's own meaning.
+// Views, fills and constants need no kernel but for a strided copy. Each is checked against upstream's own meaning.
 // RUN: fam-run %s --check --sizes=d=6,d2=8 --sizes=d=9,d2=4 | FileCheck %s
-// RUN: %{mock-cuda} fam-run %s --device=cuda --check --sizes=d=6,d2=8 --sizes=d=9,d2=4 | FileCheck %s
+// RUN: fam-sim -- fam-run %s --device=cuda --check --sizes=d=6,d2=8 --sizes=d=9,d2=4 | FileCheck %s
 
 // CHECK: run @slices(6x8xf32) -> (2x4xf32, 8xf32, 6x8xf32, 6x8xf32)
 // CHECK: run @slices(9x4xf32) -> (4x2xf32, 4xf32, 9x4xf32, 9x4xf32)
