@@ -180,7 +180,6 @@ familyExecutableRecord(FamilyExecutable *executable, const char *entry,
 /// Enqueues the recorded call, on whatever its tensors then hold.
 FamilyError *familyReplayRun(FamilyReplay *replay, void *stream);
 
-/// Its runs must have finished.
 void familyReplayFree(FamilyReplay *replay);
 
 #ifdef __cplusplus

@@ -93,6 +93,7 @@ static Error runFromHost(Loaded &loaded, const Call &call,
                          const RunOptions &options) {
   FamilyDevice::State &device = *loaded.device;
   Driver &driver = *device.driver;
+  FAMILY_TRY(checkOverlapOnHost(call, tensors));
   FAMILY_LET(sequence, driver.identify(options.stream));
   if (sequence.capture)
     return makeError("a graph can capture @{0} only with all its tensors on "
@@ -145,7 +146,7 @@ static Error run(Loaded &loaded, const Call &call,
 static Error runWithScratch(Loaded &loaded, const Call &call,
                             ArrayRef<FamilyTensor> tensors, Stream stream,
                             const FamilyTensor &scratch) {
-  FAMILY_LET(bytes, checkScratch(call, tensors, scratch));
+  FAMILY_LET(bytes, checkScratch(scratch));
   RunOptions options{.stream = stream,
                      .scratch = addressOf(scratch.data),
                      .scratchBytes = bytes};
@@ -157,6 +158,7 @@ static Error runWithScratch(Loaded &loaded, const Call &call,
   FamilyDevice::State &device = *loaded.device;
   if (!device.map)
     return makeError("the scratch memory must be on the GPU");
+  FAMILY_TRY(checkOverlapOnHost(call, tensors, scratch.data, bytes));
   // What the call needs leaves room for this.
   uint64_t skipped = std::min(
       alignTo(options.scratch, mappedAlignment) - options.scratch, bytes - 1);

@@ -6,12 +6,6 @@ using namespace llvm;
 using namespace mlir::family;
 using namespace mlir::family::capi;
 
-static std::string nameTensor(const Entry &entry, size_t index) {
-  size_t inputs = entry.inputs.size();
-  return formatv("{0} {1} of @{2}", index < inputs ? "input" : "output",
-                 index < inputs ? index : index - inputs, entry.name);
-}
-
 /// Checks what a tensor says of itself, and gives its bytes. `wanted` is its
 /// type, if that is fixed. `name` is called only for an error.
 static Expected<uint64_t> checkDescription(const FamilyTensor &tensor,
@@ -50,13 +44,6 @@ static Error checkDescription(const Entry &entry, size_t index,
   return checkDescription(tensor, entry.buffers[bufferOf(entry, index)].type,
                           [&] { return nameTensor(entry, index); })
       .takeError();
-}
-
-static bool overlap(const FamilyTensor &a, uint64_t aBytes,
-                    const FamilyTensor &b, uint64_t bBytes) {
-  return a.place == b.place && aBytes && bBytes &&
-         addressOf(a.data) < addressOf(b.data) + bBytes &&
-         addressOf(b.data) < addressOf(a.data) + aBytes;
 }
 
 Expected<const Entry &> capi::checkInputs(const Bundle &bundle,
@@ -127,17 +114,6 @@ static Error checkAddresses(const Call &call, ArrayRef<FamilyTensor> tensors) {
     if (tensor.place == FamilyOnDevice && start % element)
       return makeError("{0} is not aligned to {1} bytes",
                        nameTensor(entry, index), element);
-    size_t inputs = entry.inputs.size();
-    if (index < inputs)
-      continue;
-    for (auto [before, other] : enumerate(tensors.take_front(index))) {
-      bool overlaps = overlap(other, bytesOf(before), tensor, bytesOf(index));
-      bool isUpdate = before < inputs && other.data == tensor.data &&
-                      call.mayShare(before, index - inputs);
-      if (overlaps && !isUpdate)
-        return makeError("{0} overlaps {1}", nameTensor(entry, index),
-                         nameTensor(entry, before));
-    }
   }
   return Error::success();
 }
@@ -149,9 +125,7 @@ Error capi::checkTensors(const Call &call, ArrayRef<FamilyTensor> tensors) {
   return checkAddresses(call, tensors);
 }
 
-Expected<uint64_t> capi::checkScratch(const Call &call,
-                                      ArrayRef<FamilyTensor> tensors,
-                                      const FamilyTensor &scratch) {
+Expected<uint64_t> capi::checkScratch(const FamilyTensor &scratch) {
   FAMILY_LET(bytes, checkDescription(scratch, std::nullopt,
                                      [] { return "the scratch memory"; }));
   if (scratch.place != FamilyOnDevice && scratch.place != FamilyOnHost)
@@ -159,10 +133,16 @@ Expected<uint64_t> capi::checkScratch(const Call &call,
                      scratch.place);
   if (bytes && !scratch.data)
     return makeError("the scratch memory has null data");
-  for (auto [index, tensor] : enumerate(tensors))
-    if (overlap(scratch, bytes, tensor,
-                call.bytes(bufferOf(call.entry(), index))))
-      return makeError("the scratch memory overlaps {0}",
-                       nameTensor(call.entry(), index));
   return bytes;
+}
+
+Error capi::checkOverlapOnHost(const Call &call, ArrayRef<FamilyTensor> tensors,
+                               const void *scratch, uint64_t scratchBytes) {
+  SmallVector<DevicePointer, 8> starts;
+  for (const FamilyTensor &tensor : tensors)
+    starts.push_back(tensor.place == FamilyOnHost ? addressOf(tensor.data) : 0);
+  size_t inputs = call.entry().inputs.size();
+  return checkOverlap(call, ArrayRef(starts).take_front(inputs),
+                      ArrayRef(starts).drop_front(inputs), addressOf(scratch),
+                      scratchBytes);
 }

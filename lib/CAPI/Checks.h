@@ -4,14 +4,9 @@
 #define FAMILY_CAPI_CHECKS_H
 
 #include "CAPI/Handles.h"
+#include "Runtime/Overlap.h"
 
 namespace mlir::family::capi {
-
-/// The buffer of tensor `index`, counting inputs and then outputs.
-inline int64_t bufferOf(const Entry &entry, size_t index) {
-  size_t inputs = entry.inputs.size();
-  return index < inputs ? entry.inputs[index] : entry.outputs[index - inputs];
-}
 
 /// Finds the entry, and checks the counts and the inputs' types and strides.
 llvm::Expected<const Entry &>
@@ -29,10 +24,14 @@ bool hasShapeOf(const Call &call, size_t index, const FamilyTensor &tensor);
 llvm::Error checkTensors(const Call &call,
                          llvm::ArrayRef<FamilyTensor> tensors);
 
-/// The bytes of a call's scratch memory, which may overlap none of `tensors`.
-llvm::Expected<uint64_t> checkScratch(const Call &call,
-                                      llvm::ArrayRef<FamilyTensor> tensors,
-                                      const FamilyTensor &scratch);
+/// Checks the description of a call's scratch memory, and gives its bytes.
+llvm::Expected<uint64_t> checkScratch(const FamilyTensor &scratch);
+
+/// Checks what lies on the host. The executable checks what is on the device.
+llvm::Error checkOverlapOnHost(const Call &call,
+                               llvm::ArrayRef<FamilyTensor> tensors,
+                               const void *scratch = nullptr,
+                               uint64_t scratchBytes = 0);
 
 } // namespace mlir::family::capi
 

@@ -5,6 +5,7 @@
 
 #include "Runtime/Kernels.h"
 #include "Runtime/Memory.h"
+#include "Runtime/Overlap.h"
 #include "Runtime/Variants.h"
 #include "llvm/ADT/DenseMap.h"
 #include "llvm/ADT/MapVector.h"
@@ -136,6 +137,8 @@ Error Executor::run(const Call &call, ArrayRef<DevicePointer> inputs,
     return makeError("@{0} takes {1} inputs and {2} outputs, not {3} and {4}",
                      entry.name, entry.inputs.size(), entry.outputs.size(),
                      inputs.size(), outputs.size());
+  FAMILY_TRY(checkOverlap(call, inputs, outputs, options.scratch,
+                          options.scratchBytes));
   FAMILY_LET(queue, Queue::open(device, options.stream));
   SequenceState &state = sequences[queue];
   PreparedEntry &prepared = state.entries[entry.name];

@@ -191,6 +191,17 @@ int64_t familyHostOperand(int64_t address, int64_t bytes, Access access) {
   });
 }
 
+void familyHostCheckOverlap(int64_t address, int64_t elementBytes, int64_t rank,
+                            const int64_t *numbers, int64_t isWritten) {
+  attempt([&](State &state) {
+    return state.locate(
+        state.addOperand({DevicePointer(address), unsigned(elementBytes),
+                          Extents(ArrayRef(numbers, rank)),
+                          Extents(ArrayRef(numbers + rank, rank))},
+                         isWritten));
+  });
+}
+
 int64_t familyHostIsSimulated() {
   return State::current && State::current->driver.info().isSimulated;
 }
@@ -402,6 +413,7 @@ ArrayRef<HostSession::Symbol> HostSession::symbols() {
   Symbol { #name, reinterpret_cast<void *>(name) }
   static const std::array all = {FAMILY_SYMBOL(familyHostBeginLaunch),
                                  FAMILY_SYMBOL(familyHostOperand),
+                                 FAMILY_SYMBOL(familyHostCheckOverlap),
                                  FAMILY_SYMBOL(familyHostIsSimulated),
                                  FAMILY_SYMBOL(familyHostRequire),
                                  FAMILY_SYMBOL(familyHostResidentCubes),

@@ -43,6 +43,10 @@ void familyHostBeginLaunch(void *stream, const char *location);
 /// The address on the device of an operand that spans `bytes` from `address`.
 int64_t familyHostOperand(int64_t address, int64_t bytes,
                           mlir::family::Access access);
+/// Reports if an operand overlaps an earlier one of the launch, and either is
+/// written. `numbers` has its extents and then its strides.
+void familyHostCheckOverlap(int64_t address, int64_t elementBytes, int64_t rank,
+                            const int64_t *numbers, int64_t isWritten);
 int64_t familyHostIsSimulated();
 /// Reports, unless `holds`, that no variant suits.
 void familyHostRequire(int64_t holds, const char *reason);

@@ -2,6 +2,7 @@
 
 #include "Runtime/Errors.h"
 #include "Runtime/HostState.h"
+#include "Runtime/Overlap.h"
 #include "Support/Ptx.h"
 
 using namespace llvm;
@@ -174,6 +175,7 @@ void State::beginLaunch(Stream on, const char *where) {
   launchStream = on;
   launchQueue.reset();
   location = where;
+  operands.clear();
   written.clear();
   if (uint64_t count = unloads; std::exchange(unloadsSeen, count) != count)
     constants.clear();
@@ -218,6 +220,20 @@ Expected<DevicePointer> State::provideOperand(char *address, int64_t bytes,
   if (access == Access::Write)
     written.emplace_back(data, block.device + offset);
   return block.device + offset;
+}
+
+Error State::addOperand(Operand operand, bool isWritten) {
+  // No variant takes such an operand, and that is the better message.
+  if (any_of(operand.strides, [](int64_t stride) { return stride < 0; }))
+    operand.extents.push_back(0);
+  for (size_t other = 0; isWritten && other < operands.size(); ++other)
+    if (std::optional<bool> found = overlap(operands[other], operand);
+        found != false)
+      return makeError("operand {0} is written, but {1} operand {2}",
+                       operands.size(), found ? "overlaps" : "may overlap",
+                       other);
+  operands.push_back(std::move(operand));
+  return Error::success();
 }
 
 Expected<DevicePointer> State::provideWorkspace(int64_t kernel, int64_t index,

@@ -54,6 +54,8 @@ public:
   void beginLaunch(Stream on, const char *where);
   llvm::Expected<DevicePointer> provideOperand(char *address, int64_t bytes,
                                                Access access);
+  /// Inputs come first. An output may overlap no other operand.
+  llvm::Error addOperand(Operand operand, bool isWritten);
   llvm::Expected<DevicePointer> provideWorkspace(int64_t kernel, int64_t index,
                                                  uint64_t bytes, bool zeroed);
   llvm::Expected<uint32_t> residentCubes(const EmbeddedKernel &kernel,
@@ -100,6 +102,7 @@ private:
   Stream launchStream = 0;
   std::optional<Queue> launchQueue;
   const char *location = "";
+  llvm::SmallVector<Operand> operands;
   /// The shared memory that it writes on the simulator.
   llvm::SmallVector<std::pair<llvm::MutableArrayRef<char>, DevicePointer>>
       written;

@@ -82,6 +82,10 @@ private:
   /// Continues inside an `scf.if`.
   void enter(Value condition);
 
+  Value makeRoom(size_t words);
+  /// The address of an array of i64 that holds `numbers`.
+  Value makeList(ArrayRef<Value> numbers);
+
   Memory describe(Value memref, Access access);
   Candidate examine(VariantAttr variant);
   void requireSizes(Candidate &candidate, VariantAttr variant);
@@ -135,6 +139,21 @@ void LauncherBuilder::enter(Value condition) {
     b.setInsertionPointToStart(scf::IfOp::create(b, condition).thenBlock());
 }
 
+Value LauncherBuilder::makeRoom(size_t words) {
+  return LLVM::AllocaOp::create(b, b.getType<LLVM::LLVMPointerType>(),
+                                b.getI64Type(), toI64(constant(words)));
+}
+
+Value LauncherBuilder::makeList(ArrayRef<Value> numbers) {
+  Value list = makeRoom(numbers.size());
+  for (auto [index, number] : llvm::enumerate(numbers))
+    LLVM::StoreOp::create(b, toI64(number),
+                          LLVM::GEPOp::create(b, list.getType(), b.getI64Type(),
+                                              list,
+                                              LLVM::GEPArg(int32_t(index))));
+  return list;
+}
+
 Memory LauncherBuilder::describe(Value memref, Access access) {
   auto metadata = memref::ExtractStridedMetadataOp::create(b, memref);
   auto values = [&](ArrayRef<OpFoldResult> numbers) {
@@ -167,6 +186,12 @@ Memory LauncherBuilder::describe(Value memref, Access access) {
             fold<arith::SelectOp>(memory.isEmpty, constant(0), bytes(spanned)),
             constant(int64_t(access))},
            /*hasResult=*/true);
+  SmallVector<Value> numbers = memory.extents;
+  llvm::append_range(numbers, memory.strides);
+  call("familyHostCheckOverlap",
+       {memory.address, constant(memory.elementBytes),
+        constant(memory.extents.size()), makeList(numbers),
+        constant(access == Access::Write)});
   return memory;
 }
 
@@ -346,21 +371,14 @@ Value LauncherBuilder::encodeTensorMap(ArgumentAttr argument) {
   llvm::append_range(numbers, operand.strides);
   for (int64_t side : argument.getBox().asArrayRef())
     numbers.push_back(constant(side));
-  Type pointer = b.getType<LLVM::LLVMPointerType>(), word = b.getI64Type();
-  auto makeRoom = [&](size_t words) -> Value {
-    return LLVM::AllocaOp::create(b, pointer, word, toI64(constant(words)));
-  };
   constexpr size_t mapWords = sizeof(TensorMap) / sizeof(int64_t);
-  Value map = makeRoom(mapWords), list = makeRoom(numbers.size());
-  for (auto [index, number] : llvm::enumerate(numbers))
-    LLVM::StoreOp::create(b, toI64(number),
-                          LLVM::GEPOp::create(b, pointer, word, list,
-                                              LLVM::GEPArg(int32_t(index))));
+  Value map = makeRoom(mapWords), list = makeList(numbers);
   call("familyHostEncodeTensorMap",
        {map, operand.address, constant(operand.elementBytes),
         constant(operand.extents.size()), list,
         constant(argument.getSwizzle())});
-  return LLVM::LoadOp::create(b, LLVM::LLVMArrayType::get(word, mapWords), map);
+  return LLVM::LoadOp::create(
+      b, LLVM::LLVMArrayType::get(b.getI64Type(), mapWords), map);
 }
 
 /// `symbols` are the extents of the space, and then the number of cubes.

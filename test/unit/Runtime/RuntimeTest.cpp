@@ -1,5 +1,6 @@
 // The executor's dealings with a driver, and stored files under random damage.
 
+#include "Runtime/Overlap.h"
 #include "family/Runtime/Executable.h"
 #include "family/Runtime/Npy.h"
 #include "llvm/ADT/APFloat.h"
@@ -9,6 +10,7 @@
 #include <fstream>
 #include <gtest/gtest.h>
 #include <random>
+#include <set>
 
 using namespace mlir::family;
 using llvm::ArrayRef;
@@ -132,11 +134,12 @@ struct Executor : testing::Test {
                   DevicePointer input = 256) {
     Expected<Call> call = Call::bind(bundle.program.entries[0], {{m, k}});
     return llvm::toString(
-        call ? executable->run(*call, input, 512, {.stream = stream})
+        call ? executable->run(*call, input, output, {.stream = stream})
              : call.takeError());
   }
   DevicePointer workspace() { return driver.launches.back().words[0]; }
 
+  static constexpr DevicePointer output = uint64_t{1} << 60;
   Bundle bundle = makeRowSums();
   RecordingDriver driver;
   std::unique_ptr<Executable> executable =
@@ -213,6 +216,8 @@ TEST_F(Executor, UpdatesInPlaceOnlyWhatIsNotReadAgain) {
   EXPECT_EQ(driver.copies, 0);
   cantFail(executable->run(bind(), {256, 768}, 512));
   EXPECT_EQ(driver.copies, 1);
+  EXPECT_EQ(llvm::toString(executable->run(bind(), {256, 513}, 512)),
+            "output 0 of @sums overlaps input 1 of @sums");
 
   entry.steps.push_back(start);
   EXPECT_FALSE(bind().mayShare(1, 0));
@@ -279,6 +284,44 @@ TEST_F(Executor, KeepsSizesIn64Bits) {
   EXPECT_EQ(run(big << 6, 1),
             "plain needs more than the 2^31 - 1 cubes of a launch");
   EXPECT_NE(run(big, big).find("is too large"), std::string::npos);
+}
+
+TEST(Overlap, AgreesWithListingEveryByte) {
+  std::mt19937 random(1);
+  int overlaps = 0;
+  for (int round = 0; round < 5000; ++round) {
+    std::array<Operand, 2> operands;
+    std::array<std::set<uint64_t>, 2> bytes;
+    for (auto [operand, own] : llvm::zip(operands, bytes)) {
+      operand = {1000 + random() % 40, 1U << random() % 3};
+      for (size_t rank = random() % 4; rank > 0; --rank) {
+        operand.extents.push_back(1 + int64_t(random() % 4));
+        operand.strides.push_back(int64_t(random() % 12));
+      }
+      Extents index(operand.extents.size(), 0);
+      do {
+        uint64_t start = operand.address;
+        for (auto [position, stride] : llvm::zip(index, operand.strides))
+          start += position * stride * operand.elementBytes;
+        for (unsigned byte = 0; byte < operand.elementBytes; ++byte)
+          own.insert(start + byte);
+      } while (nextIndex(index, operand.extents));
+    }
+    bool expected = llvm::any_of(
+        bytes[0], [&](uint64_t byte) { return bytes[1].contains(byte); });
+    ASSERT_EQ(overlap(operands[0], operands[1]), expected) << round;
+    overlaps += expected;
+  }
+  EXPECT_TRUE(overlaps > 1000 && overlaps < 4000) << overlaps;
+
+  // The halves of each row, and the odd and even columns, of a large matrix.
+  constexpr int64_t rows = 1 << 24;
+  EXPECT_EQ(overlap({4096, 4, {rows, 512}, {1024, 1}},
+                    {4096 + 2048, 4, {rows, 512}, {1024, 1}}),
+            false);
+  EXPECT_EQ(overlap({4096, 4, {rows, 512}, {1024, 2}},
+                    {4096 + 4, 4, {rows, 512}, {1024, 2}}),
+            false);
 }
 
 struct Files : testing::Test {
