@@ -1,6 +1,7 @@
 // fam-launch: runs and times a bundle on a GPU machine that has no LLVM.
 
 #include "InputFlags.h"
+#include "Support/Files.h"
 #include "family/Runtime/CudaDriver.h"
 #include "family/Runtime/Npy.h"
 
@@ -111,6 +112,7 @@ static Error launch(StringRef folder, StringRef entryName, bool timed,
 }
 
 int main(int argc, char **argv) {
+  failCleanly();
   cl::OptionCategory category("fam-launch options");
   InputFlags flags(category);
   cl::opt<std::string> folder(cl::Positional, cl::Required,

@@ -109,7 +109,8 @@ def list_probes(point: Point, op: str, simulated: bool) -> Iterator[Probe]:
             yield Probe("layer_norm", {"m": m, "n": n * 5 // 8 | 1})
         case "reduce":
             yield Probe("sums", many | {"dimension": 1, "kept": many["m"]})
-            yield Probe("sums", {"m": 300, "n": 264, "dimension": 0, "kept": 264})
+            kept = min(many["m"] // 8 * 8 + 8, 264)
+            yield Probe("sums", {"m": 300, "n": kept, "dimension": 0, "kept": kept})
             yield Probe("sum", {"n": long})
         case "argmax" | "scan":
             yield Probe(op, many)
