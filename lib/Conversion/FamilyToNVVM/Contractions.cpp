@@ -2,8 +2,8 @@
 
 #include "Conversion/FamilyToNVVM/KernelLowering.h"
 
+#include "Conversion/FamilyToNVVM/Math.h"
 #include "Dialect/Family/Transforms/Layouts.h"
-#include "mlir/IR/Matchers.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
 
@@ -130,15 +130,16 @@ void KernelLowering::lowerToWgmma(ContractOp op) {
   // Whatever computes the registers that wgmma reads must come before the
   // fence.
   Operation *source = op.getAcc().getDefiningOp();
-  auto fill = dyn_cast_or_null<FillOp>(source);
-  bool fromZero =
-      fill && matchPattern(Attribute(fill.getValue()), m_PosZeroFloat());
+  auto unset = [&]() -> Value {
+    return LLVM::UndefOp::create(b, b.getF32Type());
+  };
   llvm::copy(fragment(op.getAcc()).getAll(), result.registers.begin());
-  if (fromZero)
-    llvm::fill(result.registers,
-               LLVM::UndefOp::create(b, b.getF32Type()).getResult());
-  else if (source && !isa<ContractOp>(source))
-    result.registers = b.tiedAsm("", result.registers);
+  if (!op.isPromoted()) {
+    if (op.startsFromZero())
+      llvm::fill(result.registers, unset());
+    else if (source && !isa<ContractOp>(source))
+      result.registers = b.tiedAsm("", result.registers);
+  }
   DenseMap<std::pair<int64_t, int64_t>, SmallVector<Value>> packed;
   std::optional<Descriptors> leftDescriptors;
   if (isStaged(left))
@@ -152,45 +153,78 @@ void KernelLowering::lowerToWgmma(ContractOp op) {
   Descriptors rightDescriptors(right, summed,
                                groupCoordinate(result.layout(), columns));
 
-  NVVM::WgmmaFenceAlignedOp::create(b);
-  for (int64_t row : result.blocks(rows, wgmmaRows))
-    for (int64_t column : result.blocks(columns, width)) {
-      SmallVector<int64_t> indices =
-          listAccumulator(result, op, row, column, width);
-      auto sums = llvm::map_to_vector(
-          indices, [&](int64_t i) { return result.registers[i]; });
-      Value aggregate = leftDescriptors ? b.pack(sums) : Value();
-      for (int64_t step = 0; step < depth; step += summedStep) {
-        bool accumulates = !fromZero || step > 0;
-        Value descriptor = rightDescriptors.at(column, step);
-        if (!leftDescriptors) {
-          SmallVector<Value> operands = packed[{row, step}];
-          operands.push_back(descriptor);
-          sums = b.tiedAsm(spellRegisterWgmma(sums.size(), stringifyEnum(type),
-                                              accumulates,
-                                              !rightDescriptors.summedMajor),
-                           sums, operands);
-          continue;
-        }
-        using NVVM::MMALayout, NVVM::WGMMATypes;
-
-        aggregate = NVVM::WgmmaMmaAsyncOp::create(
-            b, aggregate.getType(), aggregate, leftDescriptors->at(row, step),
-            descriptor,
-            NVVM::MMAShapeAttr::get(b.getContext(), wgmmaRows, width,
-                                    summedStep),
-            type, type, WGMMATypes::f32,
-            accumulates ? NVVM::WGMMAScaleOut::one : NVVM::WGMMAScaleOut::zero,
-            NVVM::WGMMAScaleIn::one, NVVM::WGMMAScaleIn::one,
-            leftDescriptors->summedMajor ? MMALayout::row : MMALayout::col,
-            rightDescriptors.summedMajor ? MMALayout::col : MMALayout::row,
-            nullptr);
+  // Starts the products of the terms from `first` up to `end`, for the block of
+  // the accumulator whose registers are `sums`.
+  auto multiply = [&](SmallVector<Value> sums, bool fromZero, int64_t row,
+                      int64_t column, int64_t first, int64_t end) {
+    Value aggregate = leftDescriptors ? b.pack(sums) : Value();
+    for (int64_t step = first; step < end; step += summedStep) {
+      bool accumulates = !fromZero || step > first;
+      Value descriptor = rightDescriptors.at(column, step);
+      if (!leftDescriptors) {
+        SmallVector<Value> operands = packed[{row, step}];
+        operands.push_back(descriptor);
+        sums = b.tiedAsm(spellRegisterWgmma(sums.size(), stringifyEnum(type),
+                                            accumulates,
+                                            !rightDescriptors.summedMajor),
+                         sums, operands);
+        continue;
       }
-      for (auto [index, sum] :
-           llvm::zip(indices, aggregate ? b.unpack(aggregate) : sums))
-        result.registers[index] = sum;
+      using NVVM::MMALayout, NVVM::WGMMATypes;
+
+      aggregate = NVVM::WgmmaMmaAsyncOp::create(
+          b, aggregate.getType(), aggregate, leftDescriptors->at(row, step),
+          descriptor,
+          NVVM::MMAShapeAttr::get(b.getContext(), wgmmaRows, 2 * sums.size(),
+                                  summedStep),
+          type, type, WGMMATypes::f32,
+          accumulates ? NVVM::WGMMAScaleOut::one : NVVM::WGMMAScaleOut::zero,
+          NVVM::WGMMAScaleIn::one, NVVM::WGMMAScaleIn::one,
+          leftDescriptors->summedMajor ? MMALayout::row : MMALayout::col,
+          rightDescriptors.summedMajor ? MMALayout::col : MMALayout::row,
+          nullptr);
     }
-  NVVM::WgmmaGroupSyncAlignedOp::create(b);
+    return aggregate ? b.unpack(aggregate) : sums;
+  };
+
+  if (!op.isPromoted()) {
+    NVVM::WgmmaFenceAlignedOp::create(b);
+    for (int64_t row : result.blocks(rows, wgmmaRows))
+      for (int64_t column : result.blocks(columns, width)) {
+        SmallVector<int64_t> indices =
+            listAccumulator(result, op, row, column, width);
+        auto sums = llvm::map_to_vector(
+            indices, [&](int64_t i) { return result.registers[i]; });
+        for (auto [index, sum] :
+             llvm::zip(indices, multiply(sums, op.startsFromZero(), row, column,
+                                         0, depth)))
+          result.registers[index] = sum;
+      }
+    NVVM::WgmmaGroupSyncAlignedOp::create(b);
+    return;
+  }
+
+  // A part has registers of its own, so a wide accumulator goes in pieces.
+  constexpr int64_t maxPartWidth = 128;
+  for (int64_t row : result.blocks(rows, wgmmaRows))
+    for (int64_t column : result.blocks(columns, width))
+      for (int64_t done = 0; done < width; done += maxPartWidth) {
+        SmallVector<int64_t> indices =
+            listAccumulator(result, op, row, column + done,
+                            std::min(maxPartWidth, width - done));
+        for (int64_t first = 0; first < depth; first += op.maxNarrowTerms) {
+          NVVM::WgmmaFenceAlignedOp::create(b);
+          SmallVector<Value> part =
+              multiply(SmallVector<Value>(indices.size(), unset()),
+                       /*fromZero=*/true, row, column + done, first,
+                       std::min(first + op.maxNarrowTerms, depth));
+          NVVM::WgmmaGroupSyncAlignedOp::create(b);
+          NVVM::WgmmaWaitGroupSyncOp::create(b, 0);
+          for (auto [index, sum] : llvm::zip(indices, b.tiedAsm("", part)))
+            result.registers[index] =
+                arith::AddFOp::create(b, result.registers[index], sum);
+        }
+      }
 }
 
 /// Reads `count` matrices of 8 x 8 from a staged operand. The unit gives the

@@ -2,6 +2,7 @@
 
 #include "Conversion/FamilyToNVVM/Emitter.h"
 
+#include "Dialect/Family/Transforms/TotalOps.h"
 #include "family/Dialect/Family/IR/KernelTypes.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -79,7 +80,9 @@ Value Emitter::convert(Value value, Type type) {
                   : createOrFold<arith::TruncFOp>(type, value);
   }
   if (isa<FloatType>(from))
-    return createOrFold<arith::FPToSIOp>(type, value);
+    return truncateToInteger(*this, value, type, /*isSigned=*/true);
+  if (isFloat8(type))
+    return convert(convert(value, getF32Type()), type);
   if (from.isInteger(1))
     return convert(asInt(value).to(8), type);
   if (isa<FloatType>(type))
@@ -192,7 +195,7 @@ Value Emitter::peerPointer(Value pointer, Int rank) {
 }
 
 Type Emitter::memoryType(Type type) {
-  if (type.isInteger(1) || isa<Float8E4M3FNType>(type))
+  if (type.isInteger(1) || isFloat8(type))
     return getI8Type();
   return type.isIndex() ? getI64Type() : type;
 }
@@ -215,6 +218,11 @@ SmallVector<Value> Emitter::load(Type element, int64_t count, Value pointer,
         count == 1 ? line : LLVM::ExtractElementOp::create(*this, line, i32(i)),
         element);
   });
+}
+
+Value Emitter::loadFrozen(Type element, Value pointer) {
+  Value stored = load(memoryType(element), 1, pointer)[0];
+  return reinterpret(LLVM::FreezeOp::create(*this, stored), element);
 }
 
 Value Emitter::makeVector(ArrayRef<Value> elements) {

@@ -12,6 +12,10 @@ namespace mlir::family {
 
 class Emitter;
 
+inline bool isFloat8(Type type) {
+  return isa<Float8E4M3FNType, Float8E5M2Type>(type);
+}
+
 /// An integer value whose operators emit folded arithmetic. Division, remainder
 /// and shifts are unsigned; comparisons are signed.
 class Int {
@@ -72,6 +76,10 @@ class Emitter : public ImplicitLocOpBuilder {
 public:
   using ImplicitLocOpBuilder::ImplicitLocOpBuilder;
 
+  /// Emits what is to replace `op`, at the place of `builder`.
+  Emitter(Operation *op, const OpBuilder &builder)
+      : ImplicitLocOpBuilder(op->getLoc(), builder), entry(op->getBlock()) {}
+
   static constexpr unsigned globalSpace = 1, sharedSpace = 3, clusterSpace = 7;
 
   /// Where constants and variables go.
@@ -120,6 +128,8 @@ public:
   /// Moves `count` adjacent elements in one aligned access.
   SmallVector<Value> load(Type element, int64_t count, Value pointer,
                           bool invariant = false);
+  /// One element, which has some fixed value even if it was never written.
+  Value loadFrozen(Type element, Value pointer);
   void store(ArrayRef<Value> elements, Value pointer);
 
   /// Two 16-bit floats in one i32.

@@ -1,6 +1,7 @@
 // --convert-family-to-nvvm: checks each kernel against the chip and lowers it.
 
 #include "Conversion/FamilyToNVVM/KernelLowering.h"
+#include "Conversion/FamilyToNVVM/Math.h"
 #include "Dialect/Family/Transforms/Copies.h"
 #include "Dialect/Family/Transforms/Layouts.h"
 #include "family/Conversion/FamilyToNVVM/Passes.h"

@@ -264,12 +264,12 @@ LogicalResult KernelLowering::lower(Operation *op) {
     return success();
   };
   return llvm::TypeSwitch<Operation *, LogicalResult>(op)
-      .Case<ArrayOp, AtomicOp, AwaitOp, BarrierOp, BroadcastOp, CastOp,
+      .Case<ArrayOp, AtomicOp, AwaitOp, BarrierOp, BroadcastOp, CastOp, ClearOp,
             ConsumeOp, ContractOp, CoordinatesOp, DecodeOp, ExtractOp, FillOp,
-            GatherOp, InsertOp, LoadOp, MapOp, MaskOp, PackOp, PlaneReduceOp,
-            PlaneScanOp, ProduceOp, ReadOp, ReduceOp, RelayoutOp, ReleaseOp,
-            RetireOp, RingOp, RolesOp, ScanOp, ScatterOp, ShuffleOp, SliceOp,
-            SplatOp, StoreOp, UnpackOp, WorkspaceOp, WriteOp>(
+            GatherOp, InsertOp, LoadOp, MapOp, MaskOp, NegateOp, PackOp,
+            PlaneReduceOp, PlaneScanOp, ProduceOp, ReadOp, ReduceOp, RelayoutOp,
+            ReleaseOp, RetireOp, RingOp, RolesOp, ScanOp, ScatterOp, ShuffleOp,
+            SliceOp, SplatOp, StoreOp, UnpackOp, WorkspaceOp, WriteOp>(
           [&](auto typed) { return lower(typed); })
       .Case<scf::ForOp, scf::IfOp, scf::WhileOp, scf::YieldOp,
             scf::ConditionOp>([&](auto) { return lowerControlFlow(op); })

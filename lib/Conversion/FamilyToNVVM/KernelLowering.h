@@ -248,6 +248,10 @@ private:
   LogicalResult lower(RingOp op);
   LogicalResult lower(ProduceOp op);
   LogicalResult lower(ConsumeOp op);
+  void changeInPlace(Value tile, Int first, int64_t end, int64_t width,
+                     function_ref<void(Int)> change);
+  LogicalResult lower(ClearOp op);
+  LogicalResult lower(NegateOp op);
   LogicalResult lower(RetireOp op);
   LogicalResult lower(ReleaseOp op);
 
@@ -296,20 +300,6 @@ private:
   /// this one still runs.
   bool fetchesAhead = false;
 };
-
-/// Adds the pattern that widens f8E4M3FN, which LLVM has no type for.
-void populateFloat8Patterns(RewritePatternSet &patterns);
-
-/// The f16 bits of the f8E4M3FN values in the low byte of each half of `bytes`,
-/// divided by 256.
-Int spreadFloat8(Int bytes);
-
-/// Adds the expansions of the f32 functions for which MLIR has none that is
-/// accurate for all operands.
-void populateFunctionPatterns(RewritePatternSet &patterns);
-
-/// Rewrites the math ops of `kernel` into those that PTX has.
-LogicalResult expandMath(gpu::GPUFuncOp kernel);
 
 } // namespace mlir::family
 

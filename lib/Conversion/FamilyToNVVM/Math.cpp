@@ -1,13 +1,16 @@
 // Rewrites math into what PTX has, so that no kernel needs libdevice.
 
-#include "Conversion/FamilyToNVVM/KernelLowering.h"
+#include "Conversion/FamilyToNVVM/Math.h"
 
+#include "family/Dialect/Family/IR/KernelOps.h"
 #include "mlir/Dialect/Arith/Transforms/Passes.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/Math/Transforms/Passes.h"
+#include "mlir/IR/IRMapping.h"
 #include "mlir/IR/Matchers.h"
 #include "mlir/Transforms/GreedyPatternRewriteDriver.h"
 
+#include <cmath>
 #include <numbers>
 
 using namespace mlir;
@@ -29,38 +32,80 @@ static bool isMath(Operation *op) {
   return isa<math::MathDialect>(op->getDialect()) || isa<arith::RemFOp>(op);
 }
 
-/// Computes a math op on f16 or bf16 in f32. An FMA has instructions of its
-/// own.
+/// Whether `op` only moves floats, or changes their type.
+static bool movesOrConverts(Operation *op) {
+  return !isa<arith::ArithDialect, math::MathDialect>(op->getDialect()) ||
+         isa<arith::BitcastOp, arith::ConstantOp, arith::ExtFOp,
+             arith::ScalingExtFOp, arith::ScalingTruncFOp, arith::SelectOp,
+             arith::TruncFOp>(op);
+}
+
+/// Computes in f32 the functions of 16-bit floats, which have instructions only
+/// for arithmetic, and all ops on 8-bit ones. Their FMA is exact only in f64.
 static LogicalResult widen(Operation *op, PatternRewriter &rewriter) {
+  bool isFma = isa<math::FmaOp>(op);
+  auto isNarrow = [&](Type type) {
+    return isFloat8(type) ||
+           (isMath(op) && !isFma && isa<Float16Type, BFloat16Type>(type));
+  };
   Type type = op->getResult(0).getType();
-  if (!isMath(op) || isa<math::FmaOp>(op) ||
-      !isa<Float16Type, BFloat16Type>(type))
+  if (movesOrConverts(op) ||
+      (!isNarrow(type) && llvm::none_of(op->getOperandTypes(), isNarrow)))
     return failure();
+  Emitter b(op, rewriter);
+  Type wideType = isFma ? b.getF64Type() : b.getF32Type();
   IRMapping wide;
   for (Value operand : op->getOperands())
-    if (operand.getType() == type)
-      wide.map(operand, arith::ExtFOp::create(rewriter, op->getLoc(),
-                                              rewriter.getF32Type(), operand));
-  Value result = rewriter.clone(*op, wide)->getResult(0);
-  result.setType(rewriter.getF32Type());
-  rewriter.replaceOpWithNewOp<arith::TruncFOp>(op, type, result);
+    if (isNarrow(operand.getType()))
+      wide.map(operand, b.convert(operand, wideType));
+  Value result = b.clone(*op, wide)->getResult(0);
+  if (isNarrow(type))
+    result.setType(wideType);
+  rewriter.replaceOp(op, b.convert(result, type));
   return success();
 }
 
 static constexpr llvm::StringLiteral exp2Name = "llvm.nvvm.ex2.approx.ftz.f32";
 
-/// Whether `value` is one plus an exponential, as a sigmoid's divisor is.
-static bool isSigmoidDivisor(Value value) {
-  auto sum = value.getDefiningOp<arith::AddFOp>();
+/// `value` without its negations, and its constant factors of at least 1.
+static Value skipGrowth(Value value) {
+  if (auto negation = value.getDefiningOp<arith::NegFOp>())
+    return skipGrowth(negation.getOperand());
+  auto product = value.getDefiningOp<arith::MulFOp>();
+  APFloat factor(0.0);
+  return product && matchPattern(product.getRhs(), m_ConstantFloat(&factor)) &&
+                 std::abs(factor.convertToDouble()) >= 1
+             ? skipGrowth(product.getLhs())
+             : value;
+}
+
+/// Whether `op` is a sigmoid or a SiLU: 1 or x, over one plus an exponential of
+/// a multiple of x. The quotient is then next to nothing by the time that the
+/// divisor is too large for the fastest division.
+static bool isSigmoid(arith::DivFOp op) {
+  auto sum = op.getRhs().getDefiningOp<arith::AddFOp>();
   auto isOne = [](Value term) { return matchPattern(term, m_OneFloat()); };
-  auto isExponential = [](Value term) {
-    auto call = term.getDefiningOp<LLVM::CallIntrinsicOp>();
-    return call ? call.getIntrin() == exp2Name
-                : isa_and_nonnull<math::ExpOp, math::Exp2Op>(
-                      term.getDefiningOp());
+  auto outgrowsDividend = [&](Value term) {
+    Operation *power = term.getDefiningOp();
+    auto call = dyn_cast_or_null<LLVM::CallIntrinsicOp>(power);
+    return (call ? call.getIntrin() == exp2Name
+                 : isa_and_nonnull<math::ExpOp, math::Exp2Op>(power)) &&
+           (isOne(op.getLhs()) ||
+            skipGrowth(power->getOperand(0)) == op.getLhs());
   };
   return sum && llvm::any_of(sum->getOperands(), isOne) &&
-         llvm::any_of(sum->getOperands(), isExponential);
+         llvm::any_of(sum->getOperands(), outgrowsDividend);
+}
+
+/// Whether `value` is rounded to a whole number, which an error in its last
+/// place could change: 6 / 3 must not become 1.
+static bool isMadeWhole(Value value) {
+  return llvm::any_of(value.getUsers(), [](Operation *user) {
+    if (isa<arith::ExtFOp, arith::TruncFOp, arith::NegFOp, math::AbsFOp>(user))
+      return isMadeWhole(user->getResult(0));
+    return isa<arith::FPToSIOp, arith::FPToUIOp, math::CeilOp, math::FloorOp,
+               math::RoundOp, math::RoundEvenOp, math::TruncOp>(user);
+  });
 }
 
 static LogicalResult useInstruction(Operation *op, PatternRewriter &rewriter) {
@@ -76,13 +121,37 @@ static LogicalResult useInstruction(Operation *op, PatternRewriter &rewriter) {
     rewriter.replaceOp(op, callIntrinsic(rewriter, loc, exp2Name, power));
     return success();
   }
-  if (!isa<arith::DivFOp, math::RsqrtOp>(op) || !op->getParentOfType<MapOp>())
+  if (!isa<arith::DivFOp, math::RsqrtOp>(op) || !op->getParentOfType<MapOp>() ||
+      isMadeWhole(op->getResult(0)))
     return failure();
   StringRef name = "llvm.nvvm.rsqrt.approx.f";
-  if (isa<arith::DivFOp>(op))
-    name = isSigmoidDivisor(op->getOperand(1)) ? "llvm.nvvm.div.approx.ftz.f"
-                                               : "llvm.nvvm.div.full";
+  if (auto division = dyn_cast<arith::DivFOp>(op))
+    name = isSigmoid(division) ? "llvm.nvvm.div.approx.ftz.f"
+                               : "llvm.nvvm.div.full";
   rewriter.replaceOp(op, callIntrinsic(rewriter, loc, name, op->getOperands()));
+  return success();
+}
+
+/// LLVM's PTX takes a true i1 for +1 on its way to bf16.
+static LogicalResult convertTruth(arith::SIToFPOp op,
+                                  PatternRewriter &rewriter) {
+  if (!op.getIn().getType().isInteger(1))
+    return failure();
+  Emitter b(op, rewriter);
+  rewriter.replaceOp(op, b.select(b.asInt(op.getIn()),
+                                  b.constant(b.getFloatAttr(op.getType(), -1)),
+                                  b.zero(op.getType())));
+  return success();
+}
+
+/// MLIR's own conversion fails on `index`.
+static LogicalResult expandCarry(arith::AddUIExtendedOp op,
+                                 PatternRewriter &rewriter) {
+  Value sum =
+      arith::AddIOp::create(rewriter, op.getLoc(), op.getLhs(), op.getRhs());
+  Value carry = arith::CmpIOp::create(
+      rewriter, op.getLoc(), arith::CmpIPredicate::ult, sum, op.getLhs());
+  rewriter.replaceOp(op, {sum, carry});
   return success();
 }
 
@@ -102,76 +171,57 @@ struct OwnExpansions : RewritePattern {
 
 } // namespace
 
-Int family::spreadFloat8(Int bytes) {
-  Int magnitudes = bytes & 0x007F007F;
-  // Only a NaN has all seven bits set. It needs the top bit of the exponent
-  // too.
-  Int nans = (magnitudes + 0x00010001) & 0x00800080;
-  return (magnitudes | nans) * 128 | (bytes & 0x00800080) * 256;
-}
-
-static LogicalResult widenFloat8(arith::ExtFOp op, PatternRewriter &rewriter) {
-  if (!isa<Float8E4M3FNType>(op.getIn().getType()))
-    return failure();
-  Emitter b(op.getLoc(), rewriter);
-  b.setEntry(op->getBlock());
-  Int byte = b.asInt(arith::BitcastOp::create(b, b.getI8Type(), op.getIn()));
-  Value half = arith::BitcastOp::create(b, b.getF16Type(),
-                                        spreadFloat8(byte.to(32)).to(16));
-  Value wide = arith::MulFOp::create(b, b.convert(half, b.getF32Type()),
-                                     b.constant(b.getF32FloatAttr(256)));
-  rewriter.replaceOp(op, b.convert(wide, op.getType()));
-  return success();
-}
-
-void family::populateFloat8Patterns(RewritePatternSet &patterns) {
-  patterns.add(widenFloat8, /*benefit=*/10);
-}
-
-/// Whether `op` computes with f8E4M3FN, rather than moving or widening it.
-static bool computesInFloat8(Operation *op) {
-  auto isFloat8 = [](Type type) {
-    auto tile = dyn_cast<TileType>(type);
-    return isa<Float8E4M3FNType>(tile ? tile.getElementType() : type);
-  };
-  if (auto cast = dyn_cast<CastOp>(op))
-    return isFloat8(cast.getType()) ||
-           (isFloat8(cast.getSource().getType()) &&
-            !isa<FloatType>(cast.getType().getElementType()));
-  return isa<arith::ArithDialect, math::MathDialect>(op->getDialect()) &&
-         !isa<arith::BitcastOp, arith::ConstantOp, arith::ExtFOp,
-              arith::SelectOp>(op) &&
-         (llvm::any_of(op->getOperandTypes(), isFloat8) ||
-          llvm::any_of(op->getResultTypes(), isFloat8));
-}
-
 /// Whether LLVM has PTX instructions for `op`, at every type.
 static bool isNative(Operation *op) {
   return isa<math::AbsFOp, math::AbsIOp, math::CeilOp, math::CopySignOp,
              math::CountLeadingZerosOp, math::CountTrailingZerosOp,
              math::CtPopOp, math::FloorOp, math::FmaOp, math::IsFiniteOp,
-             math::IsInfOp, math::IsNaNOp, math::IsNormalOp, math::RoundEvenOp,
-             math::RoundOp, math::RsqrtOp, math::SqrtOp, math::TruncOp>(op);
+             math::IsNaNOp, math::RoundEvenOp, math::RoundOp, math::RsqrtOp,
+             math::SqrtOp, math::TruncOp>(op);
 }
 
-LogicalResult family::expandMath(gpu::GPUFuncOp kernel) {
-  RewritePatternSet patterns(kernel.getContext());
-  patterns.add<OwnExpansions>(kernel.getContext());
-  populateMathAlgebraicSimplificationPatterns(patterns);
-  math::populateExpansionPatterns(patterns, {"fpowi", "clampf"});
+static LogicalResult verifyLowerable(Operation *op) {
+  if (isa<arith::BitcastOp, arith::ConstantOp, arith::SelectOp>(op))
+    return success();
+  for (TypeRange types :
+       {TypeRange(op->getOperands()), TypeRange(op->getResults())})
+    for (Type type : types)
+      if (isa<FloatType>(type) && !isFloat8(type) &&
+          !isa<BFloat16Type, Float16Type, Float32Type, Float64Type>(type))
+        return op->emitOpError()
+               << "cannot compute in " << type << "; the floats of a kernel "
+               << "are f8E4M3FN, f8E5M2, bf16, f16, f32 and f64";
+  if (isMath(op) && !isNative(op))
+    return op->emitOpError() << "on " << op->getOperand(0).getType()
+                             << " has no PTX instruction and no expansion";
+  return success();
+}
+
+LogicalResult family::expandMath(Operation *kernel) {
+  RewritePatternSet patterns(kernel->getContext());
+  patterns.add<OwnExpansions>(kernel->getContext());
+  patterns.add(convertTruth);
+  patterns.add(expandCarry);
   populateFunctionPatterns(patterns);
+  populateRoundingPatterns(patterns);
   populateMathPolynomialApproximationPatterns(patterns, [](StringRef name) {
-    return llvm::is_contained<StringRef>({"math.erf", "math.erfc", "math.expm1",
-                                          "math.log", "math.log1p", "math.log2",
-                                          "math.tanh", "math.acos"},
-                                         name);
+    return llvm::is_contained<StringRef>(
+        {"math.erf", "math.log", "math.log2", "math.tanh"}, name);
   });
   arith::populateCeilFloorDivExpandOpsPatterns(patterns);
+  arith::populateExpandScalingExtTruncPatterns(patterns);
+  arith::populateExpandF8E8M0Patterns(patterns);
 
   SmallVector<Operation *> ops;
-  kernel.walk([&](Operation *op) {
-    if (isMath(op) || isa<arith::DivFOp, arith::CeilDivSIOp, arith::CeilDivUIOp,
-                          arith::FloorDivSIOp>(op))
+  kernel->walk([&](Operation *op) {
+    auto narrowing = dyn_cast<arith::TruncFOp>(op);
+    if (isMath(op) || (narrowing && narrowing.getRoundingmode()) ||
+        isa<arith::DivFOp, arith::CeilDivSIOp, arith::CeilDivUIOp,
+            arith::FloorDivSIOp, arith::ScalingExtFOp, arith::ScalingTruncFOp,
+            arith::SIToFPOp, arith::AddUIExtendedOp>(op) ||
+        (!movesOrConverts(op) &&
+         (llvm::any_of(op->getOperandTypes(), isFloat8) ||
+          llvm::any_of(op->getResultTypes(), isFloat8))))
       ops.push_back(op);
   });
   GreedyRewriteConfig config;
@@ -179,15 +229,7 @@ LogicalResult family::expandMath(gpu::GPUFuncOp kernel) {
       .enableConstantCSE(false);
   (void)applyOpPatternsGreedily(ops, std::move(patterns), config);
 
-  WalkResult result = kernel.walk([](Operation *op) -> WalkResult {
-    if (computesInFloat8(op))
-      return op->emitOpError("cannot compute in f8E4M3FN, which can only be "
-                             "moved, widened and contracted");
-    if (isMath(op) && !isNative(op))
-      return op->emitOpError() << "on " << op->getOperand(0).getType()
-                               << " has no PTX instruction and no expansion "
-                                  "that is accurate for all operands";
-    return success();
-  });
+  WalkResult result = kernel->walk(
+      [](Operation *op) -> WalkResult { return verifyLowerable(op); });
   return failure(result.wasInterrupted());
 }

@@ -234,7 +234,8 @@ LogicalResult KernelLowering::lower(WorkspaceOp op) {
   return success();
 }
 
-/// The address of an element, and whether it lies inside a kernel's operand.
+/// The address of an element, and whether it lies inside a kernel's operand. An
+/// index outside an array ends the launch.
 std::pair<Value, Int> KernelLowering::locate(Value view, ValueRange indices) {
   const Memory &memory = getMemory(view);
   Int element = b.i64(0), inside = b.i1(true);
@@ -242,8 +243,12 @@ std::pair<Value, Int> KernelLowering::locate(Value view, ValueRange indices) {
        llvm::zip(indices, memory.extents, memory.strides)) {
     Int position = b.asInt(scalars.lookup(index));
     element = element + position * stride;
-    if (isa<BlockArgument>(view))
+    if (!view.getDefiningOp<WorkspaceOp>())
       inside = inside & position.isBelow(extent);
+  }
+  if (view.getDefiningOp<ArrayOp>()) {
+    b.when(inside.equals(0), [&] { LLVM::Trap::create(b); });
+    inside = b.i1(true);
   }
   Int bytes = inside.select(element, b.i64(0)) * memory.type.getElementBytes();
   return {b.offsetBytes(memory.pointer,
@@ -264,6 +269,11 @@ LogicalResult KernelLowering::lower(ReadOp op) {
   Type type = op.getType();
   const Memory &memory = getMemory(op.getView());
   auto load = [&]() -> SmallVector<Value> {
+    // LLVM may take an element that was never written for a different value at
+    // each use, such as one in a mask and another in the address.
+    if (auto array = op.getView().getDefiningOp<ArrayOp>();
+        array && array.getSpace() == ArraySpace::Local)
+      return {b.loadFrozen(type, pointer)};
     if (!op.getAcquire())
       return b.load(type, 1, pointer, memory.invariant);
     return {LLVM::LoadOp::create(

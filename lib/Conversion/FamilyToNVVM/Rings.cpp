@@ -358,6 +358,70 @@ LogicalResult KernelLowering::lower(ConsumeOp op) {
   return success();
 }
 
+/// Those who share the stage `tile` divide the positions from `first` up to
+/// `end` among them, `width` at a time, and meet when `change` has been through
+/// them.
+void KernelLowering::changeInPlace(Value tile, Int first, int64_t end,
+                                   int64_t width,
+                                   function_ref<void(Int)> change) {
+  RingOp ring = ringOf(tile.getDefiningOp());
+  BarrierScope team = levels.fillers() ? BarrierScope::Cube : ring.getReaders();
+  // Without the tie LLVM works the start out twice, inside a loop around this.
+  Int start = b.asInt(b.tiedAsm("", Value(first + unitIn(team) * width))[0]);
+  b.loop(start, b.i32(end), b.i32(countUnits(team) * width), change,
+         /*mayUnroll=*/false);
+  if (feedsWgmma(ring))
+    fenceAsyncProxy();
+  barrier(geometry.planesIn(team) == 1 ? BarrierScope::Plane : team);
+}
+
+LogicalResult KernelLowering::lower(ClearOp op) {
+  Fragment &tile = fragment(op.getTile());
+  StringAttr axis = op.getAxisAttr(), inner = getInnerAxis(tile.type);
+  int64_t length = tile.type.getExtent(axis),
+          across = tile.type.getExtent(getOtherAxis(tile.type, axis));
+  Int first = b.asInt(scalars.lookup(op.getFrom())).clamp(0, length).to(32);
+  if (axis == inner) {
+    changeInPlace(op.getTile(), first * across, length * across, 1, [&](Int i) {
+      b.store(b.zero(tile.type.getElementType()),
+              b.sharedPointer(tile.address +
+                              stagedOffset(tile.type, i % across, i / across)));
+    });
+    return success();
+  }
+  // A swizzle keeps a row's part of each panel together.
+  int64_t rowBytes = across * tile.type.getElementBytes();
+  int64_t swizzle = cast<StagedAttr>(tile.type.getLayout()).getSwizzle();
+  int64_t partBytes = swizzle != 0 ? swizzle : rowBytes;
+  int64_t bytes = std::gcd(lineBytes, partBytes);
+  int64_t wordBytes = std::min<int64_t>(bytes, 4);
+  SmallVector<Value> zeros(bytes / wordBytes,
+                           b.zero(b.getIntegerType(8 * wordBytes)));
+  changeInPlace(op.getTile(), first * partBytes, length * partBytes, bytes,
+                [&](Int offset) {
+                  Value start = b.sharedPointer(tile.address + offset);
+                  for (int64_t panel = 0; panel < rowBytes / partBytes; ++panel)
+                    b.store(zeros, b.offsetBytes(start, b.i32(panel * length *
+                                                              partBytes)));
+                });
+  return success();
+}
+
+LogicalResult KernelLowering::lower(NegateOp op) {
+  Fragment &tile = fragment(op.getTile());
+  int64_t bytes = tile.type.getElementBytes();
+  int64_t count = getTileBytes(tile.type) / bytes;
+  Int first =
+      b.asInt(scalars.lookup(op.getCondition())).select(b.i32(0), b.i32(count));
+  changeInPlace(op.getTile(), first, count, 1, [&](Int element) {
+    // The sign is the top bit of the last byte.
+    Value last = b.sharedPointer(tile.address + element * bytes + (bytes - 1));
+    Int byte = b.asInt(b.load(b.getI8Type(), 1, last)[0]);
+    b.store(Value(byte ^ byte.like(0x80)), last);
+  });
+  return success();
+}
+
 LogicalResult KernelLowering::lower(RetireOp op) {
   RingCursor cursor = cursors[ringOf(op)];
   b.set(cursor.retired, b.get(cursor.consumed));

@@ -31,10 +31,16 @@ SmallVector<Value> KernelLowering::evaluate(Region &body,
                                             ValueRange arguments) {
   scalars.map(body.getArguments(), arguments);
   for (Operation &op : body.front().without_terminator()) {
-    if (auto constant = dyn_cast<arith::ConstantOp>(op))
+    if (auto constant = dyn_cast<arith::ConstantOp>(op)) {
       scalars.map(constant.getResult(), b.constant(constant.getValue()));
-    else
-      b.clone(op, scalars);
+      continue;
+    }
+    // A clone leaves out the block arguments that an earlier one has mapped.
+    op.walk([&](Block *block) {
+      for (BlockArgument argument : block->getArguments())
+        scalars.erase(argument);
+    });
+    b.clone(op, scalars);
   }
   return flatten(body.front().getTerminator()->getOperands());
 }

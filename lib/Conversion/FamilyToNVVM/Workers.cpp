@@ -214,7 +214,10 @@ static Value combine(Emitter &b, Combiner kind, Value lhs, Value rhs) {
                                     Kind::minimumf};
   Kind upstream = isa<FloatType>(lhs.getType()) ? floats[size_t(kind)]
                                                 : integers[size_t(kind)];
-  return arith::getReductionOp(upstream, b, b.getLoc(), lhs, rhs);
+  Type type = isFloat8(lhs.getType()) ? b.getF32Type() : lhs.getType();
+  Value left = b.convert(lhs, type), right = b.convert(rhs, type);
+  return b.convert(arith::getReductionOp(upstream, b, b.getLoc(), left, right),
+                   lhs.getType());
 }
 
 Value KernelLowering::scanPlane(Combiner kind, Value value) {

@@ -87,8 +87,8 @@ static bool isSupportedElement(Type type) {
   if (type.isSignlessInteger())
     return llvm::is_contained({1u, 8u, 16u, 32u, 64u},
                               type.getIntOrFloatBitWidth());
-  return isa<ElementType, IndexType, Float8E4M3FNType, BFloat16Type,
-             Float16Type, Float32Type, Float64Type>(type);
+  return isa<ElementType, IndexType, Float8E4M3FNType, Float8E5M2Type,
+             BFloat16Type, Float16Type, Float32Type, Float64Type>(type);
 }
 
 static LogicalResult verifyShape(EmitError emitError, ArrayRef<StringAttr> axes,
@@ -104,8 +104,8 @@ static LogicalResult verifyShape(EmitError emitError, ArrayRef<StringAttr> axes,
   if (!isSupportedElement(element))
     return emitError()
            << "element type " << element
-           << " is not one of i1, i8, i16, i32, i64, index, f8E4M3FN, bf16, "
-              "f16, f32 and f64";
+           << " is not one of i1, i8, i16, i32, i64, index, f8E4M3FN, "
+              "f8E5M2, bf16, f16, f32 and f64";
   return success();
 }
 

@@ -237,6 +237,35 @@ LogicalResult StageOp::verify() {
   return verifyAccess(*this, getType(), getView(), getAt(), getPinnedAxes());
 }
 
+/// Checks that no op can see `tile` as it was before `op` changed it.
+static LogicalResult verifyChangeInPlace(Operation *op, Value tile) {
+  Operation *source = tile.getDefiningOp();
+  if (!isa_and_nonnull<StageOp, ConsumeOp>(source) ||
+      source->getBlock() != op->getBlock())
+    return op->emitOpError(
+        "needs a tile from a 'family.stage' of the same block");
+  for (Operation *user : tile.getUsers())
+    if (Operation *reader = op->getBlock()->findAncestorOpInBlock(*user);
+        reader && !isa<ClearOp, NegateOp>(reader) &&
+        reader->isBeforeInBlock(op))
+      return op->emitOpError("must come before the other uses of its tile");
+  return success();
+}
+
+LogicalResult ClearOp::verify() {
+  if (!getTile().getType().hasAxis(getAxisAttr()))
+    return emitOpError() << "clears along axis " << getAxisAttr()
+                         << ", which the tile lacks";
+  return verifyChangeInPlace(*this, getTile());
+}
+
+LogicalResult NegateOp::verify() {
+  if (!isa<FloatType, ElementType>(getTile().getType().getElementType()))
+    return emitOpError() << "needs a tile of floats, not "
+                         << getTile().getType();
+  return verifyChangeInPlace(*this, getTile());
+}
+
 LogicalResult CastOp::verify() {
   if (!haveSameAxes(getSource().getType(), getType()))
     return emitOpError("changes the element type only, and must keep the axes");
@@ -383,6 +412,16 @@ bool ContractOp::usesTensorCores() {
   auto tf32 = dyn_cast_or_null<IntegerAttr>(getTf32Attr());
   return !getLhs().getType().getElementType().isF32() ||
          (tf32 && tf32.getInt() != 0);
+}
+
+bool ContractOp::startsFromZero() {
+  auto fill = getAcc().getDefiningOp<FillOp>();
+  auto value = fill ? dyn_cast<FloatAttr>(fill.getValue()) : nullptr;
+  return getAsync() && value && value.getValue().isPosZero();
+}
+
+bool ContractOp::isPromoted() {
+  return getAsync() && !getFast() && getLhs().getType().getElementBytes() == 1;
 }
 
 OpOperand &ContractOp::getRowOperand() {

@@ -114,11 +114,15 @@ void LayoutSolver::readStagesIntoRegisters() {
     auto needsRegisters = [](OpOperand &use) {
       auto contract = dyn_cast<ContractOp>(use.getOwner());
       return contract ? &use == &contract.getAccMutable()
-                      : !isa<DecodeOp>(use.getOwner());
+                      : !isa<ClearOp, DecodeOp, NegateOp>(use.getOwner());
     };
     if (llvm::none_of(stage->getUses(), needsRegisters))
       return;
-    OpBuilder builder(stage->getBlock(), std::next(stage->getIterator()));
+    Operation *ready = stage;
+    for (Operation *user : stage->getUsers())
+      if (isa<ClearOp, NegateOp>(user) && ready->isBeforeInBlock(user))
+        ready = user;
+    OpBuilder builder(stage->getBlock(), std::next(ready->getIterator()));
     auto copy = RelayoutOp::create(builder, stage.getLoc(), stage.getType(),
                                    stage, teamAround(stage));
     stage.getResult().replaceUsesWithIf(copy, [&](OpOperand &use) {

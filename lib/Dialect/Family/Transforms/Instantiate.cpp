@@ -2,11 +2,13 @@
 
 #include "Dialect/Family/Transforms/Instantiate.h"
 
+#include "Dialect/Family/Transforms/Preconditions.h"
 #include "Dialect/Family/Transforms/Steps.h"
 #include "family/Dialect/Family/Checks/Passes.h"
 #include "family/Dialect/Family/Transforms/Passes.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/Matchers.h"
 #include "mlir/Interfaces/FunctionInterfaces.h"
@@ -213,7 +215,8 @@ static bool isTemplate(Operation *op) {
 
 static LogicalResult instantiateLaunch(LaunchOp launch, SymbolTable &symbols) {
   SmallVector<Attribute> variants;
-  for (VariantAttr variant : launch.getVariants().getAsRange<VariantAttr>()) {
+  for (auto [number, variant] :
+       llvm::enumerate(launch.getVariants().getAsRange<VariantAttr>())) {
     Operation *target = symbols.lookup(variant.getKernel().getAttr());
     if (!isTemplate(target)) {
       variants.push_back(variant);
@@ -246,7 +249,11 @@ static LogicalResult instantiateLaunch(LaunchOp launch, SymbolTable &symbols) {
       requests.push_back(general);
     for (const Specialization &request : requests) {
       FailureOr<KernelOp> kernel = specialize(request, symbols);
-      if (failed(kernel))
+      // The variants for each alignment have the same preconditions.
+      if (failed(kernel) ||
+          failed(movePreconditions(
+              *kernel, &request == requests.begin() ? launch : nullptr,
+              number)))
         return failure();
       variants.push_back(
           VariantAttr::get(launch.getContext(), FlatSymbolRefAttr::get(*kernel),
@@ -303,7 +310,10 @@ static LogicalResult instantiateModule(ModuleOp module) {
     if (!launches.empty() || haveInstances.contains(op))
       continue;
     Specialization request = resolve(op, symbols);
-    if (failed(assumeOperands(request)) || failed(specialize(request, symbols)))
+    if (failed(assumeOperands(request)))
+      return failure();
+    FailureOr<KernelOp> kernel = specialize(request, symbols);
+    if (failed(kernel) || failed(movePreconditions(*kernel, nullptr, 0)))
       return failure();
   }
   for (Operation *op : templates)
@@ -314,6 +324,11 @@ static LogicalResult instantiateModule(ModuleOp module) {
 namespace {
 
 struct InstantiatePass : family::impl::FamilyInstantiateBase<InstantiatePass> {
+  void getDependentDialects(DialectRegistry &registry) const override {
+    Base::getDependentDialects(registry);
+    registry.insert<memref::MemRefDialect, tensor::TensorDialect>();
+  }
+
   void runOnOperation() override {
     if (failed(instantiateModule(getOperation())))
       signalPassFailure();

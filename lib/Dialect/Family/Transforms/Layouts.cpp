@@ -362,7 +362,7 @@ static bool hasValidLayouts(Operation *op) {
            !decode.getType().hasAxis(staged.getInner()) &&
            getRegisterLayout(decode);
   }
-  if (isa<RelayoutOp, ConsumeOp>(op))
+  if (isa<ClearOp, ConsumeOp, NegateOp, RelayoutOp>(op))
     return true;
   auto tiles =
       llvm::to_vector_of<Value>(llvm::concat<Value>(operands, results));

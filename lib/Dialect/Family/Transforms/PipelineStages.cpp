@@ -4,6 +4,7 @@
 #include "Dialect/Family/Transforms/Layouts.h"
 #include "Dialect/Family/Transforms/SharedMemory.h"
 #include "Dialect/Family/Transforms/Steps.h"
+#include "Dialect/Family/Transforms/TotalOps.h"
 #include "family/Dialect/Family/Transforms/Passes.h"
 #include "mlir/Interfaces/LoopLikeInterface.h"
 
@@ -189,6 +190,11 @@ LogicalResult RingBuilder::run() {
   loadAheadOfReductions(kernel);
   kernel.walk([&](ContractOp op) {
     op.setAsync(chip.hasWgmma && fitsWgmma(op, geometry));
+    // A short sum from zero is one part, which needs nothing added.
+    if (op.isPromoted() && op.startsFromZero() &&
+        op.getLhs().getType().getExtent(op.getSummedAxis()) <=
+            op.maxNarrowTerms)
+      op.setFast(true);
   });
   kernel.walk([&](StoreOp op) {
     op.setBuffered(chip.hasTma && fitsBufferedStore(op, geometry) &&
@@ -239,6 +245,7 @@ LogicalResult family::pipelineStages(KernelOp kernel, const Chip &chip) {
   });
   if (scheduled.wasInterrupted())
     return failure();
+  makeOpsTotal(kernel);
   return RingBuilder(kernel, chip).run();
 }
 

@@ -88,7 +88,8 @@ Value PolicyInliner::load(OpBuilder &builder, Value view, PolicyOp policy) {
       LoadOp::create(builder, launch.getLoc(), tile, view, policy.getAt()));
 }
 
-LogicalResult PolicyInliner::expand(PolicyOp policy) {
+LogicalResult PolicyInliner::expand(PolicyOp policy,
+                                    const KernelGeometry &geometry) {
   OpBuilder builder(policy);
   Region *body = find(policy.getPolicy());
   if (usesStandIns) {
@@ -134,6 +135,11 @@ LogicalResult PolicyInliner::expand(PolicyOp policy) {
                              ? load(builder, source, policy)
                              : source);
   auto shape = cast<TileType>(policy.getResult(0).getType());
+  auto variesAlong = [&](StringAttr axis) {
+    return geometry.partitioning().findAxis(axis) &&
+           geometry.extentOf(geometry.boxOf(policy.getAt()), axis) != 1 &&
+           geometry.extentOf(geometry.partitioning().space(), axis) != 1;
+  };
   for (Operation &op : body->front()) {
     auto index = dyn_cast<IndexOp>(op);
     if (!index)
@@ -143,6 +149,11 @@ LogicalResult PolicyInliner::expand(PolicyOp policy) {
                           builder, op.getLoc(),
                           partOf(shape, index.getAxisAttr(), index.getType()),
                           policy.getAt()));
+    else if (!index->use_empty() && variesAlong(index.getAxisAttr()))
+      return index.emitOpError()
+             << "asks for the coordinate on axis " << index.getAxisAttr()
+             << ", but policy \"" << policy.getPolicy()
+             << "\" gives one value for many of them";
     else
       mapping.map(index, OriginOp::create(builder, op.getLoc(), index.getType(),
                                           policy.getAt(), index.getAxisAttr())

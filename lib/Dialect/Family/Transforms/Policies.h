@@ -3,6 +3,7 @@
 #ifndef FAMILY_LIB_DIALECT_FAMILY_TRANSFORMS_POLICIES_H
 #define FAMILY_LIB_DIALECT_FAMILY_TRANSFORMS_POLICIES_H
 
+#include "Dialect/Family/IR/KernelGeometry.h"
 #include "Dialect/Family/Transforms/Steps.h"
 #include "llvm/ADT/StringSet.h"
 
@@ -21,7 +22,7 @@ public:
   void addView(Value view) { views.push_back(view); }
 
   /// Each replaces its op, whose types must be concrete by then.
-  LogicalResult expand(PolicyOp policy);
+  LogicalResult expand(PolicyOp policy, const KernelGeometry &geometry);
   LogicalResult expand(ApplyOp apply);
   /// Replaces the names of policies among the constants of `op`.
   LogicalResult resolveConstants(Operation *op);

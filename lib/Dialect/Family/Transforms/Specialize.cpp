@@ -1,7 +1,9 @@
 // Makes one concrete kernel from a template.
 
 #include "Dialect/Family/IR/KernelVerifiers.h"
+#include "Dialect/Family/Transforms/Edges.h"
 #include "Dialect/Family/Transforms/Hoist.h"
+#include "Dialect/Family/Transforms/Laws.h"
 #include "Dialect/Family/Transforms/Policies.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -63,11 +65,8 @@ private:
   Type resolveElement(Type element);
   IntegerAttr resolveCount(Attribute count);
   ArrayAttr resolveCounts(ArrayAttr counts);
-  void maskEdges();
   void simplify();
   void bindWorkspace(WorkspaceOp workspace);
-  void mask(OpOperand &operand, ArrayRef<StringAttr> axes, TypedAttr value,
-            Value region);
 
   Specialization request;
   DictionaryAttr bindings;
@@ -375,7 +374,7 @@ LogicalResult Specializer::rewrite(Operation *op) {
       .Case([&](ArrayOp array) { return rewriteArray(array); })
       .Case([&](PolicyOp policy) {
         return success(succeeded(setTileTypes(op)) &&
-                       succeeded(policies.expand(policy)));
+                       succeeded(policies.expand(policy, *geometry)));
       })
       .Case([&](ApplyOp apply) { return policies.expand(apply); })
       .Case([&](ContractOp contract) {
@@ -459,42 +458,6 @@ LogicalResult Specializer::rewrite(Block &block) {
   return success();
 }
 
-void Specializer::mask(OpOperand &operand, ArrayRef<StringAttr> axes,
-                       TypedAttr value, Value region) {
-  OpBuilder builder(operand.getOwner());
-  operand.set(MaskOp::create(builder, operand.getOwner()->getLoc(),
-                             operand.get().getType(), operand.get(),
-                             builder.getArrayAttr(SmallVector<Attribute>(axes)),
-                             value, region));
-}
-
-/// Masks what reductions and contractions would pick up past the edge.
-void Specializer::maskEdges() {
-  kernel.walk([&](ReduceOp reduce) {
-    if (!reduce.getIdentities())
-      return;
-    auto result = cast<TileType>(reduce.getResult(0).getType());
-    for (auto [input, identity] :
-         llvm::zip(reduce.getInputsMutable(), reduce.getIdentitiesAttr()))
-      mask(input,
-           llvm::filter_to_vector(
-               cast<TileType>(input.get().getType()).getAxes(),
-               [&](StringAttr axis) { return !result.hasAxis(axis); }),
-           cast<TypedAttr>(identity), reduce.getAt());
-  });
-  kernel.walk([&](ContractOp contract) {
-    OpOperand &operand = contract.getRowOperand();
-    auto tile = cast<TileType>(operand.get().getType());
-    auto stage = contract.getColumnOperand().get().getDefiningOp<StageOp>();
-    StringAttr summed = contract.getSummedAxis();
-    if (stage && !contract.getUnmasked() &&
-        !llvm::is_contained(stage.getPinnedAxes(), summed) &&
-        !isa_and_nonnull<StageOp, LoadOp>(operand.get().getDefiningOp()))
-      mask(operand, summed, Builder(context).getZeroAttr(tile.getElementType()),
-           stage.getAt());
-  });
-}
-
 /// Drops the masks and casts that do nothing, and whatever nothing uses.
 void Specializer::simplify() {
   kernel->walk<WalkOrder::PostOrder, ReverseIterator>([&](Operation *op) {
@@ -544,9 +507,10 @@ FailureOr<KernelOp> Specializer::run(SymbolTable &symbols) {
   bindViews();
   if (failed(bindLoops()) || failed(rewrite(*kernel.getBody())))
     return failure();
-  if (failed(policies.verifyAllUsed()) || failed(verify(kernel)))
+  if (failed(policies.verifyAllUsed()) || failed(verify(kernel)) ||
+      failed(verifyFoldLaws(kernel, request.getLoc())))
     return failure();
-  maskEdges();
+  maskEdges(kernel);
   simplify();
   hoistLoads(kernel);
   return kernel;

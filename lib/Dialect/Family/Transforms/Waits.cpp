@@ -5,9 +5,10 @@
 using namespace mlir;
 using namespace mlir::family;
 
+/// A promoted contraction waits for its own parts.
 static bool isAsync(Operation *op) {
   auto contract = dyn_cast<ContractOp>(op);
-  return contract && contract.getAsync();
+  return contract && contract.getAsync() && !contract.isPromoted();
 }
 
 /// Whether the only use of `tile` is as an asynchronous accumulator.

@@ -166,6 +166,40 @@ def Family_StageOp : Family_BodyOp<"stage"> {
   }];
 }
 
+def Family_ClearOp : Family_BodyOp<"clear", [MemoryEffects<[MemWrite]>]> {
+  let summary = "Zeroes the end of a staged tile";
+  let description = [{
+    The elements from position `from` of the tile on, along one axis, become zero
+    where they lie. That moves the edge of a view inwards, so that a contraction does
+    not see what is stored there: a weight of zero would not cancel a NaN. `from` is
+    clamped to the tile, and must be the same for all who share the stage.
+
+    The op must be in the block of its `family.stage`, before the tile's other uses.
+
+    ```mlir
+    family.clear %values along s from %length : !family.tile<[s, v], bf16>
+    ```
+  }];
+  let arguments = (ins Family_TileType:$tile, StrAttr:$axis, Index:$from);
+  let assemblyFormat = [{
+    $tile `along` custom<Axis>($axis) `from` $from attr-dict `:` qualified(type($tile))
+  }];
+}
+
+def Family_NegateOp : Family_BodyOp<"negate", [MemoryEffects<[MemWrite]>]> {
+  let summary = "Changes the signs of a staged tile of floats";
+  let description = [{
+    As `family.clear`, it works where the tile lies, and has the same rules. A sign that
+    is known only at run time can so go into the one factor that a loop's products share.
+
+    ```mlir
+    family.negate %queries if %is_negative : !family.tile<[q, d], bf16>
+    ```
+  }];
+  let arguments = (ins Family_TileType:$tile, I1:$condition);
+  let assemblyFormat = "$tile `if` $condition attr-dict `:` qualified(type($tile))";
+}
+
 def Family_DecodeOp : Family_BodyOp<"decode"> {
   let summary = "Reads packed fields out of a staged tile";
   let description = [{
@@ -195,8 +229,9 @@ def Family_DecodeOp : Family_BodyOp<"decode"> {
 def Family_CastOp : Family_BodyOp<"cast", [Pure]> {
   let summary = "Converts each element to another type";
   let description = [{
-    Floats round to nearest even, and integers are signed. Instantiation removes a
-    cast whose two types turn out to agree.
+    Floats round to nearest even, and integers are signed. A float becomes an integer
+    by truncation, which saturates; a NaN gives 0. Instantiation removes a cast whose
+    two types turn out to agree.
 
     ```mlir
     %p = family.cast %e : !family.tile<[q, s], f32> to !family.tile<[q, s], act>
@@ -343,12 +378,15 @@ def Family_ContractOp : Family_BodyOp<"contract", [AllTypesMatch<["acc", "result
     operands are both bf16, f16, f8E4M3FN or f32, and the accumulator is f32.
 
     f32 is multiplied exactly, without tensor cores, unless `tf32(1)` lets them drop
-    the low 13 bits of each operand. Without wgmma, f8E4M3FN is widened to f16.
+    the low 13 bits of each operand. Without wgmma, f8E4M3FN is widened to f16. wgmma
+    keeps only 14 bits of a sum of f8E4M3FN products, so it is given 128 terms at a
+    time, whose sum is added to the accumulator in f32. `fast` leaves the whole sum to
+    wgmma, and a long sum of like signs then comes out several percent low.
 
     The operand with the rows is staged or, at 16 bits, in registers; the other is
-    staged. Elements past the edge of the summed axis count as zero, unless a stage
-    pins that axis or the op is `unmasked`: then they must be finite in the register
-    operand, so that the stage's zeros cancel them.
+    staged. Elements past the edge of the summed axis count as zero. Where the op is
+    `unmasked`, or a stage pins that axis, the register operand counts as it is, for
+    a kernel that has masked it itself.
 
     | | wgmma: groups of 4 planes on `sm_90a` | `mma.sync`: otherwise |
     |---|---|---|
@@ -366,11 +404,11 @@ def Family_ContractOp : Family_BodyOp<"contract", [AllTypesMatch<["acc", "result
   }];
   let arguments = (ins Family_TileType:$lhs, Family_TileType:$rhs, Family_TileType:$acc,
     StrAttr:$rows, OptionalAttr<Family_Count>:$tf32, UnitAttr:$unmasked,
-    UnitAttr:$async);
+    UnitAttr:$async, UnitAttr:$fast);
   let results = (outs Family_TileType:$result);
   let assemblyFormat = [{
     (`async` $async^)? $lhs `,` $rhs `,` $acc `rows` `(` custom<Axis>($rows) `)`
-    (`tf32` `(` custom<Count>($tf32)^ `)`)? (`unmasked` $unmasked^)? attr-dict
+    (`tf32` `(` custom<Count>($tf32)^ `)`)? (`fast` $fast^)? (`unmasked` $unmasked^)? attr-dict
     `:` qualified(type($lhs)) `,` qualified(type($rhs)) `,` qualified(type($acc))
   }];
   let extraClassDeclaration = [{
@@ -381,6 +419,12 @@ def Family_ContractOp : Family_BodyOp<"contract", [AllTypesMatch<["acc", "result
     StringAttr getSummedAxis();
     /// Whether it runs on tensor cores. The kernel must be concrete.
     bool usesTensorCores();
+    /// The most terms of f8E4M3FN that wgmma sums by itself, unless `fast`.
+    static constexpr int64_t maxNarrowTerms = 128;
+    /// Whether it is `async` and starts from a fill with zero.
+    bool startsFromZero();
+    /// Whether it is `async` and its sums are added to the accumulator in parts.
+    bool isPromoted();
   }];
 }
 

@@ -1,0 +1,34 @@
+// The rewrites that leave a kernel only the scalar ops that PTX has.
+
+#ifndef FAMILY_LIB_CONVERSION_FAMILYTONVVM_MATH_H
+#define FAMILY_LIB_CONVERSION_FAMILYTONVVM_MATH_H
+
+#include "Conversion/FamilyToNVVM/Emitter.h"
+
+namespace mlir {
+class RewritePatternSet;
+} // namespace mlir
+
+namespace mlir::family {
+
+/// Rewrites the math ops of `kernel` into those that PTX has.
+LogicalResult expandMath(Operation *kernel);
+
+/// Adds the expansions of the functions for which PTX has no instruction, and
+/// MLIR no expansion that is accurate for all operands.
+void populateFunctionPatterns(RewritePatternSet &patterns);
+
+/// Adds the pattern for `arith.truncf` with a rounding mode.
+void populateRoundingPatterns(RewritePatternSet &patterns);
+
+/// Adds the patterns that convert to and from floats of 8 bits, which LLVM has
+/// no types for.
+void populateFloat8Patterns(RewritePatternSet &patterns);
+
+/// The f16 bits of the f8E4M3FN values in the low byte of each half of `bytes`,
+/// divided by 256.
+Int spreadFloat8(Int bytes);
+
+} // namespace mlir::family
+
+#endif // FAMILY_LIB_CONVERSION_FAMILYTONVVM_MATH_H
