@@ -2,8 +2,8 @@
 //
 // Page p of a sequence is page `table[b, p]` of the cache, and has s keys; the
 // sequence has `lengths[b]` keys in all. A cache that is not paged has the axis b
-// in place of `page`. Values past a sequence's end get no weight, but must be
-// finite. `score` is a policy, for an additive mask or a bias.
+// in place of `page`. What lies past a sequence's end does not matter. `score` is a
+// policy, for an additive mask or a bias. A row whose keys are all hidden is `empty`(0).
 //
 // The g heads of queries that share a head h are the rows of one product. `split`
 // cubes each take a run of the keys, and then merge their peaks, totals and sums:
@@ -30,8 +30,20 @@ family.kernel @attention_decode(%q: !family.view<[b, h, g, d], act>,
   %zero = arith.constant 0.0 : f32
   %lowest = arith.constant 0xFF800000 : f32
   %log2e = arith.constant 1.44269504 : f32
+  %tiniest = arith.constant 0x00000001 : f32
+  %largest = arith.constant 0x7F7FFFFF : f32
+  // The scale's sign goes into the queries. A scale that is not finite makes the result NaN.
+  // Its size multiplies the scores' distances from the peak, so that no finite mask overflows.
   %natural = family.read %scale[] : !family.view<[], f32> -> f32
-  %factor = arith.mulf %natural, %log2e : f32
+  %nought = arith.subf %natural, %natural : f32
+  %flips = arith.cmpf olt, %natural, %zero : f32
+  %sign_bit = arith.constant 0x80000000 : i32
+  %no_bit = arith.constant 0 : i32
+  %sign = arith.select %flips, %sign_bit, %no_bit : i32
+  %size = math.absf %natural : f32
+  %binary = arith.mulf %size, %log2e : f32
+  %nonzero = arith.maxnumf %binary, %tiniest : f32
+  %factor = arith.minnumf %nonzero, %largest : f32
   %keys = family.parameter keys
   %split = family.parameter split
   %slots = family.space_extent s
@@ -59,7 +71,8 @@ family.kernel @attention_decode(%q: !family.view<[b, h, g, d], act>,
     %count = arith.minui %share, %left : index
 
     %queries = family.stage %q at %cube depth(1) : !family.view<[b, h, g, d], act> -> !q
-    %no_peak = family.fill 0xFF800000 : f32 at %cube : !rows
+    family.negate %queries if %flips : !q
+    %no_peak = family.fill 0xFF7FFFFF : f32 at %cube : !rows
     %no_total = family.fill 0.0 : f32 at %cube : !rows
     %no_sum = family.fill 0.0 : f32 at %cube : !sum
     %part:3 = family.for %step in %cube range(%first, %count)
@@ -75,13 +88,31 @@ family.kernel @attention_decode(%q: !family.view<[b, h, g, d], act>,
           : !family.view<[page, b, h, s, d], act> -> !k
       %blank = family.fill 0.0 : f32 at %step : !scores
       %products = family.contract %queries, %these_keys, %blank rows(g) : !q, !k, !scores
-      %raw = family.policy "score"(%products) at %step : (!scores) -> !scores
+      // The policy sees products without the scale's sign. If there is none, the two flips cancel.
+      %unsigned = family.map %products : (!scores) -> !scores {
+      ^bb0(%x: f32):
+        %bits = arith.bitcast %x : f32 to i32
+        %turned = arith.xori %bits, %sign : i32
+        %y = arith.bitcast %turned : i32 to f32
+        family.yield %y : f32
+      }
+      %changed = family.policy "score"(%unsigned) at %step : (!scores) -> !scores
+      %raw = family.map %changed : (!scores) -> !scores {
+      ^bb0(%x: f32):
+        %bits = arith.bitcast %x : f32 to i32
+        %turned = arith.xori %bits, %sign : i32
+        %y = arith.bitcast %turned : i32 to f32
+        family.yield %y : f32
+      }
+      %first_slot = family.origin %step[s]
+      %live = arith.subi %used, %first_slot : index
       %slot = family.coordinates at %step : !family.tile<[s], i32>
       %scores = family.map %raw, %slot : (!scores, !family.tile<[s], i32>) -> !scores {
-      ^bb0(%product: f32, %j: i32):
-        %limit = arith.index_cast %used : index to i32
-        %seen = arith.cmpi slt, %j, %limit : i32
-        %score = arith.mulf %product, %factor : f32
+      ^bb0(%score: f32, %j: i32):
+        %offset = arith.index_cast %first_slot : index to i32
+        %limit = arith.index_cast %live : index to i32
+        %within = arith.subi %j, %offset : i32
+        %seen = arith.cmpi slt, %within, %limit : i32
         %kept = arith.select %seen, %score, %lowest : f32
         family.yield %kept : f32
       }
@@ -90,18 +121,18 @@ family.kernel @attention_decode(%q: !family.view<[b, h, g, d], act>,
         %c = arith.maxnumf %a, %b : f32
         family.yield %c : f32
       }
-      %next_peak, %shift, %shrink = family.map %peak, %highest : (!rows, !rows) -> (!rows, !rows, !rows) {
+      %next_peak, %shrink = family.map %peak, %highest : (!rows, !rows) -> (!rows, !rows) {
       ^bb0(%old: f32, %seen: f32):
         %new = arith.maxnumf %old, %seen : f32
-        %nothing_yet = arith.cmpf oeq, %new, %lowest : f32
-        %base = arith.select %nothing_yet, %zero, %new : f32
-        %drop = arith.subf %old, %base : f32
+        %gap = arith.subf %old, %new : f32
+        %drop = arith.mulf %gap, %factor : f32
         %ratio = math.exp2 %drop : f32
-        family.yield %new, %base, %ratio : f32, f32, f32
+        family.yield %new, %ratio : f32, f32
       }
-      %powers = family.map %scores, %shift : (!scores, !rows) -> !scores {
+      %powers = family.map %scores, %next_peak : (!scores, !rows) -> !scores {
       ^bb0(%score: f32, %base: f32):
-        %exponent = arith.subf %score, %base : f32
+        %gap = arith.subf %score, %base : f32
+        %exponent = arith.mulf %gap, %factor : f32
         %power = math.exp2 %exponent : f32
         family.yield %power : f32
       }
@@ -123,6 +154,7 @@ family.kernel @attention_decode(%q: !family.view<[b, h, g, d], act>,
       %weights = family.cast %powers : !scores to !family.tile<[g, s], act>
       %values = family.stage %v at %step[page = %page] depth(stages)
           : !family.view<[page, b, h, s, v], act> -> !v
+      family.clear %values along s from %live : !v
       %next_sum = family.contract %weights, %values, %rescaled rows(g) : !family.tile<[g, s], act>, !v, !sum
       family.yield %next_peak, %next_total, %next_sum : !rows, !rows, !sum
     }
@@ -133,10 +165,10 @@ family.kernel @attention_decode(%q: !family.view<[b, h, g, d], act>,
           : (!rows, !rows, !rows, !rows) -> (!rows, !rows, !rows, !rows) {
       ^bb0(%pa: f32, %ta: f32, %pb: f32, %tb: f32):
         %new = arith.maxnumf %pa, %pb : f32
-        %nothing_yet = arith.cmpf oeq, %new, %lowest : f32
-        %base = arith.select %nothing_yet, %zero, %new : f32
-        %drop_a = arith.subf %pa, %base : f32
-        %drop_b = arith.subf %pb, %base : f32
+        %gap_a = arith.subf %pa, %new : f32
+        %gap_b = arith.subf %pb, %new : f32
+        %drop_a = arith.mulf %gap_a, %factor : f32
+        %drop_b = arith.mulf %gap_b, %factor : f32
         %ra = math.exp2 %drop_a : f32
         %rb = math.exp2 %drop_b : f32
         %kept = arith.mulf %ta, %ra : f32
@@ -152,11 +184,16 @@ family.kernel @attention_decode(%q: !family.view<[b, h, g, d], act>,
       family.yield %peak, %total, %sum : !rows, !rows, !sum
     } then {
     ^bb0(%peak: !rows, %totals: !rows, %sums: !sum):
-      %mean = family.map %sums, %totals : (!sum, !rows) -> !sum {
-      ^bb0(%sum: f32, %total: f32):
+      %empties = family.policy "empty"(%no_total) at %cube : (!rows) -> !rows
+      %has_keys = arith.cmpi ne, %length, %c0 : index
+      %mean = family.map %sums, %totals, %empties : (!sum, !rows, !rows) -> !sum {
+      ^bb0(%sum: f32, %total: f32, %empty: f32):
         %is_empty = arith.cmpf oeq, %total, %zero : f32
-        %ratio = arith.divf %sum, %total : f32
-        %kept = arith.select %is_empty, %zero, %ratio : f32
+        %divisor = arith.addf %total, %nought : f32
+        %ratio = arith.divf %sum, %divisor : f32
+        %hidden = arith.addf %empty, %nought : f32
+        %otherwise = arith.select %has_keys, %hidden, %zero : f32
+        %kept = arith.select %is_empty, %otherwise, %ratio : f32
         family.yield %kept : f32
       }
       %result = family.cast %mean : !sum to !family.tile<[g, v], act>

@@ -19,6 +19,38 @@ family.kernel @linear_block_scaled(%x: !family.view<[m, k], f8E4M3FN>,
         cubes(m n) ordered(bands 16) persistent>
     defaults {out = bf16} {
   %side = arith.constant 128 : index
+  %c1 = arith.constant 1 : index
+  %columns = family.space_extent n
+  %terms = family.space_extent k
+  %x_rank = family.rank %x_scales : !family.view<[m, k_block], f32>
+  %w_rank = family.rank %w_scales : !family.view<[n_block, k_block], f32>
+  %x_lacks_axis = arith.cmpi sle, %x_rank, %c1 : index
+  %w_lacks_axis = arith.cmpi sle, %w_rank, %c1 : index
+  %xk_count = family.extent %x_scales[k_block] : !family.view<[m, k_block], f32>
+  %xk_span = arith.muli %xk_count, %side : index
+  %xk_spare = arith.subi %xk_span, %terms : index
+  %xk_agrees = arith.cmpi ult, %xk_spare, %side : index
+  %xk_is_one = arith.cmpi eq, %xk_count, %c1 : index
+  %xk_repeats = arith.andi %xk_is_one, %x_lacks_axis : i1
+  %xk_fits = arith.ori %xk_agrees, %xk_repeats : i1
+  cf.assert %xk_fits, "the scales of x need one entry for each 128 of k"
+  %wk_count = family.extent %w_scales[k_block] : !family.view<[n_block, k_block], f32>
+  %wk_span = arith.muli %wk_count, %side : index
+  %wk_spare = arith.subi %wk_span, %terms : index
+  %wk_agrees = arith.cmpi ult, %wk_spare, %side : index
+  %wk_is_one = arith.cmpi eq, %wk_count, %c1 : index
+  %wk_repeats = arith.andi %wk_is_one, %w_lacks_axis : i1
+  %wk_fits = arith.ori %wk_agrees, %wk_repeats : i1
+  cf.assert %wk_fits, "the scales of w need one entry for each 128 of k"
+  %wn_count = family.extent %w_scales[n_block] : !family.view<[n_block, k_block], f32>
+  %wn_span = arith.muli %wn_count, %side : index
+  %wn_spare = arith.subi %wn_span, %columns : index
+  %wn_agrees = arith.cmpi ult, %wn_spare, %side : index
+  %wn_is_one = arith.cmpi eq, %wn_count, %c1 : index
+  %wn_repeats = arith.andi %wn_is_one, %w_lacks_axis : i1
+  %wn_fits = arith.ori %wn_agrees, %wn_repeats : i1
+  cf.assert %wn_fits, "the scales of w need one entry for each 128 of n"
+
   family.for %cube {
     %n = family.origin %cube[n]
     %n_block = arith.divui %n, %side : index

@@ -28,6 +28,14 @@ family.kernel @linear_packed(%x: !family.view<[m, k], bf16>,
   %format = family.parameter format
   %c0 = arith.constant 0 : index
   %is_int4 = arith.cmpi eq, %format, %c0 : index
+  %group = family.parameter group
+  %terms = family.space_extent k
+  %rest = arith.remui %terms, %block : index
+  %is_even = arith.cmpi eq, %rest, %c0 : index
+  %blocks = family.extent %w[block] : !family.view<[n, block, word], i32>
+  %capacity = arith.muli %blocks, %block : index
+  %is_covered = arith.cmpi sge, %capacity, %terms : index
+  cf.assert %is_covered, "the packed weights have too few blocks for k"
   family.for %cube {
     %zero = family.fill 0.0 : f32 at %cube : !sum
     %part = family.for %step in %cube carry(%acc = %zero) : !sum {
@@ -42,8 +50,20 @@ family.kernel @linear_packed(%x: !family.view<[m, k], bf16>,
       %scales = family.decode %packed at %step bits(scale_bits) from
           affine_map<(i)[block, bits, group] -> (block * 4 floordiv bits + i floordiv group)>
           [block, scale_bits, group] : !packed -> !fields
-      %weights = family.map %codes, %scales : (!fields, !fields) -> !family.tile<[n, k], bf16> {
-      ^bb0(%code: i32, %packed_scale: i32):
+      %left = arith.subi %terms, %k : index
+      %positions = family.coordinates at %step : !family.tile<[k], index>
+      %weights = family.map %codes, %scales, %positions
+          : (!fields, !fields, !family.tile<[k], index>) -> !family.tile<[n, k], bf16> {
+      ^bb0(%code: i32, %stored_scale: i32, %position: index):
+        // A group past the edge gets no scale. Every weight is then finite where x is zero.
+        %within = arith.subi %position, %k : index
+        %groups_before = arith.divui %within, %group : index
+        %group_start = arith.muli %groups_before, %group : index
+        %is_inside = arith.cmpi slt, %group_start, %left : index
+        %counts = arith.ori %is_inside, %is_even : i1
+        %no_scale = arith.constant 0 : i32
+        %packed_scale = arith.select %counts, %stored_scale, %no_scale : i32
+
         // With the exponent of 128 above it, a code is the bf16 128 + code.
         %exponent = arith.constant 0x4300 : i32
         %centre = arith.constant 136.0 : bf16

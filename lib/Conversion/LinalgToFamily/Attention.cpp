@@ -19,8 +19,9 @@ using namespace mlir::family;
 using namespace mlir::family::attention;
 using linalg::LinalgOp;
 
-/// A score that a mask lowers this far has no weight: it is the lowest f16.
-static constexpr double hiddenOffset = -65504;
+/// A key that a mask lowers this far has no weight, unless the scores are about
+/// to overflow. Under a lesser mask a high score can still count.
+static constexpr double hiddenOffset = -0x1p127;
 /// The rows of the decoding kernel's tile.
 static constexpr int64_t decodeRows = 16;
 
@@ -53,6 +54,7 @@ private:
   void takeScale(Counted &factor);
   void followResult();
   bool hasKernelShapes() const;
+  bool computesInDouble(Value sums) const;
   std::optional<Scaled> evaluateScores(Keys taken);
   void readMask();
   bool fitsPolicy(Step step) const;
@@ -72,6 +74,8 @@ private:
   SmallVector<Step, 0> steps;
   SmallVector<Counted> extras;
   bool isCausal = false;
+  /// Whether a row's keys may all be hidden, and its softmax is then NaN.
+  bool hasEmptyRows = false;
   /// The batch's digits, outermost first, under the kernel's names.
   Digits batches;
 };
@@ -108,8 +112,7 @@ void Attention::nameResult(LinalgOp op, unsigned weightsInput) {
 }
 
 static bool isPlain(std::optional<Scaled> score) {
-  return score && score->offset == 0 && score->scale > 0 &&
-         std::isnormal(float(score->scale));
+  return score && score->offset == 0 && std::isnormal(float(score->scale));
 }
 
 /// Steps back over a product in f32 with a constant, which the kernel makes.
@@ -221,6 +224,38 @@ bool Attention::hasKernelShapes() const {
          queries.getExtent('q') != 0 && keys.getExtent('s') != 0;
 }
 
+/// Whether an op between the operands and `sums` asks for more than f32.
+bool Attention::computesInDouble(Value sums) const {
+  SetVector<Value> tensors;
+  tensors.insert(sums);
+  for (size_t next = 0; next < tensors.size(); ++next) {
+    Value tensor = tensors[next];
+    Operation *op = tensor.getDefiningOp();
+    if (!op || !isa<TensorType>(tensor.getType()) ||
+        llvm::is_contained({queries.tensor, keys.tensor, values.tensor},
+                           tensor))
+      continue;
+    auto isDouble = [](arith::ExtFOp widening) -> WalkResult {
+      // PyTorch compares in f64, which changes nothing.
+      return success(
+          !widening.getType().isF64() ||
+          llvm::all_of(widening->getUsers(), llvm::IsaPred<arith::CmpFOp>));
+    };
+    if (op->walk(isDouble).wasInterrupted())
+      return true;
+    // The way on to the operands is through the scores, not through a mask.
+    auto step = llvm::find_if(steps, [&](const Step &each) {
+      return LinalgOp(each.op).getOperation() == op;
+    });
+    for (OpOperand &operand : op->getOpOperands())
+      if (size_t number = operand.getOperandNumber();
+          step == steps.end() ||
+          (number < step->inputs.size() && !step->inputs[number]))
+        tensors.insert(operand.get());
+  }
+  return false;
+}
+
 /// The input of the softmax, if it has one form for all the keys `taken`.
 std::optional<Scaled> Attention::evaluateScores(Keys taken) {
   MaskEvaluator evaluator(sizes, bands);
@@ -280,6 +315,8 @@ void Attention::readMask() {
     if (isCausal)
       seen = evaluateScores(Keys::UpToDiagonal);
   }
+  hasEmptyRows = !tracer.zeroesEmptyRows() &&
+                 !isPlain(isCausal ? evaluateScores(Keys::Diagonal) : seen);
   if (isPlain(seen)) {
     scale = seen->scale;
     steps.clear();
@@ -364,7 +401,7 @@ bool Attention::match(LinalgOp op, unsigned weightsInput) {
   if (!scores || !matchScores(scores, 0))
     return false;
   followResult();
-  if (!hasKernelShapes())
+  if (!hasKernelShapes() || computesInDouble(op->getResult(0)))
     return false;
   readMask();
   return llvm::all_of(steps, [&](Step &step) { return fitsPolicy(step); }) &&
@@ -429,13 +466,7 @@ Value Attention::buildScore(ImplicitLocOpBuilder &b, Block &policy) {
     }
     score = mapping.lookup(getYielded(step.op->getResult(0)));
   }
-  score = convert(score, b.getF32Type());
-  // Masks hold the lowest finite number, which the kernel's change of base
-  // would overflow. A power of two goes through it exactly.
-  Value hidden = arith::CmpFOp::create(b, arith::CmpFPredicate::OEQ, score,
-                                       number(-INFINITY));
-  return arith::SelectOp::create(
-      b, hidden, score, arith::MaximumFOp::create(b, score, number(-0x1p30F)));
+  return convert(score, b.getF32Type());
 }
 
 void Attention::replace() {
@@ -478,6 +509,8 @@ void Attention::replace() {
   Value empty = tensor::EmptyOp::create(b, sizes.build(b, shape),
                                         getElementTypeOrSelf(result.tensor));
   SmallVector<StringRef> policies(!steps.empty(), "score");
+  if (hasEmptyRows)
+    policies.push_back("empty");
   auto node = NodeOp::create(b, decodes() ? "attention_decode" : "attention",
                              inputs, empty, b.getArrayAttr(lists), policies);
   if (isCausal)
@@ -492,6 +525,11 @@ void Attention::replace() {
       result.tensor.getType(), sizes.reshape(b, node.getResult(0), shape));
   sizes.define(replacement, shape);
   result.tensor.replaceAllUsesWith(replacement);
+  if (hasEmptyRows) {
+    b.createBlock(&node.getBodies().back(), {}, b.getF32Type(), b.getLoc());
+    Value nan = arith::ConstantOp::create(b, b.getF32FloatAttr(NAN));
+    YieldOp::create(b, nan);
+  }
   if (steps.empty())
     return;
   Block *policy = b.createBlock(&node.getBodies().front());

@@ -242,9 +242,10 @@ bool Tracer::isAllHidden(const Counted &flags, const Counted &scores) {
 Counted Tracer::matchSoftmax(Counted weights) {
   if (Operands wide = matchElementwise<arith::TruncFOp>(weights); !wide.empty())
     weights = wide[0];
-  // PyTorch gives no weight to a row that sees no key, and so does the kernel.
+  // PyTorch gives no weight to a row that sees no key.
   Operands choice = matchElementwise<arith::SelectOp>(weights);
-  if (choice.empty())
+  hasZeroing = !choice.empty();
+  if (!hasZeroing)
     return matchBareSoftmax(weights);
   Counted scores = matchBareSoftmax(choice[2]);
   return scores && isAll(choice[1].tensor, 0) && isAllHidden(choice[0], scores)

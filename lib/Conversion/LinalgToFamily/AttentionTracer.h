@@ -63,6 +63,8 @@ public:
   Operands matchProduct(const Counted &value, char axis);
   /// The scores of which `weights` is the softmax along the axis `s`.
   Counted matchSoftmax(Counted weights);
+  /// Whether that softmax gives zeros, not NaNs, for a row of minus infinities.
+  bool zeroesEmptyRows() const { return hasZeroing; }
 
 private:
   std::optional<SmallVector<Digits>> splitByDims(const Counted &value);
@@ -77,6 +79,7 @@ private:
   bool isAllHidden(const Counted &flags, const Counted &scores);
 
   Sizes &sizes;
+  bool hasZeroing = false;
 };
 
 } // namespace mlir::family::attention

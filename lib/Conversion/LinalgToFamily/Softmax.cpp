@@ -65,8 +65,16 @@ static bool isSoftmax(NodeOp node) {
 void family::markSoftmaxes(Operation *root) {
   root->walk([](NodeOp node) {
     Builder b(node);
-    if (node.getOpName() == "rows" && !node.getParams() && isSoftmax(node))
-      node.setParamsAttr(b.getDictionaryAttr(
-          NamedAttribute("second", b.getStringAttr("exp"))));
+    if (node.getOpName() != "rows")
+      return;
+    // The param is taken from the policies, not on trust.
+    NamedAttrList params(node.getParamsAttr());
+    StringAttr exp = b.getStringAttr("exp");
+    if (!isSoftmax(node) && params.get("second") == exp)
+      params.erase("second");
+    else if (params.empty() && isSoftmax(node))
+      params.set("second", exp);
+    node.setParamsAttr(params.empty() ? nullptr
+                                      : params.getDictionary(b.getContext()));
   });
 }

@@ -167,13 +167,13 @@ def added(condition, fill):
     return mask
 
 
-def stored(hole=None):
+def stored(hole=None, fill=-3.25e38):
     """Takes the last rows of a corner of a constant triangle, as GPT-2 did."""
 
     def mask(it):
         side, queries, keys = 24, it.extents["q"], it.extents["s"]
         rows = [
-            [0.0 if j <= i or (i, j) == hole else -1.0e9 for j in range(side)] for i in range(side)
+            [0.0 if j <= i or (i, j) == hole else fill for j in range(side)] for i in range(side)
         ]
         whole = f"tensor<{side}x{side}xf32>"
         it.lines.append(f"%triangle = arith.constant dense<{rows}> : {whole}")
@@ -203,17 +203,21 @@ def padded(fill):
     return mask
 
 
-def node(op="attention", causal=False, policy=False):
+def node(op="attention", causal=False, policy=False, empty=False):
     """A pattern for the line of a node that has just these things."""
     params = " params {causal = 1 : i64}" if causal else ""
-    ending = ' policy "score" {' if policy else "{{$}}"
+    ending = f' policy "{"score" if policy else "empty"}" {{' if policy or empty else "{{$}}"
     return f'family.node "{op}"{{{{.*}}}}]]{params} : {{{{.*}}}}>{ending}'
 
 
 DECODE = "attention_decode"
-Attention(None, None, None).emit("dynamic", node(causal=True), selected(CAUSAL))
+Attention(None, None, None).emit("dynamic", node(causal=True, empty=True), selected(CAUSAL))
 Attention(2, 70, 90, "f16").emit("generic", node(causal=True), added(CAUSAL, LOWEST), batched=False)
 Attention(1, 5, 20).emit("constant", node(causal=True), stored())
+# A high enough score would outweigh this mask.
+Attention(1, 5, 20).emit("lesser", node(policy=True), stored(fill=-1.0e9))
+# The first rows see no key, and so are NaN.
+Attention(1, 9, 5).emit("empty_rows", node(causal=True, empty=True), selected(CAUSAL))
 Attention(1, 5, 20).emit("hole", node(policy=True), stored(hole=(17, 19)))
 Attention(1, 20, 20).emit("window", node(causal=True, policy=True), selected(WINDOW))
 Attention(1, 9, 5).emit("top_left", node(policy=True), selected(TOP_LEFT))
