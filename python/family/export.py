@@ -1,331 +1,32 @@
-"""Exports a PyTorch module as linalg on tensors, with only upstream MLIR's ops.
+"""Exports a PyTorch module as linalg on tensors, with only upstream MLIR's ops."""
 
-torch-mlir and IREE have ops of their own for attention, scans, scatters and sorts. The functions
-here spell those in plainer PyTorch first, in forms that Family recognises.
-"""
-
-import functools
-import math
 import os
-from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import Any, Literal
 
 import torch
-from torch_mlir import compiler_utils, fx, ir
-from torch_mlir.extras import fx_decomp_util  # type: ignore[import-not-found]
 
-aten = torch.ops.aten
-_FOREIGN_DIALECTS = ("tm_tensor.", "iree_", "torch", "util.", "flow.", "hal.")
-_TABLE: dict[Any, Callable[..., Any]] = {}
+from family._importer.bytecode import write_bytecode
+from family._importer.exported import import_program
+from family._importer.foreign import (
+    decompositions,
+    import_by_iree,
+    import_by_torch_mlir,
+    lower_with_iree,
+)
+from family._importer.ir import to_text
 
-
-def _decomposes(*ops: Any) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
-    def register(function: Callable[..., Any]) -> Callable[..., Any]:
-        _TABLE.update(dict.fromkeys(ops, function))
-        return function
-
-    return register
-
-
-def _steps(count: Any, like: Any) -> Any:
-    return torch.arange(count, device=like.device)
-
-
-@_decomposes(aten.scaled_dot_product_attention.default)
-def _attention(
-    query: Any,
-    key: Any,
-    value: Any,
-    attn_mask: Any = None,
-    dropout_p: float = 0.0,
-    is_causal: bool = False,
-    *,
-    scale: float | None = None,
-    enable_gqa: bool = False,
-) -> Any:
-    """The products keep the type of their factors, which PyTorch's own form widens."""
-    if dropout_p:
-        raise ValueError("attention with dropout cannot be exported; call model.eval()")
-    if enable_gqa:
-        key, value = (_repeat_heads(each, query.shape[-3]) for each in (key, value))
-    wide = torch.promote_types(query.dtype, torch.float32)
-    scores = (query @ key.transpose(-1, -2)).to(wide)
-    scores = scores * (1 / math.sqrt(query.shape[-1]) if scale is None else scale)
-    if is_causal:
-        seen = _steps(query.shape[-2], query)[:, None] >= _steps(key.shape[-2], query)
-        scores = torch.where(seen, scores, -math.inf)
-    if attn_mask is None:
-        return scores.softmax(-1).to(value.dtype) @ value
-    if attn_mask.dtype == torch.bool:
-        scores = torch.where(attn_mask, scores, -math.inf)
-    else:
-        scores = scores + attn_mask
-    peak = scores.amax(-1, keepdim=True)
-    powers = (scores - peak).exp()
-    # PyTorch gives zeros for a query that sees no key.
-    weights = torch.where(peak == -math.inf, 0, powers / powers.sum(-1, keepdim=True))
-    return weights.to(value.dtype) @ value
-
-
-def _repeat_heads(x: Any, heads: int) -> Any:
-    *batch, own, length, size = x.shape
-    repeated = x.unsqueeze(-3).expand(*batch, own, heads // own, length, size)
-    return repeated.reshape(*batch, heads, length, size)
-
-
-def _scan(fold: Any, identity: int, x: Any, dim: int, *, dtype: Any = None) -> Any:
-    """A reduction over the steps up to each position, which compiles to a scan."""
-    x = x.to(dtype or (x.dtype if x.is_floating_point() else torch.int64))
-    if x.dim() == 0:
-        return x.clone()
-    row = x.movedim(dim, -1)
-    steps = _steps(row.shape[-1], x)
-    terms = torch.where(steps[:, None] >= steps, row.unsqueeze(-2), identity)
-    return fold(terms, -1, dtype=x.dtype).movedim(-1, dim)
-
-
-_TABLE[aten.cumsum.default] = functools.partial(_scan, torch.sum, 0)
-_TABLE[aten.cumprod.default] = functools.partial(_scan, torch.prod, 1)
-
-
-def _checked(index: Any, size: Any) -> Any:
-    """`index` by way of a gather, whose assertions fail if it is outside 0 to `size` - 1."""
-    return _steps(size, index).gather(0, index.long().flatten()).view(index.shape)
-
-
-def _wrapped(index: Any, x: Any, dim: int) -> Any:
-    """A checked index into `x`, which counts from the end where it is negative."""
-    return _checked(torch.where(index < 0, index + x.shape[dim], index), x.shape[dim])
-
-
-def _combine(how: str, old: Any, hits: Any, updates: Any, include_self: bool = True) -> Any:
-    """Folds into each element of `old` those `updates`, along the last axis, that hit it."""
-    if how in ("sum", "mean"):
-        start = old if include_self else torch.where(hits.any(-1), 0, old)
-        total = start + torch.where(hits, updates, 0).sum(-1, dtype=old.dtype)
-        if how == "sum":
-            return total
-        count = (hits.sum(-1) + int(include_self)).clamp(min=1).to(old.dtype)
-        return total.div(count, rounding_mode=None if old.is_floating_point() else "floor")
-    if how == "prod":
-        new, join = torch.where(hits, updates, 1).prod(-1, dtype=old.dtype), torch.mul
-    else:
-        limits = torch.finfo if old.is_floating_point() else torch.iinfo
-        least = -math.inf if old.is_floating_point() else limits(old.dtype).min
-        greatest = math.inf if old.is_floating_point() else limits(old.dtype).max
-        if how == "amax":
-            new, join = torch.where(hits, updates, least).amax(-1), torch.maximum
-        else:
-            new, join = torch.where(hits, updates, greatest).amin(-1), torch.minimum
-    return join(old, new) if include_self else torch.where(hits.any(-1), new, old)
-
-
-def _last_hit(hits: Any) -> Any:
-    """The last position along the last axis that is a hit, or -1."""
-    return torch.where(hits, _steps(hits.shape[-1], hits), -1).amax(-1)
-
-
-@_decomposes(aten.scatter.src, aten.scatter.value, aten.scatter_reduce.two)
-def _scatter(
-    x: Any, dim: int, index: Any, src: Any, reduce: str = "", *, include_self: bool = True
-) -> Any:
-    """Each element of the result looks for its updates along `dim`."""
-    if index.numel() == 0:
-        return x.clone()
-    dim %= x.dim()
-    # `index` may be smaller than `src`, and than `x` along the other dimensions.
-    for other in range(x.dim()):
-        count = index.shape[other]
-        if other != dim and count != x.shape[other]:
-            part = x.narrow(other, 0, count)
-            part = _scatter(part, dim, index, src, reduce, include_self=include_self)
-            return torch.cat([part, x.narrow(other, count, x.shape[other] - count)], other)
-    if torch.is_tensor(src):
-        src = src[tuple(slice(count) for count in index.shape)]
-    else:
-        src = torch.full_like(index, src, dtype=x.dtype)
-    old, updates = x.movedim(dim, -1), src.movedim(dim, -1)
-    targets = _checked(index, x.shape[dim]).movedim(dim, -1)
-    hits = targets.unsqueeze(-2) == _steps(x.shape[dim], x)[:, None]
-    if reduce:
-        return _combine(reduce, old, hits, updates.unsqueeze(-2), include_self).movedim(-1, dim)
-    last = _last_hit(hits)
-    return torch.where(last >= 0, updates.gather(-1, last.clamp(min=0)), old).movedim(-1, dim)
-
-
-@_decomposes(aten.scatter_add.default)
-def _scatter_add(x: Any, dim: int, index: Any, src: Any) -> Any:
-    return _scatter(x, dim, index, src, "sum")
-
-
-@_decomposes(aten.index_put.default, aten._unsafe_index_put.default)
-def _index_put(x: Any, indices: Sequence[Any], values: Any, accumulate: bool = False) -> Any:
-    """Each slice along the indexed dimensions looks for its updates."""
-    dims = [dim for dim, index in enumerate(indices) if index is not None]
-    if any(indices[dim].dtype == torch.bool for dim in dims):
-        if len(dims) != 1 or values.numel() != 1:
-            raise ValueError("only one number can be assigned through a mask; use torch.where")
-        mask, value = indices[dims[0]], values.reshape(())
-        mask = mask.reshape(*mask.shape, *[1] * (x.dim() - dims[0] - mask.dim()))
-        return torch.where(mask, x + value if accumulate else value, x)
-
-    targets = 0
-    for dim in dims:
-        targets = targets * x.shape[dim] + _wrapped(indices[dim], x, dim)
-    assert isinstance(targets, torch.Tensor)
-    if targets.numel() == 0:
-        return x.clone()
-    front = list(range(len(dims)))
-    old = x.movedim(dims, front)
-    indexed, rest = old.shape[: len(dims)], old.shape[len(dims) :]
-    # The indices' shape stands in place of the indexed dimensions if those are neighbours.
-    place = dims[0] if dims[-1] - dims[0] < len(dims) else 0
-    updates = values.expand(*rest[:place], *targets.shape, *rest[place:])
-    own = list(range(targets.dim()))
-    updates = updates.movedim([place + dim for dim in own], own).reshape(targets.numel(), *rest)
-    old = old.reshape(math.prod(indexed), *rest)
-    hits = targets.flatten() == _steps(old.shape[0], x)[:, None]
-    ones = [1] * len(rest)
-    if accumulate:
-        hits = hits.reshape(hits.shape[0], *ones, hits.shape[1])
-        new = _combine("sum", old, hits, updates.movedim(0, -1))
-    else:
-        last = _last_hit(hits)
-        new = torch.where((last >= 0).reshape(-1, *ones), updates[last.clamp(min=0)], old)
-    return new.reshape(*indexed, *rest).movedim(front, dims)
-
-
-@_decomposes(aten.topk.default)
-def _top(x: Any, k: Any, dim: int = -1, largest: bool = True, sorted: bool = True) -> Any:
-    """An element's place is the number of those that precede it. A NaN is above all numbers."""
-    row = x.movedim(dim, -1)
-    steps = _steps(row.shape[-1], x)
-    own, other = row.unsqueeze(-1), row.unsqueeze(-2)
-
-    def is_above(a: Any, b: Any) -> Any:
-        return (a > b) | (a.isnan() & ~b.isnan()) if x.is_floating_point() else a > b
-
-    first, second = (other, own) if largest else (own, other)
-    precedes = torch.where(
-        steps < steps[:, None], ~is_above(second, first), is_above(first, second)
-    )
-    order = _last_hit(precedes.sum(-1).unsqueeze(-2) == _steps(k, x)[:, None])
-    return row.gather(-1, order).movedim(-1, dim), order.movedim(-1, dim)
-
-
-@_decomposes(aten.sort.default, aten.sort.stable)
-def _sort(x: Any, dim: int = -1, descending: bool = False, *, stable: Any = None) -> Any:
-    return _top(x, x.shape[dim], dim, descending)
-
-
-@_decomposes(aten.view.default)
-def _view(x: Any, shape: Sequence[Any]) -> Any:
-    """Goes by way of one dimension where torch-mlir would take a dynamic size to be 1."""
-    if len(shape) < 2 or sum(isinstance(size, torch.SymInt) for size in x.shape) < 2:
-        return NotImplemented
-    return x.reshape(-1).view(shape)
-
-
-def decompositions() -> dict[Any, Callable[..., Any]]:
-    """A table for `ExportedProgram.run_decompositions`: torch-mlir's, and the ops above."""
-    return {**fx_decomp_util.get_decomposition_table(), **_TABLE}
-
-
-def _find_unchecked_indices(program: Any) -> list[tuple[Any, int, Any]]:
-    """Each read, dimension and index where the inputs' elements choose what is read."""
-    inputs = program.graph_signature.user_inputs
-    from_inputs: set[Any] = set()
-    found = []
-    for node in program.graph.nodes:
-        depends = node.name in inputs or not from_inputs.isdisjoint(node.all_input_nodes)
-        if depends and not isinstance(node.meta.get("val"), torch.SymInt):
-            from_inputs.add(node)
-        if node.target == aten.index.Tensor:
-            found += [(node, dim, index) for dim, index in enumerate(node.args[1])]
-        elif node.target == aten.index_select.default:
-            found.append((node, *node.args[1:]))
-    return [
-        (node, dim, index)
-        for node, dim, index in found
-        if index in from_inputs and index.meta["val"].dtype != torch.bool
-    ]
-
-
-def _decompose(program: Any) -> Any:
-    """Also adds the assertions that the importers make for embeddings but not for `x[index]`."""
-    if _find_unchecked_indices(program):
-        program = program.run_decompositions({})  # A copy, to change.
-        for node, dim, index in _find_unchecked_indices(program):
-            with program.graph.inserting_before(node):
-                checked = program.graph.call_function(_wrapped, (index, node.args[0], dim))
-            if node.target == aten.index.Tensor:
-                node.update_arg(1, [*node.args[1][:dim], checked, *node.args[1][dim + 1 :]])
-            else:
-                node.update_arg(2, checked)
-        program.graph_module.recompile()
-    return program.run_decompositions(decompositions())
-
-
-def _check_is_upstream(module: Any, advance: Any) -> None:
-    foreign = []
-
-    def note_if_foreign(op: Any) -> Any:
-        if op.name.startswith(_FOREIGN_DIALECTS):
-            foreign.append(f"{op.name} at {op.location}")
-        return advance
-
-    module.operation.walk(note_if_foreign)
-    if foreign:
-        raise ValueError(f"the model needs {foreign[0]}, which upstream MLIR lacks")
+__all__ = ["decompositions", "export", "lower_with_iree", "to_linalg", "trace"]
+_IMPORTERS = {"family": import_program, "torch-mlir": import_by_torch_mlir, "iree": import_by_iree}
 
 
 def to_linalg(program: Any) -> Any:
     """The torch-mlir module of an `ExportedProgram`."""
-    module = fx.export_and_import(_decompose(program), decomposition_table={})
-    # An exported program never broadcasts a dynamic size, so no op need allow for that.
-    for function in module.body:
-        function.attributes["torch.assume_strict_symbolic_shapes"] = ir.UnitAttr.get(module.context)
-    compiler_utils.run_pipeline_with_repro_report(
-        module,
-        "builtin.module(torchdynamo-export-to-torch-backend-pipeline,"
-        "torch-backend-to-linalg-on-tensors-backend-pipeline)",
-        "Lowering to linalg",
-    )
-    _check_is_upstream(module, ir.WalkResult.ADVANCE)
-    return module
-
-
-def lower_with_iree(source: str) -> Any:
-    """The linalg of a module in the torch dialect, such as IREE's importers write."""
-    from iree.compiler import ir as iree_ir  # type: ignore[import-not-found]
-    from iree.compiler.passmanager import PassManager  # type: ignore[import-not-found]
-
-    with iree_ir.Context():
-        module = iree_ir.Module.parse(source)
-        # IREE's own pipeline, up to where it gives functions its runtime's calling convention.
-        whole = str(PassManager.parse("builtin.module(torch-to-iree)"))
-        start = whole[: whole.index("torch-iree-func-conversion")]
-        end = "torch-func-backend-type-conversion,canonicalize,symbol-dce,"
-        end += "func.func(torch-finalizing-backend-type-conversion))"
-        PassManager.parse(start + end).run(module.operation)
-    _check_is_upstream(module, iree_ir.WalkResult.ADVANCE)
-    return module
-
-
-def _to_linalg_by_iree(program: Any) -> Any:
-    from iree.compiler.extras.fx_importer import FxImporter  # type: ignore[import-not-found]
-
-    importer = FxImporter()
-    importer.import_frozen_program(_decompose(program))
-    return lower_with_iree(importer.module_op.get_asm(enable_debug_info=True))
+    return import_by_torch_mlir(program)[0]
 
 
 def trace(model: Any, inputs: tuple[Any, ...], dynamic_shapes: Any = None) -> Any:
     """The `ExportedProgram` of `model`, which is put into evaluation mode."""
-    # torch-mlir finds only the buffers that are in the state dict.
-    for part in model.modules():
-        for name, buffer in list(part.named_buffers(recurse=False)):
-            part.register_buffer(name, buffer, persistent=True)
     with torch.no_grad():
         return torch.export.export(model.eval(), inputs, dynamic_shapes=dynamic_shapes)
 
@@ -336,13 +37,23 @@ def export(
     path: str | os.PathLike[str],
     dynamic_shapes: Any = None,
     *,
-    importer: Literal["torch-mlir", "iree"] = "torch-mlir",
-) -> None:
-    """Writes `model` to `path`. `inputs` and `dynamic_shapes` are as for `torch.export.export`."""
-    importers = {"torch-mlir": to_linalg, "iree": _to_linalg_by_iree}
-    if importer not in importers:
-        raise ValueError(f"the importer is {importer!r}, not one of {list(importers)}")
-    module = importers[importer](trace(model, inputs, dynamic_shapes))
-    # Text, since MLIR 22 cannot read either importer's bytecode.
+    importer: Literal["family", "torch-mlir", "iree"] = "family",
+) -> dict[str, Any]:
+    """Writes `model` to `path`. `inputs` and `dynamic_shapes` are as for `torch.export.export`.
+
+    Returns the model's state: the buffers that it changes, by name. The program takes them after
+    `inputs`, and after the model's results gives the new value of each input that changes.
+    """
+    if importer not in _IMPORTERS:
+        raise ValueError(f"the importer is {importer!r}, not one of {list(_IMPORTERS)}")
+    module, state = _IMPORTERS[importer](trace(model, inputs, dynamic_shapes))
+    if importer == "family" and Path(path).suffix == ".mlirbc":
+        with open(path, "wb") as binary:
+            write_bytecode(module, binary)
+        return state
     with open(path, "w", encoding="utf-8") as file:
-        module.operation.print(file=file)
+        if importer == "family":
+            file.writelines(to_text(module))
+        else:  # MLIR 22 cannot read their bytecode.
+            module.operation.print(file=file)
+    return state

@@ -1,112 +1,93 @@
 """The `torch.compile` backend "family", which importing this module registers."""
 
-import warnings
+import functools
 from collections.abc import Callable, Sequence
 from typing import Any
 
 import torch
-from torch.export.graph_signature import OutputKind
-from torch.multiprocessing.reductions import StorageWeakRef
+from torch._dynamo.backends.common import aot_autograd
+from torch._functorch.aot_autograd import make_boxed_func
+from torch._functorch.partitioners import min_cut_rematerialization_partition
+from torch._subclasses.fake_tensor import unset_fake_temporarily
 
-from family._errors import Error
-from family._program import Program, compile
+from family._importer.decompositions import get_table, tracing_our_attention
+from family._importer.partition import FallbackWarning, Partition
+from family._importer.programs import Compiler, make_usable, run_program
+from family._importer.replay import Replayed, can_replay, find_fixed_inputs
+from family._program import Function, Program
 from family._tensors import TYPES
-from family.export import to_linalg
 
-# The most that a kernel asks of an operand's address.
-_ALIGNMENT = 16
-
-
-class FallbackWarning(UserWarning):
-    """A graph was left to PyTorch."""
-
-
-def _export(graph: Any, arguments: Sequence[Any]) -> Any:
-    """The graph as a function of its tensors, with its other arguments fixed."""
-
-    def forward(_: Any, *tensors: Any) -> Any:
-        rest = iter(tensors)
-        return graph(*(next(rest) if torch.is_tensor(given) else given for given in arguments))
-
-    module = type("Graph", (torch.nn.Module,), {"forward": forward})()
-    tensors = tuple(_prepare(given).clone() for given in arguments if torch.is_tensor(given))
-    return torch.export.export(module, tensors).run_decompositions({})
-
-
-def _check_is_pure(exported: Any) -> None:
-    """Family's results are fresh tensors, and its inputs never change."""
-    if any(spec.kind != OutputKind.USER_OUTPUT for spec in exported.graph_signature.output_specs):
-        raise Error("it changes an input in place")
-    inputs = exported.graph.find_nodes(op="placeholder")
-    storages = {StorageWeakRef(node.meta["val"].untyped_storage()) for node in inputs}
-    for node in exported.graph.output_node().args[0]:
-        value: Any = getattr(node, "meta", {}).get("val")
-        if not torch.is_tensor(value):
-            raise Error("a result is not a tensor")
-        if StorageWeakRef(value.untyped_storage()) in storages:
-            raise Error("a result is a view of an input or of another result")
-        storages.add(StorageWeakRef(value.untyped_storage()))
-
-
-def _check_types(program: Program, exported: Any, tensors: Sequence[Any]) -> None:
-    """torch-mlir changes some types, such as uint8 to i8."""
-    [function] = program.entries.values()
-    results = [node.meta["val"] for node in exported.graph.output_node().args[0]]
-    for ours, theirs in zip(function.inputs + function.outputs, [*tensors, *results], strict=True):
-        if getattr(torch, TYPES[ours.element][0]) != theirs.dtype:
-            raise Error(f"torch-mlir turns {theirs.dtype} into {ours.element}")
-
-
-def _compile(graph: Any, arguments: Sequence[Any], options: dict[str, Any]) -> Program:
-    tensors = [given for given in arguments if torch.is_tensor(given)]
-    if _needs_gradients(tensors):
-        raise Error("it needs gradients; run it under torch.no_grad()")
-    devices = {str(tensor.device) for tensor in tensors}
-    if len(devices) != 1 or tensors[0].device.type not in ("cpu", "cuda"):
-        raise Error(f"its tensors are on {sorted(devices)}, not on the CPU or on one GPU")
-    exported = _export(graph, arguments)
-    _check_is_pure(exported)
-    text = to_linalg(exported).operation.get_asm(enable_debug_info=True)
-    program = compile(text, device=devices.pop().replace("cpu", "sim"), **options)
-    _check_types(program, exported, tensors)
-    return program
-
-
-def _needs_gradients(arguments: Sequence[Any]) -> bool:
-    wanted = any(torch.is_tensor(given) and given.requires_grad for given in arguments)
-    return wanted and bool(torch.is_grad_enabled())
-
-
-def _prepare(tensor: Any) -> Any:
-    dense = tensor.detach().resolve_neg().contiguous()
-    return dense.clone() if dense.data_ptr() % _ALIGNMENT else dense
+__all__ = ["FallbackWarning", "backend", "custom_op"]
+_MODES = ("default", "reduce-overhead")
 
 
 def backend(
-    graph: Any, example_inputs: Sequence[Any], options: dict[str, Any] | None = None
+    graph: Any,
+    example_inputs: Sequence[Any],
+    options: dict[str, Any] | None = None,
+    mode: str = "default",
+    name: str | None = None,
 ) -> Callable[..., Any]:
-    """Compiles `graph` at the first call with each set of shapes. `options` go to `compile`."""
-    programs: dict[object, Program | None] = {}
+    """Compiles a graph of Dynamo's, and its gradient. `options` go to `family.compile`."""
+    if mode not in _MODES:
+        raise ValueError(f"the mode is {mode!r}, not one of {list(_MODES)}")
+    compiler = Compiler(options or {})
 
-    def run(*arguments: Any) -> Any:
-        key = (
-            _needs_gradients(arguments),
-            *((a.shape, a.dtype, a.device) if torch.is_tensor(a) else a for a in arguments),
-        )
-        if key not in programs:
-            try:
-                programs[key] = _compile(graph, arguments, options or {})
-            except Exception as error:  # torch.export and torch-mlir raise many kinds.
-                programs[key] = None
-                message = f"Family leaves a graph to PyTorch: {error}"
-                warnings.warn(message, FallbackWarning, stacklevel=2)
-        program = programs[key]
-        if program is None:
-            return graph(*arguments)
-        results = program(*(_prepare(given) for given in arguments if torch.is_tensor(given)))
-        return results if isinstance(results, tuple) else (results,)
+    def compile_graph(module: Any, _: Sequence[Any], replays: bool = False) -> Any:
+        with unset_fake_temporarily():
+            partition = Partition(module, compiler)
+            function = partition.build()
+        if replays and not partition.waits_for_device() and can_replay(module):
+            function = Replayed(function, find_fixed_inputs(module))
+        return make_boxed_func(function)
 
-    return run
+    trace = aot_autograd(
+        fw_compiler=compile_graph,
+        inference_compiler=functools.partial(compile_graph, replays=mode == "reduce-overhead"),
+        decompositions=get_table(),
+        partition_fn=min_cut_rematerialization_partition,
+        keep_inference_input_mutations=True,
+    )
+    with tracing_our_attention():
+        compiled: Callable[..., Any] = trace(graph, example_inputs)
+    return compiled
+
+
+def custom_op(
+    name: str,
+    function: Program | Function,
+    shapes: Callable[..., Sequence[Sequence[Any]]] | None = None,
+) -> Any:
+    """Makes an entry the `torch.library` op `name`, such as "mine::norm", for any backend.
+
+    Where the results have dynamic sizes, `shapes` takes the inputs and gives each result's shape.
+    """
+    entry = function._only_entry() if isinstance(function, Program) else function
+    if not entry.inputs or not entry.outputs:
+        raise ValueError("an op needs an input and a result")
+    if shapes is None and any(None in kind.shape for kind in entry.outputs):
+        raise ValueError("a result has a dynamic size, so `shapes` is needed")
+    dtypes = [getattr(torch, TYPES[x.element.replace("index", "i64")][0]) for x in entry.outputs]
+
+    def allocate(*inputs: Any) -> list[Any]:
+        wanted = shapes(*inputs) if shapes else [kind.shape for kind in entry.outputs]
+        return [
+            inputs[0].new_empty(x, dtype=dtype) for x, dtype in zip(wanted, dtypes, strict=True)
+        ]
+
+    def as_results(outputs: list[Any]) -> Any:
+        return outputs[0] if len(outputs) == 1 else tuple(outputs)
+
+    def call(*inputs: Any) -> Any:
+        outputs = allocate(*inputs)
+        run_program(entry, [make_usable(x.detach()) for x in inputs], outputs)
+        return as_results(outputs)
+
+    arguments = ", ".join(f"Tensor x{number}" for number in range(len(entry.inputs)))
+    schema = f"({arguments}) -> ({', '.join(['Tensor'] * len(dtypes))})"
+    op = torch.library.custom_op(name, call, mutates_args=(), schema=schema)
+    op.register_fake(lambda *inputs: as_results(allocate(*inputs)))
+    return op
 
 
 # An installed package is also found by its entry point, and PyTorch then registers it.

@@ -1,0 +1,269 @@
+"""Gathers and scatters. An index out of range fails the run."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+
+from family._importer import sizes
+from family._importer.builder import Builder, Tensor, Type, array, broadcast, loops, lowers
+from family._importer.reductions import MAXIMUM, MINIMUM, PRODUCT, SUM, Fold, total_type
+from family._importer.scalars import Scalar, Unsupported
+from family._importer.shapes import expand, insert, narrow, permute, replaced, reshape, slice_start
+from family._importer.sizes import Shape, Size, plain
+
+_FOLDS = {"sum": SUM, "add": SUM, "mean": SUM, "prod": PRODUCT, "multiply": PRODUCT}
+_FOLDS |= {"amax": MAXIMUM, "amin": MINIMUM}
+
+
+def _checked(b: Builder, index: Tensor, size: Size, *, wraps: bool = False) -> Tensor:
+    """`index` in i64, from 0 to `size` - 1. With `wraps` a negative one counts from the end."""
+    if index.dtype in (torch.bool, torch.uint8):
+        raise Unsupported("the number of elements that a mask selects is not known in advance")
+    span = index.span
+    if span and sizes.is_at_least(span[0], 0) and sizes.is_at_least(size - 1, span[1]):
+        return b.convert(index, torch.int64)
+
+    def check(position: Scalar) -> Scalar:
+        position = position.to(torch.int64)
+        if wraps:
+            position = (position < 0).where(position + size, position)
+        ((position >= 0) & (position < size)).require("an index is out of range")
+        return position
+
+    return b.map(Type(index.shape, torch.int64), check, index)
+
+
+def _block_of(indices: dict[int, Tensor]) -> tuple[int, Shape]:
+    """Where the indices' common shape stands among the other dimensions, and that shape."""
+    rank = max(index.rank for index in indices.values())
+    columns = zip(*((1,) * (rank - x.rank) + x.shape for x in indices.values()), strict=True)
+    shape = tuple(next((size for size in column if size != 1), 1) for column in columns)
+    return min(indices) if max(indices) - min(indices) < len(indices) else 0, shape
+
+
+def _take(b: Builder, out: Type, x: Tensor, indices: dict[int, Tensor]) -> Tensor:
+    first, block = _block_of(indices)
+    last = first + len(block)
+
+    def element(*chosen: Scalar) -> Scalar:
+        others = (b.position(loop) for loop in range(out.rank) if not first <= loop < last)
+        own = dict(zip(indices, chosen, strict=True))
+        return b.read(x, [own[dim] if dim in own else next(others) for dim in range(x.rank)])
+
+    reads = ((index, broadcast(index, out.shape[:last])) for index in indices.values())
+    return b.gather(out, element, *reads)
+
+
+def _by_dimension(b: Builder, x: Tensor, indices: Sequence[Tensor | None]) -> dict[int, Tensor]:
+    listed = enumerate(indices)
+    return {dim: _checked(b, i, x.shape[dim], wraps=True) for dim, i in listed if i is not None}
+
+
+@lowers("index.Tensor _unsafe_index")
+def _index(b: Builder, out: Type, x: Tensor, indices: Sequence[Tensor | None]) -> Tensor:
+    return _take(b, out, x, _by_dimension(b, x, indices))
+
+
+@lowers("embedding")
+def _embed(b: Builder, out: Type, table: Tensor, index: Tensor, *_: Any) -> Tensor:
+    return _take(b, out, table, {0: _checked(b, index, table.shape[0])})
+
+
+def _with_a_dimension(b: Builder, x: Tensor) -> Tensor:
+    return reshape(b, x, x.shape or (1,))
+
+
+@lowers("index_select")
+def _index_select(b: Builder, out: Type, x: Tensor, dim: int, index: Tensor) -> Tensor:
+    x, index = _with_a_dimension(b, x), _with_a_dimension(b, index)
+    chosen = {dim % x.rank: _checked(b, index, x.shape[dim])}
+    return reshape(b, _take(b, Type(out.shape or (1,), out.dtype), x, chosen), out.shape)
+
+
+def gather(b: Builder, x: Tensor, dim: int, index: Tensor) -> Tensor:
+    def element(chosen: Scalar) -> Scalar:
+        return b.read(x, replaced(b.positions(x.rank), dim, chosen))
+
+    return b.gather(Type(index.shape, x.dtype), element, (index, loops(x.rank)))
+
+
+@lowers("gather")
+def _gather(b: Builder, out: Type, x: Tensor, dim: int, index: Tensor, **_: Any) -> Tensor:
+    x, index = _with_a_dimension(b, x), _with_a_dimension(b, index)
+    return reshape(b, gather(b, x, dim % x.rank, _checked(b, index, x.shape[dim])), out.shape)
+
+
+def _launch_scatter(b: Builder, old: Tensor, index: Tensor, new: Tensor, fold: Any) -> Tensor:
+    b.launches = True
+    join = fold[0] if fold else lambda _, new: new
+    index_axes = '["a", "j", "d"]' if index.rank == 3 else '["j"]'
+    return b.make(
+        "family.launch",
+        [index.value, new.value, old.value],
+        old,
+        body=b.region([old.dtype] * 2, join, "family.yield"),
+        variants="[#family.variant<kernel = @scatter>]",
+        axes=f'[{index_axes}, ["a", "j", "d"], ["a", "s", "d"]]',
+        policies='["join"]',
+        operandSegmentSizes=array([2, 1, 0], "i32"),
+    )
+
+
+def _search(b: Builder, old: Tensor, index: Tensor, new: Tensor, fold: Any) -> Tensor:
+    """Linalg cannot write where an index says, so each element looks for its updates."""
+    along = ["d0", "d3", "d2"]
+    if fold:
+
+        def join(target: Scalar, update: Scalar, total: Scalar) -> Any:
+            return fold[0](target.eq(b.position(1)).where(update, fold[1](old.dtype)), total)
+
+        reads = [(index, along if index.rank == 3 else ["d3"]), (new, along)]
+        return b.generic(reads, [old], loops(3), join)[0]
+
+    rank = index.rank
+    places = Type(old.shape if rank == 3 else old.shape[1:2], torch.int64)
+
+    def find(target: Scalar, last: Scalar) -> Scalar:
+        return target.eq(b.position(rank // 2)).where(b.position(rank), -1).maximum(last)
+
+    def choose(last: Scalar, own: Scalar) -> Scalar:
+        return (last < 0).where(own, b.read(new, replaced(b.positions(3), 1, last.maximum(0))))
+
+    read = index, along if rank == 3 else ["d1"]
+    [last] = b.generic([read], [b.full(places, -1)], loops(rank), find)
+    return b.gather(old, choose, (last, loops(3) if rank == 3 else ["d1"]), (old, loops(3)))
+
+
+def _scatter(
+    b: Builder, x: Tensor, dims: range, index: Tensor, new: Tensor, fold: Fold | None
+) -> Tensor:
+    """Updates `x` along `dims`, taken as one. `index` has one dimension or the shape of `new`.
+    Without a fold, the last of equal indices wins."""
+    if new.count == 0:
+        return x
+    parts = x.shape[: dims.start], x.shape[dims.start : dims.stop], x.shape[dims.stop :]
+    outer, along, inner = map(math.prod, parts)
+    count = index.count if index.rank == 1 else index.shape[dims.start]
+    dtype = total_type(fold, x.dtype) if fold else x.dtype
+    old = reshape(b, b.convert(x, dtype), (outer, along, inner))
+    new = reshape(b, b.convert(new, dtype), (outer, count, inner))
+    index = index if index.rank == 1 else reshape(b, index, new.shape)
+    result = (_launch_scatter if b.may_launch else _search)(b, old, index, new, fold)
+    result = b.convert(reshape(b, result, x.shape), x.dtype)
+    if b.may_launch and dtype == x.dtype:
+        result.updates = x.updates or x.value
+    return result
+
+
+@lowers("index_put _unsafe_index_put")
+def _index_put(
+    b: Builder,
+    out: Type,
+    x: Tensor,
+    indices: Sequence[Tensor | None],
+    new: Tensor,
+    accumulate: bool = False,
+) -> Tensor:
+    chosen = _by_dimension(b, x, indices)
+    first, block = _block_of(chosen)
+    others = [dim for dim in range(x.rank) if dim not in chosen]
+    order = [*others[:first], *chosen, *others[first:]]
+    rest = [x.shape[dim] for dim in others]
+
+    def flatten(flat: Scalar, *more: Scalar) -> Scalar:
+        for position, dim in zip(more, list(chosen)[1:], strict=True):
+            flat = flat * x.shape[dim] + position
+        return flat
+
+    index = next(iter(chosen.values()))
+    if len(chosen) > 1:
+        index = b.map(Type(block, torch.int64), flatten, *chosen.values())
+    shape = (*rest[:first], *block, *rest[first:])
+    new = reshape(b, new, new.shape[max(new.rank - len(shape), 0) :])
+    result = _scatter(
+        b,
+        permute(b, x, order),
+        range(first, first + len(chosen)),
+        reshape(b, index, [index.count]),
+        expand(b, b.convert(new, x.dtype), shape),
+        SUM if accumulate else None,
+    )
+    return permute(b, result, [order.index(dim) for dim in range(x.rank)])
+
+
+@lowers("scatter scatter_reduce")
+def _scatter_elements(
+    b: Builder,
+    out: Type,
+    x: Tensor,
+    dim: int,
+    index: Tensor,
+    new: Any,
+    reduce: str | None = None,
+    include_self: bool = True,
+) -> Tensor:
+    if index.count == 0:
+        return x
+    whole, index = _with_a_dimension(b, x), _with_a_dimension(b, index)
+    dim %= whole.rank
+    index = _checked(b, index, whole.shape[dim])
+
+    def filled(number: Any, dtype: Any = x.dtype) -> Tensor:
+        return b.full(Type(index.shape, dtype), number)
+
+    def update(old: Tensor, new: Tensor, fold: Fold | None) -> Tensor:
+        return _scatter(b, old, range(dim, dim + 1), index, new, fold)
+
+    # The indices may cover only a corner of the other two.
+    part, new = whole, _with_a_dimension(b, new) if isinstance(new, Tensor) else filled(new)
+    for each, size in enumerate(index.shape):
+        new = narrow(b, new, each, 0, size)
+        part = part if each == dim else narrow(b, part, each, 0, size)
+    fold = _FOLDS[reduce] if reduce else None
+    if reduce == "mean":
+        part = b.convert(part, total_type(SUM, x.dtype))
+    if fold and not include_self:
+        part = update(part, filled(fold[1](x.dtype)), None)
+    part = update(part, new, fold)
+    if reduce == "mean":
+        start = b.full(Type(part.shape, torch.int64), int(include_self))
+        counts = update(start, filled(1, torch.int64), SUM)
+        part = b.map(Type(part.shape, x.dtype), _mean, part, counts)
+    return reshape(b, insert(b, whole, part, 0, 0), out.shape)
+
+
+def _mean(total: Scalar, count: Scalar) -> Scalar:
+    count = count.maximum(1)
+    return total / count if total.is_float else sizes.floor_divide(total.to(torch.int64), count)
+
+
+@lowers("scatter_add")
+def _scatter_add(b: Builder, out: Type, x: Tensor, dim: int, index: Tensor, new: Tensor) -> Any:
+    return _scatter_elements(b, out, x, dim, index, new, "sum")
+
+
+@lowers("slice_scatter")
+def _put_slice(
+    b: Builder,
+    out: Type,
+    x: Tensor,
+    new: Tensor,
+    dim: int = 0,
+    start: Any = 0,
+    end: Any = None,
+    step: Size = 1,
+) -> Tensor:
+    dim %= x.rank
+    start, new = slice_start(start, x.shape[dim]), b.convert(new, x.dtype)
+    if not b.in_place:
+        return insert(b, x, new, dim, start, step)
+    index = b.map(Type((new.shape[dim],), torch.int64), lambda: b.position(0) * step + start)
+    return _scatter(b, x, range(dim, dim + 1), index, new, None)
+
+
+@lowers("select_scatter")
+def _put_part(b: Builder, out: Type, x: Tensor, new: Tensor, dim: int, index: Size) -> Any:
+    new = reshape(b, new, replaced(x.shape, dim % x.rank, 1))
+    return _put_slice(b, out, x, new, dim, plain(index))

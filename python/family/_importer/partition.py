@@ -1,0 +1,243 @@
+"""Splits a graph into programs of Family's, and an outer graph that PyTorch runs round them.
+
+Views belong to neither: each side takes them again from their base. So the outer graph gives its
+results the strides and the aliasing that eager PyTorch would.
+"""
+
+import operator
+import warnings
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import sympy
+import torch
+from torch.utils._sympy.interp import sympy_interp
+from torch.utils._sympy.reference import PythonReferenceAnalysis
+
+from family._errors import CompileError
+from family._importer.nodes import (
+    describe,
+    is_number,
+    is_random,
+    list_reads,
+    name_of,
+    tensors_of,
+    value_of,
+)
+from family._importer.programs import Call, Compiler
+from family._importer.segments import Segment, is_view, why_not_taken
+from family._importer.sizes import SYMBOLIC, is_symbolic, plain
+
+aten = torch.ops.aten
+# Besides views and random numbers, these are PyTorch's work and no failing of ours.
+_PYTORCHS_OWN = (
+    "aten.copy_.",
+    "aten._assert",
+    "aten._functional_assert",
+    "aten.sym_",
+    "profiler.",
+    "aten._local_scalar_dense.",
+    "_c10d_functional",
+    "c10d.",
+    "_dtensor.",
+    "aten._linalg_check_errors.",
+)
+
+
+class FallbackWarning(UserWarning):
+    """An op was left to PyTorch."""
+
+
+def _is_size(node: Any) -> bool:
+    """Whether it is a number that follows from earlier numbers and from sizes."""
+    reads_data = getattr(node.target, "namespace", None) and not str(node.target).startswith(
+        "aten.sym_"
+    )
+    return is_number(node) and not reads_data and node.target is not operator.getitem
+
+
+def _is_pytorchs_own(node: Any) -> bool:
+    op = node.args[1] if node.target is torch.ops.higher_order.with_effects else node.target
+    is_listed = str(op).startswith(_PYTORCHS_OWN)
+    return is_listed or is_random(node.target) or is_view(node)
+
+
+class Partition:
+    def __init__(self, module: Any, compiler: Compiler) -> None:
+        self.module, self.compiler = module, compiler
+        self.nodes = list(module.graph.nodes)
+        # The nodes that PyTorch runs, each with the reason for a warning or with none.
+        self.left: dict[Any, str | None] = {}
+        self.devices: dict[Any, Any] = {}
+        self.reads_memory = any("as_strided" in str(node.target) for node in self.nodes)
+        uses_gpu = any(x.is_cuda for node in self.nodes for x in tensors_of(node))
+        for node in self.nodes:
+            if node.op == "call_function" and not _is_size(node):
+                self._place(node, "cuda" if uses_gpu else "cpu")
+
+    def _place(self, node: Any, kind: str) -> None:
+        if node.target is aten._assert_tensor_metadata.default:
+            return
+        if node.target is operator.getitem:
+            if node.args[0] in self.devices:
+                self.devices[node] = self.devices[node.args[0]]
+            else:
+                self.left[node] = None
+            return
+        # A tensor with no dimensions may come from the CPU, as a number does.
+        read = [x for each in list_reads(node) for x in tensors_of(each) if x.dim() or not x.is_cpu]
+        devices = {x.device for x in tensors_of(node) + read}
+        if any(device.type not in ("cpu", "cuda") for device in devices):
+            self.left[node] = "it is on neither the CPU nor a CUDA device"
+        elif [device.type for device in devices] != [kind] or self._keeps_memory(node):
+            self.left[node] = None
+        elif reason := why_not_taken(node):
+            self.left[node] = None if _is_pytorchs_own(node) else reason
+        else:
+            self.devices[node] = devices.pop()
+
+    def _keeps_memory(self, node: Any) -> bool:
+        """Whether `node` may copy memory round its elements, which `as_strided` could then read."""
+        return self.reads_memory and "_scatter." in str(node.target)
+
+    def _list_steps(self) -> Iterator[Any]:
+        """The nodes that PyTorch runs, and between them the runs of nodes that Family does."""
+        run: list[Any] = []
+        for node in self.nodes:
+            device = self.devices.get(node)
+            computes = device is not None and not is_view(node)
+            if run and (node in self.left or computes and device != self.devices[run[0]]):
+                yield run
+                run = []
+            if computes:
+                run.append(node)
+            elif node in self.left:
+                yield node
+        if run:
+            yield run
+
+    def _plan(self, run: list[Any]) -> Segment:
+        return Segment(self.module, run, self.devices)
+
+    def _leave_refused(self, run: list[Any], error: CompileError) -> None:
+        """Halves `run` until it has the ops that the compiler refuses."""
+        ops = [node for node in run if node.target is not operator.getitem]
+        sources = {node: node.args[0] if node not in ops else node for node in run}
+        found = False
+        for half in (ops[: len(ops) // 2], ops[len(ops) // 2 :]) if len(ops) > 1 else ():
+            part = [node for node in run if sources[node] in half]
+            try:
+                self.compiler.try_without_options(self._plan(part))
+            except CompileError as inner:
+                self._leave_refused(part, inner)
+                found = True
+        if not found:
+            said = [each.message for each in error.diagnostics if each.severity == "error"]
+            culprit = ops[len(ops) // 2]
+            for node in (culprit, *(x for x in culprit.users if x.target is operator.getitem)):
+                self.left[node] = f"the compiler refuses it: {[*said, error][0]}"
+                del self.devices[node]
+
+    def _compile(self, run: list[Any]) -> tuple[Segment, Call] | None:
+        segment = self._plan(run)
+        try:
+            return segment, self.compiler.compile(segment)
+        except CompileError as error:
+            try:
+                self.compiler.try_without_options(segment)
+            except CompileError as inner:
+                self._leave_refused(run, inner)
+                return None
+            raise error
+
+    def waits_for_device(self) -> bool:
+        """Whether an op that PyTorch runs may, which a CUDA graph could not record."""
+        return any(not is_view(x) and x.target is not aten.copy_.default for x in self.left)
+
+    def build(self) -> Any:
+        """A module that computes what the graph does."""
+        steps: list[Any] = [None]
+        while None in steps:
+            steps = [self._compile(x) if isinstance(x, list) else x for x in self._list_steps()]
+        reasons = {
+            name_of(node): f"Family leaves {describe(node)} to PyTorch: {reason}"
+            for node, reason in reversed(self.left.items())
+            if reason and node.target is not operator.getitem
+        }
+        for message in reversed(reasons.values()):
+            warnings.warn(message, FallbackWarning, stacklevel=1)
+        outer = _Outer(self.nodes)
+        for step in steps:
+            if isinstance(step, tuple):
+                outer.add_call(*step)
+            else:
+                outer.add_node(step)
+        outer.add_node(self.nodes[-1])
+        return torch.fx.GraphModule(self.module, outer.graph)
+
+
+class _Outer:
+    """Builds the graph that PyTorch runs."""
+
+    def __init__(self, nodes: list[Any]) -> None:
+        self.graph = torch.fx.Graph()
+        self.tracer = torch.fx.proxy.GraphAppendingTracer(self.graph)
+        self.made: dict[Any, Any] = {}
+        # How to get each symbol from what has been made.
+        self.sources: dict[Any, tuple[Callable[..., Any], ...]] = {}
+        self.numbers: dict[Any, Any] = {}
+        for node in nodes:
+            if node.op == "placeholder":
+                self.add_node(node)
+
+    def add_node(self, node: Any) -> None:
+        if node in self.made:
+            return
+        made = self.made[node] = self.graph.node_copy(node, self.get)
+        value = value_of(node)
+        found: list[Any] = [(value, lambda x: x, made)] if isinstance(value, SYMBOLIC) else []
+        if torch.is_tensor(value) and value.layout == torch.strided:
+            for dim in range(value.dim()):
+                found.append((value.shape[dim], aten.sym_size.int, made, dim))
+                found.append((value.stride(dim), aten.sym_stride.int, made, dim))
+            found.append((value.storage_offset(), aten.sym_storage_offset.default, made))
+        for number, *source in found:
+            if isinstance(number, SYMBOLIC):
+                self.sources.setdefault(number.node.expr, tuple(source))
+
+    def get(self, node: Any) -> Any:
+        if node not in self.made:
+            if is_number(node):
+                return self.compute(plain(value_of(node)))
+            assert node.op == "get_attr" or is_view(node), node
+            self.made[node] = self.graph.node_copy(node, self.get)
+        return self.made[node]
+
+    def compute(self, number: Any) -> Any:
+        if not is_symbolic(number):
+            return number
+        if number not in self.numbers:
+            if number in self.sources or isinstance(number, sympy.Symbol):
+                function, *arguments = self.sources[number]
+                self.numbers[number] = self.graph.call_function(function, tuple(arguments))
+            else:
+                symbols = {
+                    symbol: torch.fx.Proxy(self.compute(symbol), self.tracer)
+                    for symbol in number.free_symbols
+                }
+                self.numbers[number] = sympy_interp(PythonReferenceAnalysis, symbols, number).node
+        return self.numbers[number]
+
+    def add_call(self, segment: Segment, call: Call) -> None:
+        inputs = [self.get(node) for node in segment.inputs]
+        numbers = [self.compute(number) for number in segment.numbers]
+        for node in segment.outputs:
+            if copy := segment.copies.get(node):
+                self.made[node] = self.made[copy] = self.made[copy.args[0]]
+                continue
+            value = value_of(node)
+            layout = [[self.compute(plain(n)) for n in x] for x in (value.shape, value.stride())]
+            options = {"dtype": value.dtype, "device": value.device}
+            self.made[node] = self.graph.call_function(torch.empty_strided, tuple(layout), options)
+        outputs = [self.made[node] for node in segment.outputs]
+        self.graph.call_function(call.run, (inputs, numbers, outputs))
