@@ -53,6 +53,10 @@ shared = source.parent / "shared"
 python = os.environ.get("FAMILY_TEST_PYTHON", str(source / "build/venv/bin/python"))
 with_family = f"env {preload} PYTHONPATH={build / 'python'} {python} -B"
 pytest = f"{with_family} -m pytest -q -p no:cacheprovider"
+torch_python = os.environ.get("FAMILY_TEST_PYTHON", str(build / "torch/bin/python"))
+# Only the modules that are used are compiled, and only once.
+with_torch = f"env {preload} PYTHONPATH={build / 'python'} PYTHONPYCACHEPREFIX={build / 'pycache'}"
+with_torch += f" OMP_NUM_THREADS=1 {torch_python}"
 # What Triton and nvcc compile is kept from one run of the tests to the next.
 cache = build / "test/Oracles/cache"
 with_triton = f"env TRITON_CACHE_DIR={cache}/triton ORACLE_CACHE={cache} {with_family}"
@@ -81,7 +85,9 @@ config.substitutions += [
     ("%{runner}", runner),
     ("%{run-with-upstream}", f"{lower} | env FAMILY_SIMULATE=sm_90a {runner}"),
     ("%{pytest}", pytest),
+    ("%{pytest-with-torch}", f"{with_torch} -m pytest -q -p no:cacheprovider"),
     ("%{python-with-family}", with_family),
+    ("%{python-with-torch}", with_torch),
     ("%{cc}", cc),
     ("%{cxx}", config.cxx),
     ("%{cmake}", config.cmake),
@@ -103,7 +109,7 @@ features = {
     "sanitizers": config.sanitizer_runtime,
     "gpu": has_gpu(),
     "pytest": has_modules(python, "pytest", "numpy", "ml_dtypes"),
-    "torch": has_modules(python, "pytest", "torch", "torch_mlir"),
+    "torch": has_modules(torch_python, "pytest", "torch", "torch_mlir", "transformers"),
     "triton": has_modules(python, "triton", "numpy", "ml_dtypes"),
     "ptxas": shutil.which("ptxas", path=path),
     "nvcc": shutil.which("nvcc", path=path),

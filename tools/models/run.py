@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import Any
 
 import numpy
-import timm  # type: ignore[import-not-found]
+import timm
 import torch
-import transformers  # type: ignore[import-not-found]
+import transformers
 
 # The exporter needs none of the package's built parts.
 sys.path.insert(0, str(Path(__file__).resolve().parents[2] / "python"))
@@ -87,7 +87,7 @@ def main() -> int:
     with tempfile.TemporaryDirectory() as scratch:
         folder = options.keep or Path(scratch)
         folder.mkdir(parents=True, exist_ok=True)
-        source, given, result = folder / "model.mlir", folder / "input.npy", folder / "logits.npy"
+        source, given, result = folder / "model.mlirbc", folder / "input.npy", folder / "logits.npy"
         export(model, (example,), source)
         numpy.save(given, (example.float() if example.is_floating_point() else example).numpy())
         numpy.save(folder / "expected.npy", expected)

@@ -4,6 +4,7 @@ A .mlir file is exactly what its importer prints. Its .npz file has PyTorch's ca
 named CALL.input.N and CALL.result.N. Needs: pip install -r tools/models/requirements.txt
 """
 
+import functools
 import sys
 from pathlib import Path
 
@@ -19,8 +20,9 @@ from transformers.models.llama.modeling_llama import LlamaDecoderLayer
 
 HERE = Path(__file__).parent
 sys.path.insert(0, str(HERE.parents[2] / "python"))
-from family.export import export  # noqa: E402
+import family.export  # noqa: E402
 
+export = functools.partial(family.export.export, importer="torch-mlir")
 WORDS = 16
 SMALL = {"hidden_size": 16, "intermediate_size": 32, "initializer_range": 0.2}
 BATCH_AND_TOKENS = {0: torch.export.Dim.DYNAMIC, 1: torch.export.Dim.DYNAMIC}

@@ -16,7 +16,7 @@ def run(script):
 
 def test_pytorch_finds_the_backend_by_its_entry_point():
     run("""
-import sys, torch
+import sys, torch, torch_mlir.ir
 assert "family" not in sys.modules
 x = torch.arange(8.0)
 assert torch.equal(torch.compile(lambda x: x * x + 1, backend="family")(x), x * x + 1)
