@@ -6,6 +6,7 @@
 #include "Manifest/Checks.h"
 #include "Manifest/ExternalKernel.h"
 #include "Manifest/Toml.h"
+#include "Support/Files.h"
 #include "Support/Text.h"
 #include "family/Manifest/Manifest.h"
 #include "llvm/Support/ConvertUTF.h"
@@ -458,19 +459,6 @@ private:
 };
 } // namespace
 
-/// Replaces the file in one step, with its permissions.
-static llvm::Error replaceFile(StringRef target, StringRef text) {
-  auto permissions = llvm::sys::fs::getPermissions(target);
-  llvm::Error error = llvm::writeToOutput(target, [&](raw_ostream &os) {
-    os << text;
-    return llvm::Error::success();
-  });
-  if (error || !permissions)
-    return error;
-  return llvm::errorCodeToError(
-      llvm::sys::fs::setPermissions(target, *permissions));
-}
-
 FailureOr<SmallVector<bool>>
 family::recordEvidence(StringRef path, StringRef root,
                        ArrayRef<Measurement> measurements, Location from) {
@@ -514,7 +502,7 @@ family::recordEvidence(StringRef path, StringRef root,
     return LogicalResult(emitError(from)
                          << "'" << path << "' is unchanged, since it would "
                          << "not be valid with the new evidence");
-  if (llvm::Error error = replaceFile(target, editor.text))
+  if (llvm::Error error = writeFile(path, editor.text))
     return LogicalResult(emitError(from, llvm::toString(std::move(error))));
   return recorded;
 }

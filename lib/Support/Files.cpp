@@ -145,7 +145,8 @@ Expected<PendingFile> PendingFile::write(StringRef path, PrintFile print) {
   bool replaces = !fs::real_path(path, real);
   file.path = path;
   file.target = replaces ? real.str() : path;
-  if (replaces && !fs::is_regular_file(real))
+  // A link without a real path leads to a pipe or to nothing, and must stay.
+  if (replaces ? !fs::is_regular_file(real) : fs::is_symlink_file(path))
     return cannotWrite(path, createStringError("it is not a regular file"));
   if (Error error = Staging::create(sys::path::parent_path(file.target))
                         .moveInto(file.staging))
@@ -172,9 +173,12 @@ Error mlir::family::writeFile(StringRef path, StringRef contents) {
     outs() << contents;
   if (isStream(path))
     return Error::success();
-  Expected<PendingFile> file = PendingFile::write(path, [&](raw_ostream &os) {
+  auto print = [&](raw_ostream &os) {
     os << contents;
     return Error::success();
-  });
+  };
+  if (fs::file_status status; !fs::status(path, status) && fs::is_other(status))
+    return cannotWrite(path, writeInPlace(path, print));
+  Expected<PendingFile> file = PendingFile::write(path, print);
   return file ? file->commit() : file.takeError();
 }

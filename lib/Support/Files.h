@@ -56,7 +56,7 @@ private:
 /// Whether `path` is "-", for the standard output, or "/dev/null".
 bool isStream(llvm::StringRef path);
 
-/// Replaces a file in one step, or writes to a stream.
+/// Replaces a file in one step, or writes to a stream, a pipe or a device.
 llvm::Error writeFile(llvm::StringRef path, llvm::StringRef contents);
 
 /// For the `main` of a tool, after any `InitLLVM`. Running out of memory, or

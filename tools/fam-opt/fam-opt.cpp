@@ -1,6 +1,7 @@
 // fam-opt: MLIR's optimiser driver with Family's dialect and passes. It also
 // reads and writes manifests as TOML.
 
+#include "Support/Files.h"
 #include "Support/Text.h"
 #include "family/Manifest/Manifest.h"
 #include "family/Manifest/SourceTree.h"
@@ -19,7 +20,6 @@
 #include "llvm/Support/InitLLVM.h"
 #include "llvm/Support/Process.h"
 #include "llvm/Support/SourceMgr.h"
-#include "llvm/Support/ToolOutputFile.h"
 
 using namespace mlir;
 using namespace mlir::family;
@@ -168,6 +168,7 @@ int main(int argc, char **argv) {
         MlirOptMain(argc, argv, inputName, outputName, registry));
 
   llvm::InitLLVM init(argc, argv);
+  failCleanly();
   if (printsReport(ArrayRef(argv, argc)) &&
       !llvm::cl::getRegisteredOptions()["o"]->getNumOccurrences())
     outputName = "/dev/null";
@@ -185,16 +186,7 @@ int main(int argc, char **argv) {
       outputName == "-" ? static_cast<raw_ostream &>(llvm::outs()) : buffered;
   if (failed(process(std::move(input), emitToml, registry, config, os)))
     return EXIT_FAILURE;
-  std::unique_ptr<llvm::ToolOutputFile> output =
-      openOutputFile(outputName, &message);
-  if (!output)
-    return fail(message);
-  output->os() << result;
-  output->os().flush();
-  if (std::error_code error = output->os().error()) {
-    output->os().clear_error();
-    return fail("cannot write '" + outputName + "': " + error.message());
-  }
-  output->keep();
+  if (llvm::Error error = writeFile(outputName, result))
+    return fail(llvm::toString(std::move(error)));
   return EXIT_SUCCESS;
 }

@@ -1,6 +1,7 @@
 // fam-tune: plans, runs, records and reports a tuning run.
 
 #include "Manifest/Evidence.h"
+#include "Support/Files.h"
 #include "SweepFlags.h"
 #include "Tune/Planner.h"
 #include "Tune/Report.h"
@@ -280,15 +281,15 @@ LogicalResult Tool::runPlan() {
 
 static Error writeReport(const tune::Report &report, Format format,
                          StringRef path) {
-  return llvm::writeToOutput(path, [&](raw_ostream &os) {
-    if (format == Format::Html)
-      report.printHtml(os);
-    else if (format == Format::Json)
-      report.printJson(os);
-    else
-      report.printText(os);
-    return Error::success();
-  });
+  std::string text;
+  llvm::raw_string_ostream os(text);
+  if (format == Format::Html)
+    report.printHtml(os);
+  else if (format == Format::Json)
+    report.printJson(os);
+  else
+    report.printText(os);
+  return writeFile(path, text);
 }
 
 LogicalResult Tool::printReport() {
@@ -370,6 +371,7 @@ LogicalResult Tool::doAll() {
 
 int main(int argc, char **argv) {
   llvm::InitLLVM init(argc, argv);
+  failCleanly();
   SmallVector<const char *> arguments(argv, argv + argc);
   auto step =
       llvm::StringSwitch<LogicalResult (Tool::*)()>(argc > 1 ? argv[1] : "")
