@@ -1,4 +1,4 @@
-"""Runs every arith and math op on one element type against NumPy: every_op.py FOLDER TYPE [FLAG...]
+"""Runs every arith and math op on one element type against NumPy: every_op.py FOLDER [TYPE]
 
 All the ops share one map on a ragged tile, and then one linalg.generic. Prints the largest error of
 each inexact op in units in the last place, and fails above the bound that docs/kernels.md states.
@@ -6,6 +6,7 @@ each inexact op in units in the last place, and fails above the bound that docs/
 
 import itertools
 import math
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -27,7 +28,7 @@ WIDTHS = {"i1": 1, "i8": 8, "i16": 16, "i32": 32, "i64": 64, "index": 64}
 WIDTHS |= dict(zip(FLOATS, (8, 8, 16, 16, 32, 64), strict=True))
 INTEGERS = ["i1", "i8", "i16", "i32", "i64"]
 
-folder, T, flags = Path(sys.argv[1]), sys.argv[2], sys.argv[3:]
+folder, T = Path(sys.argv[1]), (*sys.argv[2:], "f32")[0]
 rng = np.random.default_rng(5)
 np.seterr(all="ignore")
 cases = []
@@ -430,9 +431,9 @@ for name, kind in inputs.items():
     np.save(folder / f"{name}.npy", operands[name].astype(stored))
 (folder / "all.mlir").write_text(make_module(inputs))
 
-holds = True
+holds, worst = True, {}
 for entry in ("tile", "generic"):
-    command = ["fam-run", "all.mlir", f"--entry={entry}", "--ptxas=none", *flags]
+    command = ["fam-run", "all.mlir", f"--entry={entry}", "--ptxas=none"]
     command += [f"--input={name}.npy" for name in inputs]
     command += [f"--output=y{i}.npy" for i in range(len(cases))]
     subprocess.run(command, cwd=folder, check=True, stdout=subprocess.DEVNULL)
@@ -440,12 +441,13 @@ for entry in ("tile", "generic"):
         found = np.load(folder / f"y{i}.npy")
         errors = errors_of(found, kind, wanted, slack, any_zero)
         at = np.argmax(errors)
-        if errors[at] > 0:
-            verdict = "ok" if errors[at] <= ulps else "WRONG"
+        name = re.findall(r"(?:arith|math)\.\w+", text)[-1]
+        worst[name] = max(worst.get(name, 0), errors[at])
+        if not errors[at] <= ulps:
             given = ", ".join(str(values[at]) for values in operands.values())
-            print(
-                f"{verdict} {entry} {text!r}: {errors[at]:.2f} ulp at {given}: "
-                f"{found[at]} for {wanted[at]}"
-            )
-            holds &= verdict == "ok"
+            print(f"In @{entry}, {text!r} on {given} gives {found[at]}, not {wanted[at]}")
+            holds = False
+for name, error in worst.items():
+    if error:
+        print(f"{name}: {error:.2f} ulp")
 sys.exit(not holds)
