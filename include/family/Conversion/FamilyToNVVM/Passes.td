@@ -17,9 +17,8 @@ def ConvertFamilyToNVVM : Pass<"convert-family-to-nvvm", "::mlir::ModuleOp"> {
     needs them, so an epilogue holds few registers beyond the accumulator.
 
     This pass changes rounding. Math needs no libdevice: on f32 and narrower types,
-    `exp` and `exp2` use `ex2.approx.ftz`, and other functions MLIR's polynomials.
-    Division inside a `family.map` uses `div.full`. A function with no such
-    expansion, or on f64, is an error. The page on kernels gives the bounds.
+    `exp` and `exp2` use `ex2.approx.ftz`, and other functions become polynomials.
+    Division inside a `family.map` uses `div.full`. The page on kernels gives the bounds.
   }];
   let options = [
     Option<"chip", "chip", "std::string", "\"sm_90a\"", "The chip to compile for">];

@@ -12,7 +12,8 @@ def FamilyInstantiate : Pass<"family-instantiate", "::mlir::ModuleOp"> {
     every tile type, and masks the inputs of reductions and contractions on axes
     that overhang. Templates and instances are then removed. In a module with no
     launch, every instance is made concrete for aligned operands of any size, and
-    so is every kernel that has no instance.
+    so is every kernel that has no instance. A kernel's assertions about its extents
+    move to the host, before each launch.
 
     Where an operand's alignment depends on a dynamic extent or on the strides of a
     slice, the launch gets two variants: one that assumes 16 bytes, and one that
@@ -67,7 +68,8 @@ def FamilyPipelineStages : Pass<"family-pipeline-stages", "::mlir::ModuleOp"> {
     the view is aligned to 16 bytes, else `cp.async` where it is aligned to 4, else
     realigned loads where its rows are contiguous, else plain loads. An operand that
     all the cubes of a cluster need is multicast. Small loads of inputs move above
-    the reductions that would hold them up.
+    the reductions that would hold them up. Divisions, shifts and conversions to
+    integers are guarded, so that none is undefined on what lies past an edge.
 
     Contractions that fit wgmma become asynchronous, and each is awaited as late as
     possible. One that only accumulates stays in flight into the loop's next step.
