@@ -36,18 +36,18 @@ family.kernel @attention(%q: !family.view<[h, q, d], act>, %k: !family.view<[h, 
         %c = arith.maxnumf %a, %b : f32
         family.yield %c : f32
       }
-      %next_peak, %shift, %shrink = family.map %peak, %highest : (!rows, !rows) -> (!rows, !rows, !rows) {
+      %next_peak, %shrink = family.map %peak, %highest : (!rows, !rows) -> (!rows, !rows) {
       ^bb0(%old: f32, %seen: f32):
         %new = arith.maxnumf %old, %seen : f32
-        %scaled = arith.mulf %new, %scale : f32
-        %down = arith.negf %scaled : f32
-        %drop = math.fma %old, %scale, %down : f32
+        %gap = arith.subf %old, %new : f32
+        %drop = arith.mulf %gap, %scale : f32
         %factor = math.exp2 %drop : f32
-        family.yield %new, %down, %factor : f32, f32, f32
+        family.yield %new, %factor : f32, f32
       }
-      %weights = family.map %scores, %shift : (!scores, !rows) -> !scores {
-      ^bb0(%score: f32, %down: f32):
-        %power = math.fma %score, %scale, %down : f32
+      %weights = family.map %scores, %next_peak : (!scores, !rows) -> !scores {
+      ^bb0(%score: f32, %top: f32):
+        %gap = arith.subf %score, %top : f32
+        %power = arith.mulf %gap, %scale : f32
         %weight = math.exp2 %power : f32
         family.yield %weight : f32
       }
