@@ -6,6 +6,7 @@ Call `enable()`, or start a script with `python -m family.triton`; see docs/fam-
 import ctypes
 import functools
 import os
+import re
 import runpy
 import sys
 import threading
@@ -171,8 +172,14 @@ def _before(owner: type, method: str, prepare: Callable[[Any], None] | None = No
 
 
 def _load_ptx(kernel: Any) -> None:
-    # The copy of the PTX inside the cubin has lost its Python lines.
-    kernel.kernel = kernel.asm["ptx"]
+    """Puts the PTX in place of the cubin, whose copy of it has lost the Python lines."""
+    if kernel.module is None:
+        # LLVM takes each line of inline assembly for one more line of the Python.
+        kernel.kernel = re.sub(
+            r"(?s)// begin inline asm.*?// end inline asm",
+            lambda assembly: re.sub(r"\.loc\s.*", "", assembly[0]),
+            kernel.asm["ptx"],
+        )
 
 
 def _tune_without_times(tuner: Any) -> None:
