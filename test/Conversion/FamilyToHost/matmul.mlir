@@ -5,10 +5,7 @@
 // RUN: fam-opt %s --family-to-launch-func='point=linear_stream_64x64 chip=sm_80' -o %t.stream.mlir
 // RUN: FileCheck %s --check-prefix=STREAM < %t.stream.mlir
 // RUN: cat %t.stream.mlir | %{run-with-upstream} 2>&1 | FileCheck %s --implicit-check-not=error
-// RUN: cat %t.pair.mlir | %{lower-with-upstream} | %{mock-cuda} %{runner} 2>&1 | FileCheck %s --check-prefix=CUDA --implicit-check-not=error
-
-// CUDA: mock: map 64/200 {{[0-9]+}}/130 of 2 bytes, swizzle 128
-// CUDA: mock: launch 2 x 384, cluster 2, early
+// RUN: cat %t.pair.mlir | %{lower-with-upstream} | fam-sim -- %{runner} 2>&1 | FileCheck %s --implicit-check-not=error
 
 // PAIR: call @familyHostResidentCubes
 // PAIR: call @familyHostEncodeTensorMap

@@ -10,8 +10,9 @@
 // WAIT:      %[[DONE:.*]] = func.call @familyHostEndLaunch
 // WAIT-NEXT: gpu.wait [%[[DONE]]]
 
-// The same on CUDA, where the mock runs no kernel.
-// RUN: cat %t.mlir | %{lower-with-upstream} | %{mock-cuda} %{runner} 2>&1 | FileCheck %s --check-prefix=CUDA
+// The same on CUDA, where the mock counts.
+// RUN: cat %t.mlir | %{lower-with-upstream} | %{mock-cuda} MOCK_CUDA_RUN=1 %{runner} 2> %t.log | FileCheck %s
+// RUN: FileCheck %s --check-prefix=CUDA < %t.log
 // CUDA-COUNT-8: mock: launch 1 x 32
 // CUDA-NOT:     mock: launch
 // CUDA:         error: {{.*}} no variant

@@ -1,11 +1,18 @@
-"""CUDA tensors, on the mock driver, whose device memory is on the host and which logs launches."""
+"""CUDA tensors, under fam-sim."""
 
 import ctypes
+import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 import family
+
+sys.path.append(str(Path(__file__).parents[2] / "SimCuda/Inputs"))
+from driver import get, start
+
+start()
 
 IDENTITY = "func.func @f(%x: tensor<?xi32>) -> tensor<?xi32> { return %x : tensor<?xi32> }"
 DOUBLE = """func.func @f(%x: tensor<4xi32>) -> tensor<4xi32> {
@@ -16,16 +23,11 @@ DOUBLE = """func.func @f(%x: tensor<4xi32>) -> tensor<4xi32> {
 
 
 class OnGpu:
-    """Four integers in the mock's memory, offered as another library's CUDA tensor."""
+    """Four integers in managed memory, offered as another library's CUDA tensor."""
 
     def __init__(self, values, ordinal=0):
-        cuda, address = ctypes.CDLL("libcuda.so.1"), ctypes.c_void_p()
-        context = ctypes.c_void_p()
-        assert cuda.cuDevicePrimaryCtxRetain(ctypes.byref(context), 0) == 0
-        assert cuda.cuCtxPushCurrent_v2(context) == 0
-        assert cuda.cuMemAlloc_v2(ctypes.byref(address), ctypes.c_size_t(16)) == 0
-        assert cuda.cuCtxPopCurrent_v2(ctypes.byref(context)) == 0
-        self.array = np.ctypeslib.as_array((ctypes.c_int32 * 4).from_address(address.value))
+        address = get("MemAllocManaged", 16, 1)
+        self.array = np.ctypeslib.as_array((ctypes.c_int32 * 4).from_address(address))
         self.array[:] = values
         self.ordinal, self.streams = ordinal, []
 
@@ -40,12 +42,12 @@ class OnGpu:
 def test_device_tensors_and_streams():
     program = family.compile(IDENTITY)
     assert (program.device, program.chip) == ("cuda:0", "sm_90a")
-    x, y = OnGpu([1, 2, 3, 4]), OnGpu(0)
+    x, y, side = OnGpu([1, 2, 3, 4]), OnGpu(0), get("StreamCreate", 0)
     assert program(x, out=y) is y
-    program(x, out=y, stream=0x1230)
-    program.synchronize(0x1230)
+    program(x, out=y, stream=side)
+    program.synchronize(side)
     assert y.array.tolist() == [1, 2, 3, 4]
-    assert x.streams == y.streams == [1, 0x1230]
+    assert x.streams == y.streams == [1, side]
     assert program(np.arange(3, dtype=np.int32)).tolist() == [0, 1, 2]
     with pytest.raises(TypeError, match="pass out="):
         program(x)
@@ -55,14 +57,15 @@ def test_device_tensors_and_streams():
         family.compile(IDENTITY, device="sim")(x, out=y)
 
 
-def test_a_replay_is_recorded_once(capfd):
+def test_a_replay_reads_its_tensors_anew():
     program = family.compile(DOUBLE, ptxas="none")
-    y = OnGpu(0)
-    replay = program.record(OnGpu(1), out=y)
-    said = capfd.readouterr().err
-    assert (said.count("mock: launch"), said.count("mock: record")) == (1, 1)
-    assert replay() is y and replay(stream=0x1230) is y
-    assert "mock: launch" not in capfd.readouterr().err
+    x, y = OnGpu(1), OnGpu(0)
+    replay = program.record(x, out=y)
+    for value, stream in (3, None), (5, get("StreamCreate", 0)):
+        x.array[:] = value
+        assert replay(stream=stream) is y
+        program.synchronize(stream)
+        assert y.array.tolist() == [2 * value] * 4
     with pytest.raises(family.Error, match="needs all its tensors on the GPU"):
         program.record(np.zeros(4, np.int32))
 

@@ -11,7 +11,9 @@ build(tools, "linear", {"m": 64, "n": 64, "k": 64}, Path("bench"), [])
 launcher = Launcher(tools, Path("bench"))
 
 cuda = ctypes.CDLL("libcuda.so.1")
-cuda.cuCtxPushCurrent_v2(None)
+context = ctypes.c_void_p()
+assert cuda.cuDevicePrimaryCtxRetain(ctypes.byref(context), 0) == 0
+assert cuda.cuCtxPushCurrent_v2(context) == 0
 pointers = [ctypes.c_uint64() for _ in range(3)]
 for pointer in pointers:
     assert cuda.cuMemAlloc_v2(ctypes.byref(pointer), ctypes.c_size_t(2 * 64 * 64)) == 0

@@ -1,4 +1,4 @@
-// A product times zero, so that the mock driver can give the right answer.
+// A product with an epilogue, which multiplies it by zero.
 !matrix = tensor<64x64xbf16>
 func.func @zero(%x: !matrix, %w: !matrix) -> !matrix {
   %zero = arith.constant 0.0 : bf16
