@@ -50,11 +50,12 @@ int main(int argc, char **argv) {
   must(familyDeviceOpenCuda(0, &gpu));
   must(familyExecutableLoad(bundle, gpu, &linear));
   const int64_t square[] = {Width, Width};
+  static const char zeros[MostRows * Width * ElementBytes];
   FamilyTensor tensors[3];
   for (int index = 0; index < 3; ++index) {
     tensors[index] = (FamilyTensor){.type = "bf16", .rank = 2, .shape = square};
-    must(familyDeviceAllocate(gpu, (size_t)MostRows * Width * ElementBytes,
-                              &tensors[index].data));
+    must(familyDeviceAllocate(gpu, sizeof zeros, &tensors[index].data));
+    must(familyDeviceUpload(gpu, tensors[index].data, zeros, sizeof zeros));
   }
 
   for (long batch = strtol(argv[2], NULL, 10); batch > 0; --batch) {

@@ -158,6 +158,8 @@ def newer_cubin(setting: Setting, finding: Finding, _: Announce) -> None:
         except Failure as error:
             finding.note = f"The driver refuses {subject} ({error}), and the PTX serves instead"
     setting.check(bundle)
+    if setting.device.simulated:
+        finding.note = "A simulated driver runs only PTX"
 
 
 def list_cases() -> Iterator[Case]:
