@@ -33,7 +33,7 @@ SOURCES = {
     "workloads": "tools/bench/workloads",
     "launch/linear.mlir": "tools/bench/launch/linear.mlir",
     "python/family": "python/family",
-    "accuracy.py": "test/Conversion/FamilyToNVVM/Inputs/every_op.py",
+    "every_op.py": "test/Conversion/FamilyToNVVM/Inputs/every_op.py",
     "README.md": "docs/gpu-kit.md",
     "licenses": "tools/wheel/licenses",
     "LICENSE": "LICENSE",

@@ -1,5 +1,6 @@
 """The step `questions`: short timings of choices that only a GPU can settle."""
 
+import importlib.util
 import re
 import subprocess
 import sys
@@ -14,12 +15,13 @@ from benchlib.results import FAMILY
 from benchlib.rows import ROWS, Sizes
 from benchlib.tools import Failure
 
-from .case import HOPPER, Case, Finding, Setting, Skip
+from .case import HOPPER, LONG, Case, Finding, Setting, Skip
 
 TRIGGER, WAIT = "griddepcontrol.launch_dependents;", "griddepcontrol.wait;"
 # Their cubes are short.
 TRIGGER_ROWS = (20, 22, 23)
 HISTOGRAM_ROW = 26
+MOST_ULP = 32
 CLUSTERS, CUBES, CUBE_UNITS, BARRIERS = (1, 2, 4, 8), 120, 128, 1000
 
 
@@ -131,16 +133,21 @@ def unaligned_rows(setting: Setting, finding: Finding, announce: Announce) -> No
     time_subjects(subjects, setting, finding, announce)
 
 
-def math_bounds(setting: Setting, finding: Finding, _: Announce) -> None:
+def math_bounds(element: str, setting: Setting, finding: Finding, _: Announce) -> None:
     """The bounds hold with an exact `exp2` and division. What do the hardware's add?"""
-    command = [sys.executable, str(setting.kit / "accuracy.py"), str(setting.work / "accuracy")]
+    if not importlib.util.find_spec("numpy"):
+        raise Skip("the reference needs NumPy")
+    script, folder = setting.kit / "every_op.py", setting.work / f"every-op-{element}"
+    command = [sys.executable, str(script), str(folder), element, "--device=cuda"]
     result = subprocess.run(command, capture_output=True, text=True)
     print(result.stdout, flush=True)
-    errors = re.findall(r"^(?:math|arith)\.(\w+): (\S+) ulp", result.stdout, re.MULTILINE)
-    if not errors or "Traceback" in result.stderr:
-        raise Failure(result.stderr.strip() or "accuracy.py measured nothing")
-    verdict = "A bound is exceeded" if result.returncode else "Every bound holds"
-    finding.note = f"{verdict}. In ulp: {', '.join(' '.join(error) for error in errors)}"
+    above = re.findall(r"^WRONG \w+ .*?(?:math|arith)\.(\w+).*: (\S+) ulp", result.stdout, re.M)
+    if "Traceback" in result.stderr or (result.returncode and not above):
+        raise Failure(result.stderr.strip() or f"{script} ended with {result.returncode}")
+    errors = ", ".join(dict.fromkeys(f"{op} {error} ulp" for op, error in above))
+    if any(float(error) > MOST_ULP for _, error in above):
+        raise Failure(f"no rounding explains these: {errors}")
+    finding.note = f"Above their bounds: {errors}" if above else "Every bound holds"
 
 
 def newer_cubin(setting: Setting, finding: Finding, _: Announce) -> None:
@@ -164,7 +171,9 @@ def newer_cubin(setting: Setting, finding: Finding, _: Announce) -> None:
 
 def list_cases() -> Iterator[Case]:
     yield Case("questions/newer_cubin", newer_cubin)
-    yield Case("questions/math_bounds", math_bounds)
+    for element in ("f32", "bf16", "f16", "f64"):
+        work = partial(math_bounds, element)
+        yield Case(f"questions/math_bounds/{element}", work, LONG, quick=element == "f32")
     for number in TRIGGER_ROWS:
         work, quick = partial(place_trigger, number), number == TRIGGER_ROWS[-1]
         yield Case(f"questions/trigger/{number}", work, quick=quick, alone=True)
