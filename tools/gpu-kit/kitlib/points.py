@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 from benchlib.apart import Announce
@@ -26,21 +27,15 @@ def list_smoke() -> Iterator[Case]:
     yield Case("smoke/linear", partial(smoke, "linear", {"m": 264, "n": 256, "k": 128}))
 
 
-def find_probes(setting: Setting, point: Point, chip: str) -> list[Probe]:
-    """Those for which selection accepts the point."""
+def suits(probe: Probe, point: Point, chip: str, manifest: Path | None) -> bool:
+    """Whether selection accepts the point for it."""
     import family
 
-    found = []
-    for op in point.ops:
-        for probe in list_probes(point, op, setting.device.simulated):
-            try:
-                family.select(
-                    probe.source(), manifest=setting.manifest, chip=chip, point=point.name
-                )
-                found.append(probe)
-            except family.CompileError:
-                continue
-    return found
+    try:
+        family.select(probe.source(), manifest=manifest, chip=chip, point=point.name)
+    except family.CompileError:
+        return False
+    return True
 
 
 def count_cubes(report: str) -> str:
@@ -49,7 +44,8 @@ def count_cubes(report: str) -> str:
 
 def check_point(point: Point, chip: str, setting: Setting, finding: Finding, _: Announce) -> None:
     """Where the cubes of a launch share its tiles, a second run has so few that loops wrap."""
-    probes = find_probes(setting, point, chip)
+    offered = [p for op in point.ops for p in list_probes(point, op, setting.device.simulated)]
+    probes = [probe for probe in offered if suits(probe, point, chip, setting.manifest)]
     if not probes:
         raise Skip(f"none of the kit's workloads suits the point on {chip}")
     groups = [[probe] for probe in probes if probe.needs_files()]
