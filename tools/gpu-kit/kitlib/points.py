@@ -25,6 +25,7 @@ def smoke(workload: str, sizes: Sizes, setting: Setting, _: Finding, __: Announc
 def list_smoke() -> Iterator[Case]:
     yield Case("smoke/map", partial(smoke, "silu_mul", {"m": 8, "n": 512}))
     yield Case("smoke/linear", partial(smoke, "linear", {"m": 264, "n": 256, "k": 128}))
+    yield Case("smoke/slices", partial(smoke, "slices", {"m": 300}))
 
 
 def suits(probe: Probe, point: Point, chip: str, manifest: Path | None) -> bool:
