@@ -8,14 +8,14 @@
 
 namespace mlir::family {
 
-/// Make one before parsing the command line.
+/// All but --multiprocessors, which in fam-run also limits a GPU. Make one
+/// before parsing the command line.
 struct SimulatorFlags {
   explicit SimulatorFlags(llvm::cl::OptionCategory &category)
       : category(category) {}
 
   SimulatorOptions get() const {
-    return {.multiprocessors = multiprocessors,
-            .seed = seed,
+    return {.seed = seed,
             .sanitize = sanitize,
             .statistics = statistics,
             .loopLimit = loopLimit,
@@ -43,9 +43,6 @@ struct SimulatorFlags {
   llvm::cl::opt<bool> statistics{
       "stats", category,
       llvm::cl::desc("Simulator: print each kernel's traffic")};
-  llvm::cl::opt<int> multiprocessors{
-      "multiprocessors", llvm::cl::init(SimulatorOptions().multiprocessors),
-      category, llvm::cl::desc("Simulator: how many it has (4)")};
   llvm::cl::opt<uint64_t> loopLimit{
       "loop-limit", llvm::cl::init(SimulatorOptions().loopLimit), category,
       llvm::cl::desc(

@@ -5,6 +5,7 @@
 #include "InputFlags.h"
 #include "Runtime/FloatJudge.h"
 #include "Runtime/Variants.h"
+#include "SimulatorFlags.h"
 #include "Support/Files.h"
 #include "family/Runtime/CudaDriver.h"
 #include "family/Runtime/Npy.h"
@@ -31,6 +32,7 @@ struct Flags {
   cl::OptionCategory group{"fam-run options"};
   CompileCommand compiler{group};
   InputFlags tensors{group};
+  SimulatorFlags simulator{group};
   cl::cat category{group};
   cl::opt<std::string> source{cl::Positional, cl::Required, category,
                               cl::desc("<file.mlir | bundle>")};
@@ -51,19 +53,6 @@ struct Flags {
   cl::opt<unsigned> repeat{
       "repeat", cl::init(1), category,
       cl::desc("Run this many times, and fail unless the bits are the same")};
-  cl::opt<uint64_t> seed{
-      "seed", category,
-      cl::desc(
-          "Simulator: picks the order of threads and cubes (0: ascending)")};
-  cl::opt<bool> sanitize{
-      "sanitize", cl::init(true), category,
-      cl::desc("Simulator: look for races and unwritten memory (true)")};
-  cl::opt<bool> statistics{"stats", category,
-                           cl::desc("Simulator: print each kernel's traffic")};
-  cl::opt<uint64_t> loopLimit{
-      "loop-limit", cl::init(SimulatorOptions().loopLimit), category,
-      cl::desc(
-          "Simulator: the iterations after which a thread counts as hung")};
 };
 
 class Session {
@@ -130,13 +119,14 @@ Error Session::openDevice(std::string chipName) {
     return Error::success();
   };
   if (flags.device == DeviceKind::Cuda) {
-    if (flags.statistics)
+    if (flags.simulator.statistics)
       return makeError("--stats needs the simulator, not --device=cuda");
     return inContext("--device=cuda", openGpu());
   }
-  Error whyNoGpu = flags.device == DeviceKind::Auto && !flags.statistics
-                       ? openGpu()
-                       : Error::success();
+  Error whyNoGpu =
+      flags.device == DeviceKind::Auto && !flags.simulator.statistics
+          ? openGpu()
+          : Error::success();
   if (driver)
     return whyNoGpu;
   chip = &wanted;
@@ -146,10 +136,7 @@ Error Session::openDevice(std::string chipName) {
 Error Session::openSimulator(Error whyNoGpu) {
   std::string reason =
       whyNoGpu ? " (" + llvm::toString(std::move(whyNoGpu)) + ")" : "";
-  SimulatorOptions options{.seed = flags.seed,
-                           .sanitize = flags.sanitize,
-                           .statistics = flags.statistics,
-                           .loopLimit = flags.loopLimit};
+  SimulatorOptions options = flags.simulator.get();
   if (flags.tensors.multiprocessors.getNumOccurrences())
     options.multiprocessors = int(flags.tensors.multiprocessors);
   FAMILY_LET(created, createSimulator(*chip, options));
@@ -190,13 +177,13 @@ llvm::Expected<std::vector<HostTensor>> Session::runTrial(Trial &trial) {
     announce(kernel, shape);
   };
   if (simulator)
-    simulator->setSeed(flags.seed);
+    simulator->setSeed(flags.simulator.seed);
   FAMILY_LET(first, trial.run({.onLaunch = onLaunch}));
   for (unsigned round = 1; round < flags.repeat; ++round) {
     std::string name = "run " + std::to_string(round + 1);
     if (simulator) {
-      simulator->setSeed(flags.seed + round);
-      name += formatv(" (--seed={0})", flags.seed + round);
+      simulator->setSeed(flags.simulator.seed + round);
+      name += formatv(" (--seed={0})", flags.simulator.seed + round);
     }
     llvm::Expected<std::vector<HostTensor>> again = trial.run();
     if (!again)
@@ -259,10 +246,10 @@ Error Session::runEntry(const Entry &entry, ArrayRef<InputOptions> runs) {
   for (const InputOptions &options : runs) {
     FAMILY_LET(inputs, makeInputs(entry, options));
     // The sanitizer names the op that strays, if no band catches it first.
-    bool guardBands = !simulator || !flags.sanitize;
+    bool guardBands = !simulator || !flags.simulator.sanitize;
     FAMILY_LET(trial, Trial::create(*executable, entry, inputs, guardBands));
     outs() << "run " << trial.call().describe() << "\n";
-    if (flags.statistics)
+    if (flags.simulator.statistics)
       outs() << formatv("temporaries: {0} bytes\n",
                         trial.call().temporaryBytes());
     FAMILY_LET(results, runTrial(trial));
@@ -307,7 +294,7 @@ Error Session::run() {
   FAMILY_TRY(loadExecutable());
   for (const Entry *entry : entries)
     FAMILY_TRY(runEntry(*entry, runs));
-  if (flags.statistics)
+  if (flags.simulator.statistics)
     printStatistics(simulator->statistics(), outs());
   return Error::success();
 }
@@ -315,8 +302,6 @@ Error Session::run() {
 int main(int argc, char **argv) {
   llvm::InitLLVM init(argc, argv);
   failCleanly();
-  // LLVM has a --stats of its own, for its passes.
-  cl::getRegisteredOptions().lookup("stats")->removeArgument();
   Flags flags;
   cl::HideUnrelatedOptions(flags.group);
   cl::ParseCommandLineOptions(argc, argv, "Runs and checks MLIR or a bundle\n");

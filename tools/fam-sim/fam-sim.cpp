@@ -127,6 +127,9 @@ int main(int argc, char **argv) {
   cl::opt<std::string> chip("chip", cl::init(Chip::defaultName.str()),
                             cl::desc("The chip to simulate (sm_90a)"),
                             cl::value_desc("name"), cl::cat(category));
+  cl::opt<int> multiprocessors(
+      "multiprocessors", cl::init(SimulatorOptions().multiprocessors),
+      cl::desc("How many the device has (4)"), cl::cat(category));
   cl::HideUnrelatedOptions(category);
   // The command is kept from LLVM's parser, which would expand an @file in it.
   ArrayRef words(argv, argc);
@@ -141,6 +144,7 @@ int main(int argc, char **argv) {
     return ownFailureStatus;
   }
   std::vector<std::string> command(argv + own + 1, argv + argc);
-  return ExitOnError("error: ",
-                     ownFailureStatus)(run({chip, simulator.get()}, command));
+  Settings settings{chip, simulator.get()};
+  settings.options.multiprocessors = multiprocessors;
+  return ExitOnError("error: ", ownFailureStatus)(run(settings, command));
 }
