@@ -214,10 +214,10 @@ static Error verifyStep(const Program &program, const Entry &entry,
     FAMILY_TRY(require(int64_t(step.views.size()) == readOnly + 1,
                        "a fill has one view, and a copy two"));
     const ViewSpec &from = step.views.front(), &to = step.views.back();
-    FAMILY_TRY(
-        require(from.extents == to.extents && entry.buffers[from.buffer].type ==
-                                                  entry.buffers[to.buffer].type,
-                "a copy's views differ in shape or element type"));
+    FAMILY_TRY(require(
+        from.extents == to.extents && entry.buffers[from.buffer].type.bytes() ==
+                                          entry.buffers[to.buffer].type.bytes(),
+        "a copy's views differ in shape or in the size of an element"));
   }
   FAMILY_TRY(requireIn("inputs", readOnly, 0, step.views.size()));
   for (const ViewSpec &view : drop_begin(step.views, readOnly))

@@ -58,17 +58,39 @@ readInput(const Entry &entry, size_t input, const std::string &path,
   return tensor;
 }
 
+/// `ordered` has each of the entry's sizes, or else the whole shape of each
+/// input that has one.
+static Expected<SmallVector<std::optional<int64_t>>>
+matchOrdered(const Entry &entry, ArrayRef<int64_t> ordered) {
+  SmallVector<std::optional<int64_t>> sizes(entry.sizes.size());
+  if (ordered.empty() || ordered.size() == sizes.size()) {
+    llvm::copy(ordered, sizes.begin());
+    return sizes;
+  }
+  SmallVector<size_t> ranks;
+  for (int64_t input : entry.inputs) {
+    const std::vector<Scalar> &shape = entry.buffers[input].shape;
+    ranks.push_back(
+        all_of(shape, std::mem_fn(&Scalar::isConstant)) ? 0 : shape.size());
+  }
+  if (ordered.size() != sum_of(ranks))
+    return makeError("{0} sizes were given, but @{1} has {2}", ordered.size(),
+                     entry.name, listSizes(entry));
+  for (auto [input, rank] : enumerate(ranks)) {
+    if (rank != 0)
+      FAMILY_TRY(
+          matchInputShape(entry, input, ordered.take_front(rank), sizes));
+    ordered = ordered.drop_front(rank);
+  }
+  return sizes;
+}
+
 Expected<std::vector<HostTensor>>
 mlir::family::makeInputs(const Entry &entry, const InputOptions &options) {
   if (options.paths.size() > entry.inputs.size())
     return makeError("@{0} takes {1} inputs, but {2} were given", entry.name,
                      entry.inputs.size(), options.paths.size());
-  const std::vector<int64_t> &ordered = options.sizes.ordered;
-  if (!ordered.empty() && ordered.size() != entry.sizes.size())
-    return makeError("{0} sizes were given, but @{1} has {2}", ordered.size(),
-                     entry.name, listSizes(entry));
-  SmallVector<std::optional<int64_t>> sizes(ordered.begin(), ordered.end());
-  sizes.resize(entry.sizes.size());
+  FAMILY_LET(sizes, matchOrdered(entry, options.sizes.ordered));
   for (const auto &[name, size] : options.sizes.named)
     if (auto it = find(entry.sizes, name); it != entry.sizes.end())
       sizes[it - entry.sizes.begin()] = size;

@@ -53,6 +53,24 @@ static bool fitsKernel(Operation *op) {
          llvm::all_of(op->getResultTypes(), isNumber);
 }
 
+/// Whether `value` is a sum or a product of sizes. The host passes it whole,
+/// since its terms may be any number of operands.
+static bool isComputedSize(Value value) {
+  SetVector<Operation *> steps;
+  steps.insert(value.getDefiningOp());
+  for (size_t next = 0; next < steps.size(); ++next) {
+    Operation *step = steps[next];
+    if (isa_and_nonnull<arith::AddIOp, arith::SubIOp, arith::MulIOp,
+                        affine::AffineApplyOp>(step))
+      for (Value operand : step->getOperands())
+        steps.insert(operand.getDefiningOp());
+    else if (next == 0 ||
+             !isa_and_nonnull<tensor::DimOp, arith::ConstantOp>(step))
+      return false;
+  }
+  return value.getType().isIndex();
+}
+
 /// The `addf` or `mulf` that alone uses `total` and gives its next value, if
 /// the total is narrower than f32.
 static Operation *getNarrowFold(BlockArgument total, Value next) {
@@ -136,7 +154,8 @@ bool KernelBuilder::plan() {
   for (size_t next = 0; next < needed.size(); ++next) {
     Value value = needed[next];
     Operation *source = value.getDefiningOp();
-    if (source && source->getNumRegions() == 0 && fitsKernel(source)) {
+    if (source && source->getNumRegions() == 0 && fitsKernel(source) &&
+        !isComputedSize(value)) {
       prologue.insert(source);
       needed.insert_range(source->getOperands());
     } else if (fitsView(value.getType()) || isKnownToHost(value)) {

@@ -207,6 +207,10 @@ void family::generalizeTensorOps(func::FuncOp function, bool forBundle) {
   linalg::populateDecomposePadPatterns(toInsertions);
   tensor::populateDecomposeTensorConcatPatterns(toInsertions);
   walkAndApplyPatterns(function, std::move(toInsertions));
+  // A pattern would follow each new size query back through the whole chain.
+  ExtentTable table;
+  for (Operation &op : function.getOps())
+    table.visit(&op);
 
   RewritePatternSet toLinalg(context);
   toLinalg.add(convertInsertSlice).add(convertGenerate);
@@ -282,9 +286,26 @@ static LogicalResult convertSplat(tensor::SplatOp op,
   return success();
 }
 
+static LogicalResult convertBitcast(tensor::BitcastOp op,
+                                    PatternRewriter &rewriter) {
+  auto isSignless = [](Value tensor) {
+    return getElementTypeOrSelf(tensor).isSignlessIntOrFloat();
+  };
+  if (!isSignless(op.getSource()) || !isSignless(op))
+    return failure();
+  auto type = cast<TensorType>(op.getSource().getType())
+                  .clone(getElementTypeOrSelf(op));
+  Value bits =
+      arith::BitcastOp::create(rewriter, op.getLoc(), type, op.getSource());
+  rewriter.replaceOp(op, rewriter.createOrFold<tensor::CastOp>(
+                             op.getLoc(), op.getType(), bits));
+  return success();
+}
+
 void family::exposeElementwiseOps(func::FuncOp function) {
   RewritePatternSet patterns(function.getContext());
-  patterns.add(stackHalves).add(sliceBeforeTransposing).add(convertSplat);
+  patterns.add(stackHalves).add(sliceBeforeTransposing);
+  patterns.add(convertSplat).add(convertBitcast);
   linalg::GenericOp::getCanonicalizationPatterns(patterns,
                                                  function.getContext());
   (void)applyPatternsGreedily(function, freeze(std::move(patterns)));

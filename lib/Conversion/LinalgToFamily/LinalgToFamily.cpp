@@ -160,7 +160,10 @@ struct ConvertLinalgToFamily
           strict ? emitError(op.getLoc()) : emitRemark(op.getLoc());
       diag << "cannot compile '" << op.getName() << "': "
            << (linalgOp ? explainLeftover(linalgOp)
-                        : "it is neither a structured op nor a host op");
+               : isa<tensor::ExtractOp>(op)
+                   ? "the host cannot read the elements of tensors, so no size "
+                     "or assertion outside a linalg op may depend on one"
+                   : "it is neither a structured op nor a host op");
       if (strict)
         signalPassFailure();
     }

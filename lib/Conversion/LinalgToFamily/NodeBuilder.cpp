@@ -325,7 +325,9 @@ Access NodeBuilder::gather(LinalgOp op, StringRef loops, Value table,
   Access result;
   SmallVector<OpFoldResult> extents;
   for (auto [axis, range] : llvm::zip_equal(loops, ranges))
-    if (axis != noAxis && lookUp.dependsOn(axis)) {
+    // In a scan two loops share an axis.
+    if (axis != noAxis && !hasAxis(result.axes, axis) &&
+        lookUp.dependsOn(axis)) {
       result.axes += axis;
       extents.push_back(range.size);
     }

@@ -236,8 +236,12 @@ FrozenRewritePatternSet family::getNormalizingPatterns(MLIRContext *context) {
   patterns.add<Generalize>(context);
   patterns.add(decompose);
   patterns.add(trimUnread, /*benefit=*/2);
-  linalg::ControlDropUnitDims allDims;
-  linalg::populateFoldUnitExtentDimsPatterns(patterns, allDims);
+  // Upstream crashes on a pad whose type leaves open a size that it knows.
+  linalg::ControlDropUnitDims butPads;
+  butPads.controlFn = [all = butPads.controlFn](Operation *op) {
+    return isa<tensor::PadOp>(op) ? SmallVector<unsigned>() : all(op);
+  };
+  linalg::populateFoldUnitExtentDimsPatterns(patterns, butPads);
   addReshapeFolding(patterns);
   tensor::populateReassociativeReshapeFoldingPatterns(patterns);
   linalg::FillOp::getCanonicalizationPatterns(patterns, context);

@@ -194,8 +194,12 @@ Value Reduction::buildResult(NodeBuilder &node, Value total) const {
 /// The loop that `value` is the coordinate of, converted or not.
 static std::optional<unsigned> getLoop(Value value) {
   while (isa_and_nonnull<arith::IndexCastOp, arith::IndexCastUIOp>(
-      value.getDefiningOp()))
+      value.getDefiningOp())) {
     value = value.getDefiningOp()->getOperand(0);
+    // On its way through a narrow type the coordinate may have wrapped round.
+    if (!value.getType().isIndex() && !value.getType().isInteger(64))
+      return std::nullopt;
+  }
   auto index = value.getDefiningOp<linalg::IndexOp>();
   return index ? std::optional<unsigned>(index.getDim()) : std::nullopt;
 }

@@ -179,14 +179,24 @@ static LogicalResult answer(tensor::DimOp op, PatternRewriter &rewriter) {
   std::optional<int64_t> dim = getDimension(op);
   if (!source || !dim)
     return failure();
+  // A chain of ops that update one tensor is crossed in one rewrite.
+  Value first = source;
+  while (Value twin =
+             isa<OpResult>(first) ? getTwin(cast<OpResult>(first)) : nullptr) {
+    first = twin;
+    auto type = dyn_cast<RankedTensorType>(first.getType());
+    if (!type || !type.isDynamicDim(*dim))
+      break;
+  }
+  if (first != source) {
+    rewriter.replaceOpWithNewOp<tensor::DimOp>(op, first, op.getIndex());
+    return success();
+  }
   ImplicitLocOpBuilder b(op.getLoc(), rewriter);
-  std::optional<Dims> extents;
-  if (Value twin = getTwin(source))
-    rewriter.replaceOpWithNewOp<tensor::DimOp>(op, twin, op.getIndex());
-  else if ((extents = deriveExtents(b, source)))
-    rewriter.replaceOp(op, getIndex(b, (*extents)[*dim]));
-  else
+  std::optional<Dims> extents = deriveExtents(b, source);
+  if (!extents)
     return failure();
+  rewriter.replaceOp(op, getIndex(b, (*extents)[*dim]));
   return success();
 }
 

@@ -290,8 +290,17 @@ FailureOr<Bundle> family::compileToBundle(ModuleOp module,
   Program &program = builder.bundle.program;
   program.chip = pipeline.chip;
   if (failed(report(findChip(pipeline.chip).takeError())) ||
-      failed(chooseEntries(module, options, builder.bundle)) ||
-      failed(runPasses(lowering)))
+      failed(chooseEntries(module, options, builder.bundle)))
+    return failure();
+  llvm::StringMap<FunctionType> types;
+  // A hand-written kernel may state the signedness of its operands.
+  bool keepsSigns = usesFamilyOps(module);
+  for (auto function : module.getOps<func::FuncOp>()) {
+    types[function.getSymName()] = function.getFunctionType();
+    if (!keepsSigns)
+      dropSignedness(function);
+  }
+  if (failed(runPasses(lowering)))
     return failure();
 
   TimingScope exporting = timing.nest("Export");
@@ -307,6 +316,7 @@ FailureOr<Bundle> family::compileToBundle(ModuleOp module,
     if (failed(exported))
       return failure();
     exported->reference = entry.reference;
+    restoreSignedness(*exported, types.at(entry.name));
     entry = std::move(*exported);
   }
   if (failed(builder.weights.store(builder.bundle)) ||

@@ -3,6 +3,8 @@
 #include "Target/Bundle/HostExport.h"
 #include "family/Target/Bundle/Export.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/IR/DialectResourceBlobManager.h"
+#include "mlir/IR/TypeUtilities.h"
 
 using namespace mlir;
 using namespace mlir::family;
@@ -76,4 +78,36 @@ LogicalResult family::checkEntryType(func::FuncOp function) {
     boxScalars(
         SymbolTable::lookupNearestSymbolFrom<func::FuncOp>(function, twin));
   return success();
+}
+
+void family::dropSignedness(func::FuncOp function) {
+  AttrTypeReplacer replacer;
+  replacer.addReplacement([](IntegerType type) -> Type {
+    return IntegerType::get(type.getContext(), type.getWidth());
+  });
+  replacer.addReplacement([&](DenseIntElementsAttr numbers) -> Attribute {
+    return numbers.bitcast(replacer.replace(numbers.getElementType()));
+  });
+  replacer.addReplacement([&](DenseResourceElementsAttr numbers) -> Attribute {
+    return DenseResourceElementsAttr::get(
+        cast<ShapedType>(replacer.replace(numbers.getType())),
+        numbers.getRawHandle());
+  });
+  replacer.recursivelyReplaceElementsIn(function, /*replaceAttrs=*/true,
+                                        /*replaceLocs=*/false,
+                                        /*replaceTypes=*/true);
+  // These are how a body computes with such an integer.
+  function.walk([](UnrealizedConversionCastOp op) {
+    if (llvm::equal(op.getOperandTypes(), op.getResultTypes())) {
+      op.replaceAllUsesWith(op.getOperands());
+      op.erase();
+    }
+  });
+}
+
+void family::restoreSignedness(Entry &entry, FunctionType type) {
+  for (auto [buffer, tensor] : llvm::zip_equal(
+           llvm::concat<int64_t>(entry.inputs, entry.outputs),
+           llvm::concat<const Type>(type.getInputs(), type.getResults())))
+    entry.buffers[buffer].type = *convertDataType(getElementTypeOrSelf(tensor));
 }

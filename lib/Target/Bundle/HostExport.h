@@ -31,6 +31,11 @@ bool isStorable(Type type);
 /// and returns. Each number there, and in its twin, becomes a tensor of rank 0.
 LogicalResult checkEntryType(func::FuncOp function);
 
+/// Kernels have only signless integers, so the others become those. The entry's
+/// inputs and outputs then get back the element types of the function's `type`.
+void dropSignedness(func::FuncOp function);
+void restoreSignedness(Entry &entry, FunctionType type);
+
 /// `function` must be bufferised, and every kernel that it launches must be in
 /// `builder`.
 FailureOr<Entry> exportEntry(func::FuncOp function, BundleBuilder &builder);

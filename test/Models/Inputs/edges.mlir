@@ -122,6 +122,15 @@ func.func @scalar_arguments(%x: tensor<?xf32>, %scale: f32, %n: i32) -> (tensor<
   return %y, %sum, %size, %less : tensor<?xf32>, f32, index, i1
 }
 
+func.func @signs(%x: tensor<2x3xui8>, %y: tensor<3xsi32>) -> (tensor<4x2xui8>, tensor<2x3xui8>, tensor<3xf32>) {
+  %empty = tensor.empty() : tensor<3x2xui8>
+  %t = linalg.transpose ins(%x : tensor<2x3xui8>) outs(%empty : tensor<3x2xui8>) permutation = [1, 0]
+  %row = arith.constant dense<[[255, 7]]> : tensor<1x2xui8>
+  %all = tensor.concat dim(0) %t, %row : (tensor<3x2xui8>, tensor<1x2xui8>) -> tensor<4x2xui8>
+  %floats = tensor.bitcast %y : tensor<3xsi32> to tensor<3xf32>
+  return %all, %x, %floats : tensor<4x2xui8>, tensor<2x3xui8>, tensor<3xf32>
+}
+
 // Only the device knows these positions, so it checks them.
 func.func @move_rows(%cache: tensor<?x2xi32>, %from: index, %to: index) -> tensor<?x2xi32> {
   %rows = tensor.extract_slice %cache[%from, 0] [2, 2] [1, 1] : tensor<?x2xi32> to tensor<2x2xi32>
@@ -143,6 +152,44 @@ func.func @copy_diagonal(%x: tensor<3x3xi32>, %y: tensor<3x3xi32>) -> tensor<3x3
     linalg.yield %new : i32
   } -> tensor<3x3xi32>
   return %r : tensor<3x3xi32>
+}
+
+// The type hides that the second size stays 1.
+func.func @pad_column(%x: tensor<2x1xi32>) -> tensor<3x?xi32> {
+  %c0 = arith.constant 0 : index
+  %nine = arith.constant 9 : i32
+  %y = tensor.pad %x low[1, 0] high[0, %c0] {
+  ^bb0(%i: index, %j: index):
+    tensor.yield %nine : i32
+  } : tensor<2x1xi32> to tensor<3x?xi32>
+  return %y : tensor<3x?xi32>
+}
+
+func.func @scan_gathered(%table: tensor<4xi32>, %keys: tensor<3xi64>, %start: tensor<3xi32>) -> tensor<3xi32> {
+  %zero = arith.constant 0 : i32
+  %y = linalg.generic {indexing_maps = [affine_map<(i, k) -> (k)>, affine_map<(i, k) -> (i)>], iterator_types = ["parallel", "reduction"]}
+      ins(%keys : tensor<3xi64>) outs(%start : tensor<3xi32>) {
+  ^bb0(%key: i64, %total: i32):
+    %i = linalg.index 0 : index
+    %k = linalg.index 1 : index
+    %counts = arith.cmpi sge, %i, %k : index
+    %at = arith.index_cast %key : i64 to index
+    %entry = tensor.extract %table[%at] : tensor<4xi32>
+    %term = arith.select %counts, %entry, %zero : i32
+    %sum = arith.addi %term, %total : i32
+    linalg.yield %sum : i32
+  } -> tensor<3xi32>
+  return %y : tensor<3xi32>
+}
+
+// No number is greater than a NaN, so a first value that is one stays.
+func.func @greatest(%x: tensor<2x3xf32>, %start: tensor<2xf32>) -> tensor<2xf32> {
+  %y = linalg.reduce ins(%x : tensor<2x3xf32>) outs(%start : tensor<2xf32>) dimensions = [1] (%next: f32, %best: f32) {
+    %grows = arith.cmpf ogt, %next, %best : f32
+    %kept = arith.select %grows, %next, %best : f32
+    linalg.yield %kept : f32
+  }
+  return %y : tensor<2xf32>
 }
 
 // A turn for each row. The two states change places, and a number is carried.

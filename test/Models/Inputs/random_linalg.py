@@ -294,6 +294,37 @@ linalg.yield %r, %s : {element}, i64
         named = f"linalg.transpose ENDS permutation = {order}" if fits else None
         return self.generic(loops, [(x, loops)], output, None, lambda *a: a[2], named=named)
 
+    def broadcast(self, x):
+        require(x.rank < 4, "too many axes")
+        dim, loops = random.randint(0, x.rank), name_loops(x)
+        sizes = [self.dim(x, d) if x.dynamic[d] else n for d, n in enumerate(x.shape)]
+        sizes.insert(dim, self.size(random.choice(SIZES), x))
+        more = [*loops[:dim], "new", *loops[dim:]]
+        output, named = (
+            (self.empty(sizes, x.element), more),
+            f"linalg.broadcast ENDS dimensions = [{dim}]",
+        )
+        return self.generic(more, [(x, loops)], output, None, lambda *a: a[2], named=named)
+
+    def triangle(self, x):
+        """Masks by comparing two ranges, which may be one tensor."""
+        require(x.rank, "no axis")
+        loops, ranges = name_loops(x), {}
+        dims = [random.randrange(x.rank) for _ in range(2)]
+        count = "%i = linalg.index 0 : index\n%r = arith.index_cast %i : index to i64"
+        for dim in dims:
+            output = self.empty_like(x, "i64", [dim]), ["i"]
+            ranges[dim] = self.generic(["i"], [], output, count, lambda grid, _: grid["i"])
+        other = self.filler(x.element)
+        body = f"""%c = arith.cmpi sge, %x1, %x2 : i64
+%r = arith.select %c, %x0, {other} : {x.element}"""
+
+        def term(_, values, a, i, j):
+            return np.where(i >= j, a, values[other])
+
+        inputs = [(x, loops), *((ranges[dim], [loops[dim]]) for dim in dims)]
+        return self.generic(loops, inputs, (self.empty_like(x), loops), body, term)
+
     def dead(self, x):
         """A gather that nothing reads, and whose assertion would fail."""
         self.block.lines.append(f"""{(blank := self.new_name())} = tensor.empty() : tensor<2xi1>

@@ -15,7 +15,7 @@ from interpreted import (
     typed,
 )
 
-ELEMENTS = [*list(FLOATS)[:4], *INTEGERS, "f32", "f32", "f32", "bf16", "i32", "i32"]
+ELEMENTS = [*FLOATS, *INTEGERS, "f32", "f32", "f32", "bf16", "i32", "i32"]
 SIZES = [0, 1, 1, 1, 2, 2, 2, 2, 3, 3, 3, 3, 4, 4, 4, 5, 5, 6, 8, 9]
 
 

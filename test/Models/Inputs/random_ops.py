@@ -13,13 +13,13 @@ from interpreted import (
     typed,
 )
 from random_linalg import LinalgOps
-from random_operands import ELEMENTS, SIZES, chance
+from random_operands import ELEMENTS, SIZES, chance, name_loops
 
 STEPS = [
     *["mix", "mix", "elementwise", "reduce", "reduce", "rows", "scan", "scatter", "matmul"],
     *["convolve", "convolve", "pool", "gather", "convert", "select", "argmax", "transpose", "dead"],
     *["pad", "concat", "concat", "slice", "slice", "insert", "collapse", "expand", "reshape"],
-    *["cast", "loop", "branch", "call"],
+    *["cast", "loop", "branch", "call", "broadcast", "triangle", "residual"],
 ]
 
 
@@ -198,8 +198,13 @@ tensor.yield {value} : {x.element}
     # Control flow
 
     def same_shape(self, x):
-        y = self.step(x, ["elementwise", "select", "rows", "insert", "loop", "scan"])
+        y = self.step(x, ["elementwise", "select", "rows", "insert", "loop", "scan", "triangle"])
         return self.cast(y, x.dynamic)
+
+    def residual(self, x):
+        """Joins `x` with something that is computed from it."""
+        loops = name_loops(x)
+        return self.combine(loops, (x, loops), (self.same_shape(x), loops), (x, loops), None)
 
     def loop(self, x):
         """Repeats a step, on the whole tensor or on the row that the turn names."""

@@ -76,10 +76,31 @@ def test_a_partial_write_keeps_the_rest():
     assert_array_equal(entry("copy_diagonal")(x, -x), np.where(np.eye(3), x, -x))
 
 
+def test_a_pad_may_hide_a_unit_size():
+    assert_array_equal(entry("pad_column")(ints(2, 1)), [[9], [1], [2]])
+
+
+def test_a_scan_may_gather_its_terms():
+    assert_array_equal(entry("scan_gathered")(ints(4), np.array([3, 0, 2]), ints(3)), [5, 7, 11])
+
+
+def test_a_comparison_keeps_a_first_nan():
+    found = entry("greatest")(count(2, 3), np.array([np.nan, 0], np.float32))
+    assert_array_equal(found, [np.nan, 6])
+
+
 def test_f64_sums_are_f64():
     a = np.array([[1e8, 1, -1e8, 0], [0, 0, 0, 1e20]], np.float32)
     b = np.array([[1, 0], [1, 0], [1, 0], [0, 1e20]], np.float32)
     assert_array_equal(entry("f64_sum")(a, b), a.astype(float) @ b.astype(float))
+
+
+def test_an_argmax_finds_the_first_nan():
+    source = SOURCE.parents[2] / "Conversion/LinalgToFamily/Inputs/torch_argmax.mlir"
+    argmax = family.compile(source, ptxas="none")
+    x = np.random.default_rng(0).standard_normal((5, 40)).astype(ml_dtypes.bfloat16)
+    x[::2, 3:7:2] = np.nan
+    assert_array_equal(argmax(x), x.astype(float).argmax(-1))
 
 
 def test_a_convolution_rounds_only_its_sums():
@@ -102,6 +123,11 @@ def test_an_unread_gather_asserts_nothing():
     assert_allclose(entry("dead_gather")(count(8), np.full(16, 99)), np.exp(count(8)), rtol=1e-6)
 
 
+def test_f8e5m2_widens():
+    x = np.array([0, 1.5, -3, 57344, 2**-16, np.inf, -np.inf, np.nan], np.float32)
+    assert_array_equal(entry("widen_f8e5m2")(x.astype(ml_dtypes.float8_e5m2)), x)
+
+
 def test_an_entry_takes_and_gives_numbers():
     x, number = entry("scalar_result")(count(4))
     assert (x.tolist(), number.shape, number) == ([1, 2, 3, 4], (), 4)
@@ -110,6 +136,14 @@ def test_an_entry_takes_and_gives_numbers():
     assert_array_equal(entry("set_element")(ints(4), np.array(9, np.int32)), [1, 2, 9, 4])
     with refused("the index leaves dimension 0"):
         entry("set_element")(ints(2), np.array(9, np.int32))
+
+
+def test_unsigned_and_signed_integers_keep_their_types():
+    x, y = count(2, 3, dtype=np.uint8) + 200, ints(3)
+    moved, same, floats = entry("signs")(x, y)
+    assert_array_equal(moved, np.vstack([x.T, np.array([[255, 7]], np.uint8)]), strict=True)
+    assert_array_equal(same, x, strict=True)
+    assert_array_equal(floats, y.view(np.float32), strict=True)
 
 
 def test_a_position_from_a_tensor_is_checked():
@@ -146,6 +180,15 @@ def test_an_arm_is_checked_only_if_taken():
         entry("add_if_long")(ints(3), ints(5))
 
 
+def count_lines(source):
+    """Of what the front end makes of `source`."""
+    command = ["fam-opt", "--convert-linalg-to-family=whole-model strict"]
+    done = subprocess.run(
+        command, input=source.encode(), capture_output=True, check=True, timeout=60
+    )
+    return done.stdout.count(b"\n")
+
+
 def chain_gathers(steps, steps_in_a_body):
     """x ^= table[x], over and over, as in a CRC."""
     kind = "tensor<64xi32>"
@@ -165,18 +208,26 @@ def chain_gathers(steps, steps_in_a_body):
 
 @pytest.mark.parametrize("steps_in_a_body", [1, 3, 24])
 def test_a_chain_of_gathers_grows_linearly(steps_in_a_body):
-    def measure(steps):
-        command = ["fam-opt", "--convert-linalg-to-family=whole-model strict"]
-        source = chain_gathers(steps, steps_in_a_body).encode()
-        done = subprocess.run(command, input=source, capture_output=True, check=True, timeout=60)
-        return done.stdout.count(b"\n")
-
-    assert measure(240) <= 10 * measure(24)
+    long, short = (count_lines(chain_gathers(steps, steps_in_a_body)) for steps in (240, 24))
+    assert long <= 10 * short
     x, table = np.random.default_rng(0).integers(0, 64, (2, 64), np.int32)
     found = family.compile(chain_gathers(24, steps_in_a_body), ptxas="none")(x, table)
     for _ in range(24):
         x = x ^ table[x]
     assert_array_equal(found, x)
+
+
+def test_a_chain_of_concatenations_grows_linearly():
+    def chain(steps):
+        kind = "tensor<?xi32>"
+        lines = [
+            f"%v{i + 1} = tensor.concat dim(0) %v{i}, %b : ({kind}, {kind}) -> {kind}"
+            for i in range(steps)
+        ]
+        head = f"func.func @f(%v0: {kind}, %b: {kind}) -> {kind} {{"
+        return "\n".join([head, *lines, f"return %v{steps} : {kind}\n}}"])
+
+    assert count_lines(chain(200)) <= 11 * count_lines(chain(20))
 
 
 def test_a_concatenation_of_many_pieces():
