@@ -33,6 +33,19 @@ static bool mayLeaveUnwritten(LinalgOp op) {
   });
 }
 
+bool family::isUnread(Operation *op) {
+  auto loops = dyn_cast<LinalgOp>(op);
+  if (!loops || !op->use_empty() || op->getNumResults() == 0 ||
+      !loops.hasPureTensorSemantics())
+    return false;
+  WalkResult effects = loops.getBlock()->walk([](Operation *scalar) {
+    return WalkResult(
+        success(isa<cf::AssertOp>(scalar) || isMemoryEffectFree(scalar) ||
+                scalar->hasTrait<OpTrait::HasRecursiveMemoryEffects>()));
+  });
+  return !effects.wasInterrupted();
+}
+
 namespace {
 /// Upstream's patterns take a generic op to write every element, and so drop
 /// its destination or replace it by its input.
@@ -50,21 +63,12 @@ struct OnWholeWrites : OpRewritePattern<linalg::GenericOp> {
   std::unique_ptr<RewritePattern> inner;
 };
 
-/// Drops an op whose results nothing reads, with the assertions in its body.
 struct DropUnread : OpInterfaceRewritePattern<LinalgOp> {
   using OpInterfaceRewritePattern::OpInterfaceRewritePattern;
 
   LogicalResult matchAndRewrite(LinalgOp op,
                                 PatternRewriter &rewriter) const override {
-    if (!op->use_empty() || op->getNumResults() == 0 ||
-        !op.hasPureTensorSemantics())
-      return failure();
-    WalkResult effects = op.getBlock()->walk([](Operation *scalar) {
-      return WalkResult(
-          success(isa<cf::AssertOp>(scalar) || isMemoryEffectFree(scalar) ||
-                  scalar->hasTrait<OpTrait::HasRecursiveMemoryEffects>()));
-    });
-    if (effects.wasInterrupted())
+    if (!isUnread(op))
       return failure();
     rewriter.eraseOp(op);
     return success();

@@ -3,9 +3,14 @@
 #ifndef FAMILY_CONVERSION_LINALGTOFAMILY_PATTERNS_H
 #define FAMILY_CONVERSION_LINALGTOFAMILY_PATTERNS_H
 
+#include "mlir/IR/Operation.h"
 #include "mlir/Rewrite/FrozenRewritePatternSet.h"
 
 namespace mlir::family {
+
+/// Whether `op` is a linalg op whose results nothing reads. It is then dropped
+/// with the assertions in its body.
+bool isUnread(Operation *op);
 
 /// Keeps upstream's patterns from the ops that they get wrong, and adds those
 /// that answer size queries and drop idle ops. Every set goes through this.

@@ -1,6 +1,7 @@
 // Runs the pipeline on a module and gathers its kernels into a bundle.
 
 #include "Conversion/FamilyToHost/Kernels.h"
+#include "Conversion/LinalgToFamily/Patterns.h"
 #include "Runtime/Errors.h"
 #include "Target/Bundle/Code.h"
 #include "Target/Bundle/FormulaBuilder.h"
@@ -14,6 +15,7 @@
 #include "mlir/Bytecode/BytecodeWriter.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/IR/Iterators.h"
 #include "llvm/ADT/StringExtras.h"
 
 using namespace mlir;
@@ -119,6 +121,11 @@ chooseEntries(ModuleOp module, const CompileOptions &options, Bundle &bundle) {
     OwningOpRef<ModuleOp> reference = ModuleOp::create(module.getLoc());
     for (Operation *function : referenced)
       reference->push_back(function->clone());
+    // The reference must not make the assertions that the kernels drop.
+    reference->walk<WalkOrder::PostOrder, ReverseIterator>([](Operation *op) {
+      if (isUnread(op) || (op->getNumResults() != 0 && isOpTriviallyDead(op)))
+        op->erase();
+    });
     std::string bytes;
     llvm::raw_string_ostream os(bytes);
     if (failed(writeBytecodeToFile(*reference, os)))
