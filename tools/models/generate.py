@@ -13,17 +13,16 @@ import transformers
 from family.torch import FallbackWarning, backend
 
 PRETRAINED = "HuggingFaceTB/SmolLM2-135M-Instruct"
-PROMPT = "The capital of France is"
 # From this token on, every step must find its graph compiled.
 WARM_TOKENS = 3
 
 
-def load(name: str) -> tuple[Any, Any, Any]:
+def load(name: str, text: str) -> tuple[Any, Any, Any]:
     """The model, a prompt, and what turns tokens into text."""
     if name != "random":
         tokenizer = transformers.AutoTokenizer.from_pretrained(name)
         model = transformers.AutoModelForCausalLM.from_pretrained(name, dtype=torch.float32)
-        return model, tokenizer(PROMPT, return_tensors="pt").input_ids, tokenizer.decode
+        return model, tokenizer(text, return_tensors="pt").input_ids, tokenizer.decode
     torch.manual_seed(0)
     config = transformers.LlamaConfig(
         vocab_size=64,
@@ -72,10 +71,11 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("model", nargs="?", default=PRETRAINED, help="or `random`, a small Llama")
     parser.add_argument("--caches", nargs="+", default=["static", "dynamic"])
+    parser.add_argument("--prompt", default="Once", help="the simulator is quickest on one token")
     parser.add_argument("--tokens", type=int, default=5)
     parser.add_argument("--device", default="cpu")
     options = parser.parse_args()
-    model, prompt, decode = load(options.model)
+    model, prompt, decode = load(options.model, options.prompt)
     model, prompt, status = model.to(options.device), prompt.to(options.device), 0
     for cache in options.caches:
         expected = generate(model, prompt, options.tokens, cache)

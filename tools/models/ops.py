@@ -62,7 +62,7 @@ def judge(op: Any, sample: Any, options: argparse.Namespace) -> tuple[str, str]:
         first, others, keywords = tree_unflatten(filled, structure)
         return op.op(first, *others, **keywords)
 
-    def attempt(call: Any) -> Any:
+    def attempt(call: Any, tensors: list[Any] = tensors) -> Any:
         if not options.gradients:
             return call(*tensors)
         given = [x.detach().requires_grad_(x.is_floating_point()) for x in tensors]
@@ -93,7 +93,12 @@ def judge(op: Any, sample: Any, options: argparse.Namespace) -> tuple[str, str]:
     try:
         compare(found, expected)
     except (AssertionError, ValueError) as error:
-        return "wrong", str(error)
+        try:  # In 16 bits eager PyTorch may be the further from the truth.
+            wide = [x.float() if x.dtype in (torch.half, torch.bfloat16) else x for x in tensors]
+            pairs = zip(tree_leaves(attempt(function, wide)), tree_leaves(expected), strict=True)
+            compare(found, [x.to(y.dtype) if torch.is_tensor(x) else x for x, y in pairs])
+        except Exception:
+            return "wrong", str(error)
     left = [str(each.message) for each in caught if each.category is FallbackWarning]
     return ("fell back", left[0]) if left else ("right", "")
 

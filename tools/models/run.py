@@ -68,6 +68,7 @@ def main() -> int:
     parser.add_argument("bin", type=Path, help="the folder that holds fam-run")
     parser.add_argument("model", choices=[*LANGUAGE_MODELS, *IMAGE_MODELS])
     parser.add_argument("--type", choices=["f32", "bf16"], default="f32")
+    parser.add_argument("--importer", choices=["family", "torch-mlir", "iree"], default="family")
     parser.add_argument("--keep", type=Path, help="a folder in which to leave the files")
     parser.add_argument(
         "--fam-sim",
@@ -88,7 +89,7 @@ def main() -> int:
         folder = options.keep or Path(scratch)
         folder.mkdir(parents=True, exist_ok=True)
         source, given, result = folder / "model.mlirbc", folder / "input.npy", folder / "logits.npy"
-        export(model, (example,), source)
+        export(model, (example,), source, importer=options.importer)
         numpy.save(given, (example.float() if example.is_floating_point() else example).numpy())
         numpy.save(folder / "expected.npy", expected)
         tool = options.bin / "fam-run"

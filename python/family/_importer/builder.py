@@ -142,14 +142,14 @@ class Builder:
 
     # Numbers
 
-    def _once(self, key: Any, build: Callable[[], Any]) -> Any:
+    def once(self, key: Any, build: Callable[[], Any]) -> Any:
         if key not in self.known:
             with self.inside(self.function):
                 self.known[key] = build()
         return self.known[key]
 
     def _constant(self, attribute: str, element: str) -> Any:
-        return self._once(
+        return self.once(
             attribute, lambda: self.emit("arith.constant", [], element, value=attribute)
         )
 
@@ -169,7 +169,7 @@ class Builder:
             return own.to(sizes.dtype_of(number)).to(dtype)
         if sizes.dtype_of(number).is_floating_point:
             return self._evaluate(number).to(dtype)
-        whole: Scalar = self._once(number, lambda: self._evaluate(number))
+        whole: Scalar = self.once(number, lambda: self._evaluate(number))
         return whole.to(dtype)
 
     def _evaluate(self, expression: Any) -> Scalar:
@@ -193,7 +193,7 @@ class Builder:
             return self.emit("arith.index_cast", [number.to(torch.int64).value], "index")
         number = plain(number)
         value: Value = (
-            self._once(("index", number), lambda: self.to_index(self.scalar(number)))
+            self.once(("index", number), lambda: self.to_index(self.scalar(number)))
             if is_symbolic(number)
             else self._constant(f"{number} : index", "index")
         )

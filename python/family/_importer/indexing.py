@@ -32,7 +32,9 @@ def _checked(b: Builder, index: Tensor, size: Size, *, wraps: bool = False) -> T
         ((position >= 0) & (position < size)).require("an index is out of range")
         return position
 
-    return b.map(Type(index.shape, torch.int64), check, index)
+    key = index.value, size, wraps
+    checked: Tensor = b.once(key, lambda: b.map(Type(index.shape, torch.int64), check, index))
+    return checked
 
 
 def _block_of(indices: dict[int, Tensor]) -> tuple[int, Shape]:

@@ -4,6 +4,7 @@ Views belong to neither: each side takes them again from their base. So the oute
 results the strides and the aliasing that eager PyTorch would.
 """
 
+import math
 import operator
 import warnings
 from collections.abc import Callable, Iterator
@@ -11,8 +12,7 @@ from typing import Any
 
 import sympy
 import torch
-from torch.utils._sympy.interp import sympy_interp
-from torch.utils._sympy.reference import PythonReferenceAnalysis
+from torch.utils._sympy.printers import PythonPrinter
 
 from family._errors import CompileError
 from family._importer.nodes import (
@@ -181,7 +181,6 @@ class _Outer:
 
     def __init__(self, nodes: list[Any]) -> None:
         self.graph = torch.fx.Graph()
-        self.tracer = torch.fx.proxy.GraphAppendingTracer(self.graph)
         self.made: dict[Any, Any] = {}
         # How to get each symbol from what has been made.
         self.sources: dict[Any, tuple[Callable[..., Any], ...]] = {}
@@ -221,11 +220,12 @@ class _Outer:
                 function, *arguments = self.sources[number]
                 self.numbers[number] = self.graph.call_function(function, tuple(arguments))
             else:
-                symbols = {
-                    symbol: torch.fx.Proxy(self.compute(symbol), self.tracer)
-                    for symbol in number.free_symbols
-                }
-                self.numbers[number] = sympy_interp(PythonReferenceAnalysis, symbols, number).node
+                symbols = sorted(number.free_symbols, key=str)
+                code = f"lambda {', '.join(map(str, symbols))}: {PythonPrinter().doprint(number)}"
+                function = eval(code, {"math": math, "torch": torch})  # As Dynamo's guards do.
+                function.__name__, function.__module__ = "compute_number", __name__
+                values = tuple(map(self.compute, symbols))
+                self.numbers[number] = self.graph.call_function(function, values)
         return self.numbers[number]
 
     def add_call(self, segment: Segment, call: Call) -> None:

@@ -22,7 +22,7 @@ from family._program import Program, compile, load
 
 # The most that a kernel asks of an operand's address.
 _ALIGNMENT = 16
-KEPT_ON_DISK = 1024
+KEPT_BYTES = 1 << 30
 _OPTIONS = set(inspect.signature(compile).parameters) - {"source", "device"}
 _LOAD_OPTIONS = set(inspect.signature(load).parameters)
 # A program lives as long as a graph that Dynamo keeps calls it.
@@ -98,8 +98,11 @@ def _default_cache() -> Path:
 
 def _evict(folder: Path) -> None:
     kept = sorted(folder.glob("program-" + "[0-9a-f]" * 32), key=lambda x: x.stat().st_mtime_ns)
-    for bundle in kept[:-KEPT_ON_DISK]:
-        shutil.rmtree(bundle)
+    total = 0
+    for bundle in reversed(kept):
+        total += sum(file.stat().st_size for file in bundle.iterdir())
+        if total > KEPT_BYTES:
+            shutil.rmtree(bundle)
 
 
 class Compiler:

@@ -66,6 +66,16 @@ def test_symbolic_sizes_compile_once(sources):
     assert len(sources) == 1
 
 
+def test_sizes_that_the_host_cannot_compute():
+    def function(x):
+        return torch.nn.functional.interpolate(x * 2, scale_factor=1.7, mode="linear")
+
+    ours = compiled(function, dynamic=True)
+    for length in (4, 9):
+        x = torch.randn(1, 2, length)
+        assert_close(ours(x), function(x))
+
+
 def test_changing_numbers_compile_once(sources):
     def function(x, count, shift, scale):
         return x[:count] * scale + shift
@@ -136,8 +146,9 @@ def test_programs_come_from_a_bounded_cache_on_disk(sources, tmp_path, monkeypat
         check(lambda x: x * x, torch.randn(size))
         return len(sources), len(os.listdir(tmp_path / "cache"))
 
-    monkeypatch.setattr(programs, "KEPT_ON_DISK", 2)
     assert [run(2), run(2)] == [(1, 1), (1, 1)]
+    one = sum(file.stat().st_size for file in tmp_path.glob("cache/*/*"))
+    monkeypatch.setattr(programs, "KEPT_BYTES", 2.5 * one)
     next(tmp_path.glob("cache/*/*.ptx")).write_text("damaged")
     assert [run(2), run(2), run(3), run(4)] == [(2, 1), (2, 1), (3, 2), (4, 2)]
 
