@@ -189,7 +189,12 @@ def decompositions() -> dict[Any, Callable[..., Any]]:
 
 
 def _find_unchecked_indices(program: Any) -> list[tuple[Any, int, Any]]:
-    """Each read, dimension and index where the inputs' elements choose what is read."""
+    """Each read, dimension and index, but those by which a mask is made of positions: the
+    compiler must see through these."""
+
+    def is_table(node: Any) -> bool:
+        return bool(node.op == "placeholder" or node.meta["val"].is_floating_point())
+
     inputs = program.graph_signature.user_inputs
     from_inputs: set[Any] = set()
     found = []
@@ -204,7 +209,9 @@ def _find_unchecked_indices(program: Any) -> list[tuple[Any, int, Any]]:
     return [
         (node, dim, index)
         for node, dim, index in found
-        if index in from_inputs and index.meta["val"].dtype != torch.bool
+        if index is not None
+        and index.meta["val"].dtype != torch.bool
+        and (index in from_inputs or is_table(node.args[0]))
     ]
 
 

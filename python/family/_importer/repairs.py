@@ -79,10 +79,17 @@ def _widen(x: Any) -> Any:
     return x.to(widened(x.dtype))
 
 
+def _converts_to_unsigned(op: Any, dtypes: list[Any]) -> bool:
+    """They would convert a float to int8, which saturates."""
+    return op._opname in ("to", "_to_copy", "convert_element_type") and dtypes == [torch.uint8]
+
+
 def _call_widened(op: Any, dtypes: list[Any], *arguments: Any, **keywords: Any) -> Any:
     arguments, keywords = torch.utils._pytree.tree_map_only(
         torch.Tensor, _widen, (arguments, keywords)
     )
+    if _converts_to_unsigned(op, dtypes):
+        return arguments[0].long().to(torch.uint8)
     results = op(*arguments, **keywords)
     if torch.is_tensor(results):
         return results.to(dtypes[0])
@@ -94,7 +101,9 @@ def _needs_widening(node: Any) -> bool:
     dtypes = {x.dtype for each in list_reads(node) for x in tensors_of(each)}
     if is_view(node) or name in _RIGHT_AS_THEY_ARE or not tensors_of(node):
         return False
-    if torch.uint8 in dtypes:
+    if torch.uint8 in dtypes or _converts_to_unsigned(
+        node.target, [x.dtype for x in tensors_of(node)]
+    ):
         return True
     on_tensors = len(list_reads(node)) == len(node.args) and not node.kwargs
     if name in _RIGHT_IN_FLOATS or (name in _RIGHT_ON_TENSORS and on_tensors):

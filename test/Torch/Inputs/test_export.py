@@ -53,6 +53,18 @@ def test_state_is_explicit(importer, tmp_path):
     assert totals == [1, 2, 3] and keys.tolist() == [1, 1, 1, 0]
 
 
+@pytest.mark.parametrize("importer", IMPORTERS[:2])
+def test_positions_past_the_end_of_a_table(importer, tmp_path):
+    model = as_model(lambda x: x + model.table[torch.arange(x.shape[0])])
+    model.table = torch.nn.Parameter(torch.arange(4.0))
+    dynamic = {"x": ({0: torch.export.Dim("length")},)}
+    export(model, (torch.ones(3),), tmp_path / "m.mlir", dynamic, importer=importer)
+    program = load(tmp_path / "m.mlir")
+    assert program(torch.ones(4)).tolist() == [1, 2, 3, 4]
+    with pytest.raises(family.Error, match="index"):
+        program(torch.ones(5))
+
+
 def test_an_empty_batch(tmp_path):
     layer, x = torch.nn.Linear(8, 5), torch.ones(0, 4, 8)
     export(layer, (x,), tmp_path / "m.mlir")
