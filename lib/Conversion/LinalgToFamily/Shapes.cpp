@@ -200,9 +200,19 @@ static LogicalResult answer(tensor::DimOp op, PatternRewriter &rewriter) {
   return success();
 }
 
-static bool hasNoElement(Type type) {
-  auto tensor = dyn_cast<RankedTensorType>(type);
-  return tensor && llvm::is_contained(tensor.getShape(), 0);
+/// Whether `value` has an extent of 0 that is static, or that folding would
+/// make so.
+static bool hasNoElement(Value value) {
+  auto type = dyn_cast<RankedTensorType>(value.getType());
+  if (!type || llvm::is_contained(type.getShape(), 0))
+    return bool(type);
+  Operation *op = value.getDefiningOp();
+  Dims listed;
+  if (auto slice = dyn_cast_or_null<tensor::ExtractSliceOp>(op))
+    listed = slice.getMixedSizes();
+  else if (auto expand = dyn_cast_or_null<tensor::ExpandShapeOp>(op))
+    listed = expand.getMixedOutputShape();
+  return llvm::any_of(listed, isZeroInteger);
 }
 
 namespace {
@@ -216,7 +226,7 @@ struct DropEmptyWork : RewritePattern {
                                 PatternRewriter &rewriter) const override {
     if (auto loops = dyn_cast<linalg::LinalgOp>(op)) {
       if (!loops.hasPureTensorSemantics() ||
-          llvm::none_of(op->getOperandTypes(), hasNoElement) ||
+          llvm::none_of(op->getOperands(), hasNoElement) ||
           !llvm::is_contained(loops.getStaticLoopRanges(), 0))
         return failure();
       rewriter.replaceOp(op, loops.getDpsInits());
@@ -230,8 +240,8 @@ struct DropEmptyWork : RewritePattern {
                         tensor::FromElementsOp, linalg::SoftmaxOp>(op))
       return failure();
     if (op->getNumResults() != 1 ||
-        (!hasNoElement(op->getResult(0).getType()) &&
-         !(isView && hasNoElement(op->getOperand(0).getType()))))
+        (!hasNoElement(op->getResult(0)) &&
+         !(isView && hasNoElement(op->getOperand(0)))))
       return failure();
     ImplicitLocOpBuilder b(op->getLoc(), rewriter);
     auto type = cast<ShapedType>(op->getResult(0).getType());

@@ -154,6 +154,16 @@ func.func @copy_diagonal(%x: tensor<3x3xi32>, %y: tensor<3x3xi32>) -> tensor<3x3
   return %r : tensor<3x3xi32>
 }
 
+// The 0 becomes static only when the slice is folded.
+func.func @empty_slice(%x: tensor<?x?xi32>) -> tensor<?xi32> {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %n = tensor.dim %x, %c1 : tensor<?x?xi32>
+  %none = tensor.extract_slice %x[0, 0] [%c0, %n] [2, 1] : tensor<?x?xi32> to tensor<?x?xi32>
+  %y = tensor.collapse_shape %none [[0, 1]] : tensor<?x?xi32> into tensor<?xi32>
+  return %y : tensor<?xi32>
+}
+
 // The type hides that the second size stays 1.
 func.func @pad_column(%x: tensor<2x1xi32>) -> tensor<3x?xi32> {
   %c0 = arith.constant 0 : index

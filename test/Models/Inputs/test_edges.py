@@ -60,6 +60,7 @@ def test_a_window_covers_only_its_size():
 
 def test_a_static_zero_gives_an_empty_result():
     assert entry("static_zero")(np.zeros((0, 5))).shape == (0,)
+    assert entry("empty_slice")(ints(2, 3)).shape == (0,)
 
 
 def test_an_overflow_names_its_op():
