@@ -17,7 +17,8 @@ family.kernel @tiles(%x: !family.view<[m, k], bf16>, %w: !family.view<[n, k], bf
     }
     %rows = family.reduce %sum at %cube identity [0.0 : f32] : (!c) -> !r {
     ^bb0(%p: f32, %q: f32):
-      family.yield %p : f32
+      %both = arith.addf %p, %q : f32
+      family.yield %both : f32
     }
     family.store %rows, %y at %cube : !r, !family.view<[m], f32>
   }
