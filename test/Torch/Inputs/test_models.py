@@ -6,13 +6,20 @@ from pathlib import Path
 
 import pytest
 
+from family._importer import partition
+
 TOOLS = Path(__file__).parents[3] / "tools/models"
+
+
+def run(command, monkeypatch):
+    script, *arguments = command.split()
+    monkeypatch.setattr(sys, "argv", [script, *arguments])
+    return runpy.run_path(str(TOOLS / script))["main"]()
 
 
 @pytest.mark.parametrize(
     "command",
     [
-        "generate.py random --tokens=4",
         "zoo.py mixtral --types bfloat16 --sizes static",
         "zoo.py bert --types float16 --sizes dynamic",
         "zoo.py llama --types bfloat16 --sizes static --device fake",
@@ -20,6 +27,17 @@ TOOLS = Path(__file__).parents[3] / "tools/models"
     ],
 )
 def test_command(command, monkeypatch):
-    script, *arguments = command.split()
-    monkeypatch.setattr(sys, "argv", [script, *arguments])
-    assert runpy.run_path(str(TOOLS / script))["main"]() == 0
+    assert run(command, monkeypatch) == 0
+
+
+def test_generating_copies_no_cache(monkeypatch):
+    in_place, add_call = [], partition._Outer.add_call
+
+    def note_call(outer, segment, call):
+        in_place.extend(node.meta["val"].dim() for node in segment.copies)
+        add_call(outer, segment, call)
+
+    monkeypatch.setattr(partition._Outer, "add_call", note_call)
+    assert run("generate.py random --tokens=4", monkeypatch) == 0
+    # The keys and the values of two layers, in the graph that decodes with the static cache.
+    assert in_place == [4] * 4
