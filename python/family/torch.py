@@ -10,7 +10,7 @@ from torch._functorch.aot_autograd import make_boxed_func
 from torch._functorch.partitioners import min_cut_rematerialization_partition
 from torch._subclasses.fake_tensor import unset_fake_temporarily
 
-from family._importer.decompositions import get_table, tracing_our_attention
+from family._importer.decompositions import get_table, spell_out_scans, tracing_our_attention
 from family._importer.partition import FallbackWarning, Partition
 from family._importer.programs import Compiler, make_usable, run_program
 from family._importer.replay import Replayed, can_replay, find_fixed_inputs
@@ -48,6 +48,7 @@ def backend(
         partition_fn=min_cut_rematerialization_partition,
         keep_inference_input_mutations=True,
     )
+    spell_out_scans(graph)
     with tracing_our_attention():
         compiled: Callable[..., Any] = trace(graph, example_inputs)
     return compiled

@@ -32,6 +32,7 @@ OUT_OF_SCOPE = re.compile(
     r"|triangular_solve|matrix_exp|unique|nonzero|argwhere|masked_select|bincount|combinations"
 )
 TOLERANCES = {torch.float16: 4e-3, torch.bfloat16: 3e-2, torch.float32: 1e-4, torch.float64: 1e-7}
+TOLERANCES |= {torch.complex64: 1e-4, torch.complex128: 1e-7}
 
 
 def compare(found: Any, expected: Any) -> None:

@@ -151,6 +151,8 @@ def check(name: str, dtype: Any, dynamic: bool, device: str) -> str:
 def lower_from_fake_cuda(name: str, dtype: Any, dynamic: bool) -> str:
     """Traces and compiles the model as if it were on a GPU, and runs nothing."""
     model, inputs = build(name, dtype, "cpu"), make_inputs(name, 2, 7, dtype, "cpu")
+    if name in ("mixtral", "deepseek_v3"):  # To choose, transformers would ask the GPU.
+        model.model.set_experts_implementation("grouped_mm")
     programs = []
 
     def compile_only(compiler: Compiler, segment: Any) -> Call:
@@ -163,7 +165,15 @@ def lower_from_fake_cuda(name: str, dtype: Any, dynamic: bool) -> str:
         return torch.empty_strided(x.shape, x.stride(), dtype=x.dtype, device="cuda")
 
     torch._dynamo.reset()
-    with FakeTensorMode(), torch.no_grad(), mock.patch.object(Compiler, "compile", compile_only):
+    with (
+        FakeTensorMode(),
+        torch.no_grad(),
+        mock.patch.object(Compiler, "compile", compile_only),
+        mock.patch(
+            "transformers.integrations.moe._can_use_grouped_mm",
+            lambda x, *_: x.dtype == torch.bfloat16,
+        ),
+    ):
         for part in model.modules():
             for table in (part._parameters, part._buffers):
                 table.update({key: fake(x) for key, x in table.items() if x is not None})

@@ -9,6 +9,7 @@ from typing import Any
 
 import torch
 import torch._decomp
+from torch._higher_order_ops.associative_scan import associative_scan_op, generic_associative_scan
 from torch.fx.experimental.proxy_tensor import get_proxy_mode
 
 from family._importer import windows  # noqa: F401 (It registers its rules.)
@@ -93,6 +94,19 @@ def tracing_our_attention() -> Iterator[None]:
         op.py_kernels.clear()
         op.py_kernels.update(before)
         op._dispatch_cache.clear()
+
+
+def spell_out_scans(module: Any) -> None:
+    """Has a graph of Dynamo's trace each `associative_scan` as eager PyTorch runs it."""
+
+    def scan(combine: Any, leaves: Any, others: Any) -> Any:
+        return generic_associative_scan(combine, leaves, additional_inputs=others)
+
+    nodes = [node for node in module.graph.nodes if node.target is associative_scan_op]
+    for node in nodes:
+        node.target = scan
+    if nodes:
+        module.recompile()
 
 
 @decomposes(aten._safe_softmax.default)

@@ -94,6 +94,20 @@ def test_a_scan_and_a_long_sort(sources):
     check(lambda x: x.sort(descending=True, stable=True), x)
 
 
+def test_an_associative_scan():
+    def combine(a, b, c, d):
+        return [a * c, b * c + d]
+
+    def function(decay, x):
+        return torch.ops.higher_order.associative_scan(combine, [decay, x], ())[1]
+
+    decay, x = torch.rand(2, 7, 3)
+    states = [x[0]]
+    for step in range(1, 7):
+        states.append(states[-1] * decay[step] + x[step])
+    assert_close(compiled(function, fullgraph=True)(decay, x), torch.stack(states))
+
+
 def test_complex_numbers():
     def rotate(x, angles, z):
         turns = torch.polar(torch.ones_like(angles), angles)
