@@ -269,14 +269,19 @@ static bool variesWith(LinalgOp op, Value scalar, unsigned loop) {
 }
 
 static bool haveEqualExtents(LinalgOp op, unsigned first, unsigned second) {
-  auto getExtent = [&](unsigned loop) {
+  // A loop has none if every map that holds it also holds a constant or a sum.
+  auto findExtent =
+      [&](unsigned loop) -> std::optional<ValueBoundsConstraintSet::Variable> {
     Value tensor;
     unsigned dim;
-    (void)op.mapIterationSpaceDimToOperandDim(loop, tensor, dim);
+    if (failed(op.mapIterationSpaceDimToOperandDim(loop, tensor, dim)))
+      return std::nullopt;
     return ValueBoundsConstraintSet::Variable(tensor, dim);
   };
-  return ValueBoundsConstraintSet::compare(
-      getExtent(first), ValueBoundsConstraintSet::EQ, getExtent(second));
+  auto left = findExtent(first), right = findExtent(second);
+  return left && right &&
+         ValueBoundsConstraintSet::compare(*left, ValueBoundsConstraintSet::EQ,
+                                           *right);
 }
 
 std::optional<Scan> Scan::match(const Reduction &masked) {
