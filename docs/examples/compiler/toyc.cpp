@@ -80,7 +80,7 @@ static void lowerToLinalg(DenseOp op) {
   op.erase();
 }
 
-/// Family leaves loops where they are, so these run on the CPU.
+/// Family leaves loops over single elements alone, so these run on the CPU.
 static void lowerToLoops(MirrorOp op) {
   ImplicitLocOpBuilder b(op.getLoc(), op);
   Value source = op.getOperand();

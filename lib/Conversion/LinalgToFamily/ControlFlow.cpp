@@ -399,11 +399,26 @@ static func::CallOp outline(Region &region, SymbolTable &symbols) {
   return call;
 }
 
+bool family::holdsDeviceWork(Operation *op, bool isForBundle) {
+  if (!isa<scf::ForOp, scf::IfOp>(op))
+    return false;
+  if (isForBundle)
+    return holdsTensorOps(op);
+  WalkResult result = op->walk([](Operation *part) {
+    return WalkResult(
+        success(!touchesTensors(part) ||
+                isa<scf::ForOp, scf::IfOp, scf::YieldOp, tensor::DimOp,
+                    tensor::ExtractOp, tensor::InsertOp>(part)));
+  });
+  return result.wasInterrupted();
+}
+
 SmallVector<func::CallOp> family::outlineBodies(func::FuncOp function,
-                                                SymbolTable &symbols) {
+                                                SymbolTable &symbols,
+                                                bool isForBundle) {
   SmallVector<func::CallOp> calls;
   for (Operation &op : function.getOps())
-    if (isa<scf::ForOp, scf::IfOp>(op) && holdsTensorOps(&op))
+    if (holdsDeviceWork(&op, isForBundle))
       for (Region &region : op.getRegions())
         if (!region.empty())
           calls.push_back(outline(region, symbols));

@@ -14,10 +14,14 @@ LogicalResult simplifyControlFlow(func::FuncOp function);
 /// Makes each loop update what it carries in place.
 void carryInPlace(func::FuncOp function);
 
-/// Moves the body of each outermost loop and branch on tensors into a function,
-/// so that every step of the front end sees straight-line code.
+/// Whether `op` is a loop or a branch whose body becomes launches. Outside a
+/// bundle, one that only reads and writes single elements is left to the CPU.
+bool holdsDeviceWork(Operation *op, bool isForBundle);
+
+/// Moves the body of each outermost such op into a function, so that every step
+/// of the front end sees straight-line code.
 SmallVector<func::CallOp> outlineBodies(func::FuncOp function,
-                                        SymbolTable &symbols);
+                                        SymbolTable &symbols, bool isForBundle);
 
 /// Undoes that for one call.
 void restoreBody(func::CallOp call, SymbolTable &symbols);

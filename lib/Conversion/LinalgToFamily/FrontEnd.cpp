@@ -132,6 +132,9 @@ static LogicalResult convertInsertSlice(tensor::InsertSliceOp op,
 
 static LogicalResult convertInsert(tensor::InsertOp op,
                                    PatternRewriter &rewriter) {
+  // A loop that is still round it stays on the CPU, which inserts in place.
+  if (!isa<func::FuncOp>(op->getParentOp()))
+    return failure();
   return replaceByElements(op, rewriter, [&](auto &b, auto indices, auto) {
     Value isHere = arith::ConstantIntOp::create(b, 1, /*width=*/1);
     for (auto [index, place] : llvm::zip_equal(indices, op.getIndices()))

@@ -102,7 +102,7 @@ struct ConvertLinalgToFamily
   void convert(func::FuncOp function, SymbolTable *symbols) {
     SmallVector<func::CallOp> bodies;
     if (symbols)
-      bodies = outlineBodies(function, *symbols);
+      bodies = outlineBodies(function, *symbols, isForBundle());
     for (func::CallOp call : bodies)
       convert(symbols->lookup<func::FuncOp>(call.getCallee()), symbols);
 
@@ -153,7 +153,9 @@ struct ConvertLinalgToFamily
     for (Operation &op : function.getOps()) {
       auto linalgOp = dyn_cast<LinalgOp>(op);
       // A host compiler's own ops are no concern of this pass.
-      if (isHostOp(&op) || (wholeModel && isa<scf::ForOp, scf::IfOp>(op)) ||
+      if (isHostOp(&op) ||
+          (isForBundle() ? isa<scf::ForOp, scf::IfOp>(op)
+                         : wholeModel && holdsDeviceWork(&op, false)) ||
           (!strict && !linalgOp && !touchesTensors(&op)))
         continue;
       InFlightDiagnostic diag =
