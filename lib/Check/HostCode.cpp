@@ -244,7 +244,26 @@ static void listExpandedSizes(tensor::ExpandShapeOp op) {
   op.erase();
 }
 
+/// Upstream makes a static 0 times a dynamic size static, and then refuses it.
+static void replaceEmptyCollapse(tensor::CollapseShapeOp op) {
+  if (!llvm::is_contained(op.getSrcType().getShape(), 0))
+    return;
+  ImplicitLocOpBuilder b(op.getLoc(), op);
+  SmallVector<Value> sizes;
+  for (auto [dim, group] : llvm::enumerate(op.getReassociationIndices())) {
+    if (!op.getType().isDynamicDim(dim))
+      continue;
+    Value &size = sizes.emplace_back(arith::ConstantIndexOp::create(b, 1));
+    for (int64_t part : group)
+      size = arith::MulIOp::create(b, size,
+                                   tensor::DimOp::create(b, op.getSrc(), part));
+  }
+  op->replaceAllUsesWith(tensor::EmptyOp::create(b, op.getType(), sizes));
+  op.erase();
+}
+
 static LogicalResult bufferize(ModuleOp module) {
+  module.walk(replaceEmptyCollapse);
   module.walk(listExpandedSizes);
   RewritePatternSet patterns(module.getContext());
   populateSizePatterns(patterns);
