@@ -239,6 +239,9 @@ class Function:
                 places.append(flat)
             read = [values[x.name].ravel()[at] for (x, _), at in zip(inputs, places, strict=False)]
             terms = np.broadcast_to(term(grid, values, *read), count)
+            # A sum of one term may become an elementwise op, which rounds the term as written.
+            if combine == "addf" and count == values[start.name].size:
+                exactly(terms, start.element)
             # Tensor cores keep fewer bits of a sum of 8-bit products.
             is_tiny = any(x.element.startswith("f8") for x, _ in inputs)
             limit = 2**52 if start.element == "f64" else 2**10 if is_tiny else 2**23
