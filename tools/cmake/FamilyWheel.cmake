@@ -73,7 +73,7 @@ endforeach()
 target_link_options(FamilyWheelLibrary PRIVATE LINKER:--undefined=familySim_cuInit)
 add_library(FamilyWheelLibcuda SHARED EXCLUDE_FROM_ALL $<TARGET_OBJECTS:FamilyLibcuda>)
 target_link_libraries(FamilyWheelLibcuda PRIVATE FamilyWheelLibrary)
-target_link_options(FamilyWheelLibcuda PRIVATE LINKER:-z,defs,-z,nodelete
+target_link_options(FamilyWheelLibcuda PRIVATE LINKER:-z,defs,-z,nodelete,--as-needed
   LINKER:--version-script=${PROJECT_SOURCE_DIR}/lib/SimCuda/Library/exports.map)
 set_target_properties(FamilyWheelLibcuda PROPERTIES
   OUTPUT_NAME cuda SUFFIX .so.1 LIBRARY_OUTPUT_DIRECTORY ${stage}/lib/fam-sim

@@ -14,7 +14,9 @@ import family
 
 ROOT = Path(__file__).parents[3]
 PACKAGE = Path(family.__file__).parent
-BINARIES = [*PACKAGE.glob("bin/*"), *PACKAGE.glob("lib/*")]
+LIBRARIES = [*PACKAGE.glob("lib/*.so")]
+DRIVER = PACKAGE / "lib/fam-sim/libcuda.so.1"
+BINARIES = [*PACKAGE.glob("bin/*"), *LIBRARIES, DRIVER]
 LLVM = Path("/usr/lib/llvm-22")
 MAIN_JOB = ROOT / "docs/examples/linear_gelu.mlir"
 
@@ -42,6 +44,7 @@ def test_every_tool_is_on_the_path():
 
 def test_the_main_job(tmp_path):
     assert ": ok," in output_of("fam-run", MAIN_JOB, "--check")
+    assert ": ok," in output_of("fam-sim", "--", "fam-run", MAIN_JOB, "--check", "--device=cuda")
     output_of("fam-compile", MAIN_JOB, "--chip=sm_90a", "--ptxas=none", "-o", tmp_path / "job")
     assert any("wgmma" in path.read_text() for path in tmp_path.glob("job/*.ptx"))
 
@@ -51,12 +54,13 @@ def test_needs_only_the_c_library(binary):
     dynamic = output_of(LLVM / "bin/llvm-readelf", "--dynamic", binary)
     needed = set(re.findall(r"NEEDED.*\[(.*)\.so", dynamic))
     assert needed <= {"libc", "libm", "libgcc_s", "ld-linux-x86-64", "libfamily"}
-    assert set(re.findall(r"R(?:UN)?PATH.*\[(.*)\]", dynamic)) <= {"$ORIGIN/../lib"}
+    folder = "$ORIGIN/.." if binary == DRIVER else "$ORIGIN/../lib"
+    assert set(re.findall(r"R(?:UN)?PATH.*\[(.*)\]", dynamic)) <= {folder}
 
 
 def test_one_compiler_that_shows_only_c_functions():
     assert [path.name for path in BINARIES if path.stat().st_size > 8e6] == ["libfamily.so"]
-    for library in PACKAGE.glob("lib/*"):
+    for library in LIBRARIES:
         names = output_of(LLVM / "bin/llvm-nm", "-Dj", "--defined-only", library).split()
         assert "familyBundleRead" in names and all(name.startswith("family") for name in names)
 
