@@ -39,7 +39,7 @@ def measure(command: list[str | Path], repeats: int) -> float:
 
 
 def write_ptx(repeats: int) -> str:
-    """A kernel of 8 lines for each repeat, with branches, loads and stores."""
+    """A kernel of 8 lines for each repeat, with branches, loads and stores, and an empty one."""
     body = "".join(
         f"ld.global.b32 %r{i}, [at];\nadd.f32 %r{i}, %r{i}, sum;\nsetp.gt.f32 p, %r{i}, 1.0;\n"
         f"@p bra skip{i};\nmul.f32 sum, %r{i}, 0.5;\nadd.s64 at, at, 4;\n"
@@ -47,8 +47,8 @@ def write_ptx(repeats: int) -> str:
         for i in range(repeats)
     )
     return (
-        f"// LAUNCH: kernel zeros={4 * repeats + 4}\n.version 8.0\n.target sm_80\n"
-        ".address_size 64\n.entry kernel(.param .u64 words) {\n"
+        "\n.version 8.0\n.target sm_80\n.address_size 64\n.entry empty() {}\n"
+        ".entry kernel(.param .u64 words) {\n"
         f".reg .b32 %r<{repeats}>, sum;\n.reg .b64 at;\n.reg .pred p;\n"
         f"ld.param.u64 at, [words];\nmov.b32 sum, 0;\n{body}}}\n"
     )
@@ -69,10 +69,14 @@ def main() -> None:
         for title, launch in LAUNCHES.items():
             source.write_text(f"{(HERE / 'simulator.mlir').read_text()}// LAUNCH: {launch}\n")
             report(title, [options.bin / "sim-launch", source, "opt=3"], "plain")
-        for lines in (10_000, 100_000):
-            source.write_text(write_ptx(lines // 8))
-            seconds = measure([options.bin / "sim-launch", source], options.repeats)
-            show(f"load, compile and run {lines:,} lines of PTX", f"{seconds:.2f} s of CPU")
+        for title, launch, sizes in (
+            ("load", "empty", (10_000, 100_000, 1_000_000)),
+            ("load, compile and run", "kernel zeros=65536", (10_000, 100_000)),
+        ):
+            for lines in sizes:
+                source.write_text(f"// LAUNCH: {launch}{write_ptx(lines // 8)}")
+                seconds = measure([options.bin / "sim-launch", source], options.repeats)
+                show(f"{title} {lines:,} lines of PTX", f"{seconds:.2f} s of CPU")
         run: list[str | Path] = [options.bin / "fam-run", "--device=sim"]
         for size in (256, 1024):
             write_source("linear", dict.fromkeys("mnk", size), source)
