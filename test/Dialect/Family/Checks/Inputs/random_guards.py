@@ -6,8 +6,8 @@ unit of a cluster. A barrier that the check accepts must be reached equally ofte
 
 import operator
 import random
-import re
-import subprocess
+
+from soundness import check_soundness
 
 KERNELS = 300
 WIDTH, CLUSTER = 32, 2
@@ -119,22 +119,7 @@ class Kernel:
 def main():
     rng = random.Random(9)
     cases = [Kernel(rng).build(number) for number in range(KERNELS)]
-    module = "\n".join(text for text, _ in cases)
-    command = ["fam-opt", "--family-check-convergence"]
-    errors = subprocess.run(
-        command, input=module, capture_output=True, text=True, check=False
-    ).stderr
-    refused = {
-        int(line) for line in re.findall(r":(\d+):\d+: error: 'family.barrier \w+' needs", errors)
-    }
-    assert errors.count("error:") == len(refused), errors
-    for line, (text, converges) in enumerate(cases, 1):
-        assert converges or line in refused, f"a divergent barrier was accepted: {text}"
-    convergent = sum(converges for _, converges in cases)
-    accepted = KERNELS - len(refused)
-    # Refusing everything would be sound too.
-    assert accepted > 0.6 * convergent, (accepted, convergent)
-    print(f"refused all {KERNELS - convergent} divergent barriers, accepted {accepted} others")
+    check_soundness(cases, 0.6)
 
 
 main()

@@ -9,10 +9,9 @@ import collections
 import dataclasses
 import math
 import random
-import re
-import subprocess
 
 from model import PLANE, Generator
+from soundness import check_soundness
 
 KERNELS = 600
 
@@ -98,22 +97,7 @@ def build(rng, number):
 def main():
     rng = random.Random(4)
     cases = [build(rng, number) for number in range(KERNELS)]
-    module = "\n".join(text for text, _ in cases)
-    command = ["fam-opt", "--family-check-convergence"]
-    errors = subprocess.run(
-        command, input=module, capture_output=True, text=True, check=False
-    ).stderr
-    refused = {
-        int(line) for line in re.findall(r":(\d+):\d+: error: 'family.barrier \w+' needs", errors)
-    }
-    assert errors.count("error:") == len(refused), errors
-    for line, (text, agrees) in enumerate(cases, 1):
-        assert agrees or line in refused, f"a divergent barrier was accepted: {text}"
-    convergent = sum(agrees for _, agrees in cases)
-    accepted = KERNELS - len(refused)
-    # Refusing everything would be sound too.
-    assert accepted > 0.8 * convergent, (accepted, convergent)
-    print(f"refused all {KERNELS - convergent} divergent barriers, accepted {accepted} others")
+    check_soundness(cases, 0.8)
 
 
 main()
